@@ -1,0 +1,127 @@
+"""Held-out AUC and log-loss of one standardised logistic regression over each encoder.
+
+    python benchmarks/quality.py FOLDER
+
+FOLDER holds `<name>.parquet` tables and an `index.csv` with the columns `name` and `target`.
+"""
+
+import argparse
+import logging
+import warnings
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from lightgbm import LGBMClassifier
+from optbinning import BinningProcess
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
+from sklearn.model_selection import StratifiedKFold
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+
+import entropy_assets as ea
+
+FOLDS = 4
+PEERS = ("optbinning", "TargetEncoder", "one-hot")
+
+
+def text_columns(X):
+    return [name for name in X if not pd.api.types.is_numeric_dtype(X[name])]
+
+
+def regression(train, y, test):
+    model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+    return model.fit(np.asarray(train, float), y).predict_proba(np.asarray(test, float))
+
+
+def ours(X, y, X_test, **options):
+    emap, train = ea.fit_encode(X.assign(_class=y), target="_class", **options)
+    return regression(train[emap.feature_names], y, ea.encode(emap, X_test))
+
+
+def optbinning(X, y, X_test):
+    classes = np.unique(y)
+    text = dict.fromkeys(text_columns(X), object)
+    train, test = [], []
+    for positive in classes if len(classes) > 2 else classes[1:]:
+        process = BinningProcess(list(X), categorical_variables=list(text) or None)
+        process.fit(X.astype(text), (y == positive).astype(int))
+        for parts, rows in ((train, X), (test, X_test)):
+            parts.append(process.transform(rows.astype(text), metric="woe", metric_missing="empirical"))
+    return regression(np.hstack(train), y, np.hstack(test))
+
+
+def scikit_learn(X, y, X_test, encoder):
+    text = text_columns(X)
+    steps = make_column_transformer(
+        (encoder(), text),
+        (SimpleImputer(strategy="median", add_indicator=True), [name for name in X if name not in text]),
+        sparse_threshold=0,
+    )
+    X, X_test = (rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)")) for rows in (X, X_test))
+    return regression(steps.fit_transform(X, y), y, steps.transform(X_test))
+
+
+def lightgbm(X, y, X_test):
+    types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in text_columns(X)}
+    X, X_test = (
+        rows.assign(**{name: rows[name].where(rows[name].isin(t.categories)).astype(t) for name, t in types.items()})
+        .set_axis(range(X.shape[1]), axis=1)
+        for rows in (X, X_test)
+    )
+    model = LGBMClassifier(n_estimators=200, learning_rate=0.03, num_leaves=15, verbose=-1, random_state=0)
+    return model.fit(X, y).predict_proba(X_test)
+
+
+METHODS = {
+    "entropy-assets": ours,
+    "entropy alone": partial(ours, outputs=["entropy"]),
+    "optbinning": optbinning,
+    "TargetEncoder": partial(scikit_learn, encoder=partial(TargetEncoder, cv=StratifiedKFold(5, shuffle=True, random_state=0))),
+    "one-hot": partial(scikit_learn, encoder=partial(OneHotEncoder, handle_unknown="ignore")),
+    "LightGBM": lightgbm,
+}
+
+
+def held_out(method, X, y, seed=0):
+    """Mean AUC (one class against the rest, over the classes that a fold holds) and mean log-loss."""
+    scores = []
+    for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
+        predicted = method(X.iloc[train], y[train], X.iloc[test])
+        classes = np.unique(y[train])
+        aucs = [roc_auc_score(y[test] == c, predicted[:, at]) for at, c in enumerate(classes) if c in y[test]]
+        scores.append((np.mean(aucs), log_loss(y[test], predicted, labels=classes)))
+    return np.mean(scores, axis=0)
+
+
+def tables(folder):
+    for name, target in pd.read_csv(folder / "index.csv")[["name", "target"]].itertuples(index=False):
+        table = pd.read_parquet(folder / f"{name}.parquet").dropna(subset=target)
+        yield name, table.drop(columns=target), pd.factorize(table[target], sort=True)[0]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--seed", type=int, default=0, help="shuffles the held-out folds")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore")
+    logging.disable(logging.WARNING)
+    scores = {
+        (name, label): held_out(method, X, y, arguments.seed)
+        for name, X, y in tables(arguments.folder)
+        for label, method in METHODS.items()
+    }
+    results = pd.DataFrame(scores, index=["AUC", "log-loss"]).T
+    for metric in results:
+        table = results[metric].unstack(sort=False)
+        table.loc["mean"] = table.mean()
+        print(f"\n{metric}\n{table.to_string(float_format='{:.4f}'.format)}")
+
+
+if __name__ == "__main__":
+    main()

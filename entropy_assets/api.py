@@ -1,0 +1,115 @@
+"""The functions that users call. Each composes steps and holds no rule of its own."""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from entropy_assets.errors import OptionError
+from entropy_assets.files import Location, replacing
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.plan import Lookup
+from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.sources import frames
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.writing import output_path
+from entropy_assets.steps.encode import STAMP, Encoder
+from entropy_assets.steps.fit import Training
+from entropy_assets.store import MapStore
+
+if TYPE_CHECKING:
+    from entropy_assets.checks import CheckReport
+
+
+def profile(data: Any, spec: Spec | None = None, **options: Any) -> pd.DataFrame:
+    """A row per feature: type, kind, missing and distinct counts, entropy, and quartiles or top levels."""
+    return _training(data, spec, options).profile(describe=True).frame
+
+
+def fit(data: Any, spec: Spec | None = None, **options: Any) -> EntropyMap:
+    """Group every feature against the class `target`. Options are those of `Spec`, and override `spec`."""
+    return _training(data, spec, options).fit(with_folds=False).emap
+
+
+def fit_encode(
+    data: Any, spec: Spec | None = None, *, out: Location | None = None, **options: Any
+) -> tuple[EntropyMap, Any]:
+    """The map, and the training table encoded out of fold, so that no row sees its own label.
+
+    With `out` the table is streamed to that file, and an `EncodeReport` takes its place.
+    """
+    training = _training(data, spec, options)
+    path = out and output_path(out, training.columns.table)
+    fitted = training.fit(with_folds=True)
+    plan = fitted.emap.plan_for(fitted.fold_maps)
+    return fitted.emap, _deliver(fitted.emap, plan, training.columns, training.folds, data, path)
+
+
+def encode(emap: EntropyMap | Location, data: Any, *, out: Location | None = None, **reading: Any) -> Any:
+    """Encode new rows with the full map; they need no target. `reading` says how to read this data.
+
+    A frame comes back as the kind that went in, and a path as pandas. With `out` the rows are streamed to
+    that Parquet or CSV file, and an `EncodeReport` comes back.
+    """
+    emap = as_map(emap)
+    how = reading_for(emap, reading)
+    table = open_table(data)
+    return _deliver(emap, emap.plan, Columns(table, how), None, data, out and output_path(out, table))
+
+
+def check(emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None) -> "CheckReport":
+    """Validate a map, and an encoded table or file, with Great Expectations.
+
+    `rows` is the number of rows that the table should have; by default, what encoding recorded in it.
+    """
+    from entropy_assets.checks import check_map, check_table
+
+    emap = as_map(emap)
+    report = check_map(emap)
+    return report if table is None else report + check_table(emap, open_table(table), rows)
+
+
+def as_map(emap: EntropyMap | Location) -> EntropyMap:
+    """A map as it is, a map file loaded, or the current map of a store."""
+    if isinstance(emap, EntropyMap):
+        return emap
+    if not isinstance(emap, str | os.PathLike):
+        raise OptionError(
+            f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}."
+        )
+    return MapStore(emap).current() if os.path.isdir(emap) else EntropyMap.load(emap)
+
+
+def reading_for(emap: EntropyMap, given: dict[str, Any]) -> Reading:
+    """New data is read as the training data was, unless told otherwise."""
+    return (
+        Reading(**{**emap.spec.model_dump(include=set(Reading.model_fields)), **given})
+        if given
+        else emap.spec
+    )
+
+
+def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> Training:
+    if not isinstance(spec, Spec | None):
+        raise OptionError(f"The second argument must be a Spec, not {spec!r}. Name the target as target=….")
+    spec = spec.updated(**options) if spec else Spec(**options)
+    return Training(open_table(data), spec)
+
+
+def _deliver(
+    emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None, data: Any, path: Any
+) -> Any:
+    encoder = Encoder(emap, plan, columns, folds)
+    if path:
+        with replacing(path) as draft:
+            encoder.write(draft)
+        encoder.report.path = path
+        return encoder.report
+    encoded = encoder.whole()
+    if not isinstance(data, pd.DataFrame | str | os.PathLike):
+        return frames.like(data, encoded, encoder.report.file_metadata())
+    frame = frames.to_pandas(columns.table, encoder.carried, encoded)
+    frame.attrs[STAMP] = encoder.report.stamp()
+    return frame

@@ -1,0 +1,1 @@
+"""What executes: DuckDB for SQL, NumPy for lookups and counts."""

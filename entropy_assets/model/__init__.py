@@ -1,0 +1,1 @@
+"""Plain data: options, the entropy map and the lookup plan."""

@@ -1,0 +1,230 @@
+"""The entropy map: every column's groups, as immutable JSON with a content version."""
+
+import hashlib
+import json
+import math
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Self
+
+import pandas as pd
+from pydantic import ValidationError
+
+from entropy_assets.errors import MapError, listing, suggestion
+from entropy_assets.files import Location, write_text
+from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
+from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
+from entropy_assets.model.slots import Number
+from entropy_assets.model.spec import Reading, Spec
+
+FORMAT_VERSION = 1
+
+
+class EntropyMap(Record):
+    """The fitted groups of every feature, with their class counts and entropies."""
+
+    spec: Spec
+    classes: tuple[str, ...]
+    positive: str
+    rows: int
+    counts: tuple[Number, ...]
+    unlabelled_rows: int
+    columns: tuple[ColumnMap, ...]
+
+    @cached_property
+    def version(self) -> str:
+        """A hash of the options, groups and counts: equal content, equal version."""
+        return self._version(self._checksums())
+
+    @cached_property
+    def plan(self) -> list[Lookup]:
+        """How new rows are encoded."""
+        return self.plan_for({})
+
+    def plan_for(self, fold_maps: FoldMaps) -> list[Lookup]:
+        return [
+            compile_lookup(
+                column,
+                fold_maps.get(column.name, [column]),
+                self.output_names(column.name),
+                self.spec.for_column(column.name).unseen,
+            )
+            for column in self.columns
+        ]
+
+    def model_copy(self, **arguments: Any) -> Self:
+        """A copy that works out its own version and plan."""
+        copy = super().model_copy(**arguments)
+        for cached in ("version", "plan"):
+            copy.__dict__.pop(cached, None)
+        return copy
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, EntropyMap) and self.version == other.version
+
+    def __hash__(self) -> int:
+        return hash(self.version)
+
+    @property
+    def max_entropy(self) -> float:
+        """log k, in the map's base."""
+        return math.log(len(self.classes)) / self.spec.nats_per_unit
+
+    def column(self, name: str) -> ColumnMap:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise MapError(f"The map has no column {name!r}. {suggestion(name, (c.name for c in self.columns))}")
+
+    def output_fields(self, output: str) -> dict[str, int | None]:
+        """The name of each field of an output, with the index of the class that it refers to."""
+        if output not in ("woe", "probability"):
+            return {output: None}
+        if len(self.classes) == 2:
+            return {output: self.classes.index(self.positive)}
+        return {f"{output}_{name}": index for index, name in enumerate(self.classes)}
+
+    def output_names(self, column: str) -> dict[str, tuple[str, int | None]]:
+        """The encoded columns of a feature, each with its output and class index."""
+        return {
+            f"{column}__{field}": (output, index)
+            for output in self.spec.outputs
+            for field, index in self.output_fields(output).items()
+        }
+
+    @property
+    def feature_names(self) -> list[str]:
+        """The names of all encoded columns, in order."""
+        return [name for column in self.columns for name in self.output_names(column.name)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per group."""
+        fields = {output: self.output_fields(output) for output in ("woe", "probability")}
+
+        def row(column: ColumnMap, group: Group) -> dict[str, Any]:
+            return {
+                "column": column.name,
+                "kind": column.kind,
+                "group": group.group,
+                "label": group.label,
+                "rows": group.rows,
+                **{f"count_{name}": count for name, count in zip(self.classes, group.counts, strict=True)},
+                "entropy": group.entropy,
+                **{f: getattr(group, output)[i] for output in fields for f, i in fields[output].items()},
+                "missing": group.missing,
+            }
+
+        return pd.DataFrame([row(column, group) for column in self.columns for group in column.groups])
+
+    def summary(self) -> pd.DataFrame:
+        """A row per column: how it was grouped, and why."""
+        return pd.DataFrame(
+            {
+                "column": column.name,
+                "kind": column.kind,
+                "method": column.evidence.method,
+                "groups": len(column.groups),
+                "p_value": column.evidence.p_value,
+                "notes": " ".join(column.evidence.notes),
+            }
+            for column in self.columns
+            if column.evidence
+        )
+
+    def merges(self) -> pd.DataFrame:
+        """A row per merge of levels or intervals, in order, with its test."""
+        log = [
+            {"column": column.name, **merge.model_dump()}
+            for column in self.columns
+            if column.evidence
+            for merge in column.evidence.merges
+        ]
+        return pd.DataFrame(log, columns=["column", *Merge.model_fields])
+
+    def save(self, path: Location) -> None:
+        write_text(path, self.to_json())
+
+    def to_json(self) -> str:
+        checksums = self._checksums()
+        head = {"format_version": FORMAT_VERSION, "version": self._version(checksums)}
+        body = self.model_dump(mode="json", exclude_defaults=True, exclude={"spec"})
+        spec = self.spec.model_dump(mode="json")
+        return json.dumps(
+            {**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False
+        )
+
+    @classmethod
+    def load(cls, path: Location) -> "EntropyMap":
+        """Read a saved map, refusing one that is damaged, edited or of a newer format."""
+        try:
+            document = json.loads(Path(path).expanduser().read_bytes())
+            format_version, version = document.pop("format_version"), document.pop("version")
+            if format_version > FORMAT_VERSION:
+                raise MapError(
+                    f"{path} has map format {format_version}, and this release reads up to {FORMAT_VERSION}. "
+                    "Upgrade entropy-assets."
+                )
+            recorded = dict(document.pop("checksums"))
+            emap = cls.model_validate(document)
+        except MapError:
+            raise
+        except OSError as error:
+            raise MapError(f"Cannot read the map {path}: {error.strerror}. Check the path.") from error
+        except (ValueError, KeyError, TypeError, AttributeError) as error:
+            raise MapError(
+                f"{path} is not an entropy map, or is damaged ({_fault(error)}). Restore it or fit again."
+            ) from error
+        checksums = emap._checksums()
+        if emap._version(checksums) != version:
+            changed = [name for name in recorded | checksums if recorded.get(name) != checksums.get(name)]
+            where = f" in column {listing(changed)}" if changed else ""
+            raise MapError(
+                f"{path} was changed{where} after it was fitted, and no longer matches version {version}. "
+                "Restore it, or fit again with the change as a `columns` option."
+            )
+        return emap
+
+    def _checksums(self) -> dict[str, str]:
+        return {column.name: _digest(_content(column)) for column in self.columns}
+
+    def _version(self, checksums: dict[str, str]) -> str:
+        # How a file was spelled is no part of what was fitted.
+        options = self.spec.model_dump(mode="json", exclude=set(Reading.model_fields))
+        totals = self.model_dump(mode="json", exclude={"spec", "columns"})
+        return _digest([options, totals, list(checksums.values())])
+
+    def __repr__(self) -> str:
+        groups = sum(len(column.groups) for column in self.columns)
+        return (
+            f"<EntropyMap {self.version}: target {self.spec.target!r}, {len(self.classes)} classes, "
+            f"{self.rows:,} rows, {len(self.columns)} columns, {groups} groups>"
+        )
+
+    __str__ = __repr__
+
+    def _repr_html_(self) -> str:
+        with pd.option_context("display.max_colwidth", None):
+            why = self.summary().to_html(index=False, float_format="{:.2g}".format, max_rows=200)
+            groups = self.to_frame().drop(columns=["kind", "missing"]).set_index(["column", "group"])
+            table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
+        return f"<h4>Entropy map {self.version}</h4>{why}{table}"
+
+
+def _content(column: ColumnMap) -> dict[str, Any]:
+    """A column without its evidence. Logarithms are rounded: their last bit depends on the platform."""
+    content = column.model_dump(exclude={"evidence"}, exclude_defaults=True)
+    for group in (*content["groups"], content["unseen"]):
+        values = (group.pop("entropy"), *group.pop("probability"), *group.pop("woe"))
+        group["values"] = [round(value, 9) + 0.0 for value in values]
+    return content
+
+
+def _digest(content: Any) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _fault(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+    return f"no {error}" if isinstance(error, KeyError) else str(error)

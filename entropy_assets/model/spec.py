@@ -1,0 +1,249 @@
+"""Every option and its default, defined once for Python, YAML, the CLI, scikit-learn and Dagster."""
+
+import math
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import numpy as np
+import yaml
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
+
+from entropy_assets.errors import OptionError, suggestion
+from entropy_assets.files import Location
+
+
+def _plain(value: Any) -> Any:
+    """NumPy scalars, arrays, indexes, tuples and dates as the Python values that JSON holds."""
+    if isinstance(value, np.datetime64):
+        return str(value)
+    if isinstance(value, date):
+        return value.isoformat()
+    if isinstance(value, np.floating):
+        return float(str(value))
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, Mapping):
+        return {str(key): _plain(item) for key, item in value.items()}
+    if isinstance(value, Iterable) and not isinstance(value, str | bytes | BaseModel):
+        items = [_plain(item) for item in value]
+        return sorted(items, key=str) if isinstance(value, set | frozenset) else items
+    return value
+
+
+def _listed(value: Any) -> Any:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
+Output = Literal["entropy", "woe", "group", "probability", "imputed"]
+CutMethod = Literal["optimal", "median", "quantile", "chimerge", "mdlp", "tree", "search"]
+Value = bool | int | float | str
+Values = Annotated[tuple[Value, ...], BeforeValidator(_listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+
+MOST_CATEGORIES = 500
+
+
+class Options(BaseModel):
+    """Immutable options whose mistakes come out as one readable `OptionError`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    def __init__(self, /, **options: Any) -> None:
+        fields = type(self).model_fields
+        for name in options:
+            if name not in fields:
+                raise OptionError(f"Unknown option {name!r}. {suggestion(name, fields)}")
+        try:
+            super().__init__(**_plain(options))
+        except ValidationError as error:
+            problem = error.errors()[0]
+            name = str(problem["loc"][0]) if problem["loc"] else ""
+            if isinstance(cause := problem.get("ctx", {}).get("error"), OptionError):
+                where = f"Column {problem['loc'][1]!r}: " if name == "columns" else ""
+                raise OptionError(f"{where}{cause}") from None
+            raise OptionError(
+                f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}"
+            ) from None
+
+
+class Reading(Options):
+    """How text becomes values. These settle what a file leaves ambiguous."""
+
+    missing_values: Names | None = Field(
+        None, description="Texts that mean missing, in place of NA, N/A, NaN, NULL, None, ?, . and #N/A."
+    )
+    decimal: Literal["auto", ".", ","] = Field("auto", description="The decimal mark: auto, '.' or ','.")
+    date_order: Literal["auto", "dmy", "mdy"] = Field(
+        "auto", description="How to read 03/04/2026: auto, dmy or mdy."
+    )
+
+
+class Grouping(Options):
+    """Options that hold for the whole table and that a column may override."""
+
+    cuts: CutMethod | tuple[int | float | str, ...] = Field(
+        "optimal",
+        description="How continuous columns are cut: optimal, median, quantile, chimerge, mdlp, tree, "
+        "search, or a list of cut points.",
+    )
+    criterion: Literal["entropy", "gain_ratio", "gini"] = Field(
+        "entropy", description="What a tree split improves: entropy, gain_ratio or gini."
+    )
+    search_score: Literal["bic", "aic", "cv"] = Field(
+        "bic", description="The goodness of fit that compares groupings: bic, aic or cv."
+    )
+    merge: Literal["chi2", "proportion", "none"] = Field(
+        "chi2", description="How categories merge: chi2, proportion or none."
+    )
+    tolerance: float = Field(
+        0.05, ge=0, le=1, description="The widest gap in class share that merge=proportion closes, 0 to 1."
+    )
+    missing: Literal["auto", "separate", "merge"] = Field(
+        "auto", description="Where missing values go: auto, separate or merge."
+    )
+    unseen: Literal["prior", "missing", "error"] = Field(
+        "prior", description="What a value first met at scoring gets: prior, missing or error."
+    )
+    max_categories: Annotated[int, Field(ge=2, le=MOST_CATEGORIES)] | Literal["auto"] = Field(
+        50, description=f"The most levels of a categorical column: 2 to {MOST_CATEGORIES}, or auto."
+    )
+    max_groups: int | None = Field(
+        None, ge=1, le=1000, description="The most groups of observed values in a column, 1 to 1000."
+    )
+    min_group_share: float = Field(
+        0.01, ge=0, le=0.5, description="The least share of the rows in a group of observed values, 0 to 0.5."
+    )
+    alpha: float = Field(
+        0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."
+    )
+    smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
+        "auto", description="Rows at the table's class mix added to each group: auto, or 0 or more."
+    )
+
+
+class ColumnSpec(Grouping):
+    """An analyst's controls for one column."""
+
+    kind: Kind | None = Field(None, description="One of binary, categorical, high_cardinality, continuous.")
+    special: Values | dict[str, Values] = Field(
+        (), description="Codes kept in groups of their own: a list, or names to lists."
+    )
+    groups: tuple[Annotated[tuple[Value | None, ...], BeforeValidator(_listed)], ...] | None = Field(
+        None, min_length=1, description="Fixed groups: a list of lists of levels; null stands for missing."
+    )
+    order: Values | None = Field(None, description="The levels of an ordered category, lowest first.")
+    monotonic: Literal["ascending", "descending", "auto"] | None = Field(
+        None, description="The trend of the positive class: ascending, descending or auto."
+    )
+    reason: str | None = Field(None, description="Free text that says why, kept in the map.")
+
+    @model_validator(mode="after")
+    def _refuse_conflicts(self) -> Self:
+        cut_here = "cuts" in self.model_fields_set
+        if self.groups and (cut_here or self.monotonic or self.kind == "continuous"):
+            raise OptionError("groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous.")
+        if cut_here and self.kind not in (None, "continuous"):
+            raise OptionError(f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two.")
+        if self.monotonic and self.cuts != "optimal":
+            raise OptionError("monotonic is solved inside cuts=optimal, and no other. Drop one of the two.")
+        fixed = len(self.groups or ()) or (len(self.cuts) + 1 if isinstance(self.cuts, tuple) else 0)
+        if self.max_groups and fixed > self.max_groups:
+            raise OptionError(f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it.")
+        return self
+
+    @property
+    def overrides(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_unset=True)
+
+
+class Roles(Options):
+    """What each column of the table is for."""
+
+    target: str | None = Field(None, description="The name of the class column.")
+    features: Names | None = Field(None, description="The columns to encode; by default every other column.")
+    exclude: Names = Field((), description="Columns to leave out.")
+    keys: Names = Field(
+        (), description="Columns that identify a row or customer: carried through, and kept in one fold."
+    )
+    weight: str | None = Field(None, description="The name of a column of sampling weights.")
+    positive: Value | None = Field(
+        None, description="The class that woe, probability and monotonic refer to; by default the last."
+    )
+
+
+class Spec(Reading, Grouping, Roles):
+    """All the options of a fit."""
+
+    outputs: Annotated[tuple[Output, ...], BeforeValidator(_listed)] = Field(
+        ("entropy", "woe"),
+        min_length=1,
+        description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
+    )
+    base: Literal["e", 2] = Field("e", description="The base of the entropy: e for nats, 2 for bits.")
+    folds: int = Field(
+        5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map."
+    )
+    columns: dict[str, ColumnSpec] = Field({}, description="Column names, each with its own options.")
+
+    @field_validator("base", mode="before")
+    @classmethod
+    def _name_base(cls, base: Any) -> Any:
+        return "e" if base == np.e else 2 if base in ("2", 2.0) else base
+
+    @field_validator("folds")
+    @classmethod
+    def _refuse_one_fold(cls, folds: int) -> int:
+        if folds == 1:
+            raise ValueError("one fold leaves no rows to fit on")
+        return folds
+
+    @field_validator("outputs", "keys", "features", "exclude")
+    @classmethod
+    def _drop_repeats(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        return names and tuple(dict.fromkeys(names))
+
+    @field_serializer("columns")
+    def _overrides_only(self, columns: dict[str, ColumnSpec]) -> dict[str, Any]:
+        return {name: column.overrides for name, column in columns.items()}
+
+    @classmethod
+    def load(cls, path: Location) -> "Spec":
+        """Read the options from a YAML or JSON file."""
+        try:
+            options = yaml.safe_load(Path(path).expanduser().read_bytes())
+        except OSError as error:
+            raise OptionError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from error
+        except yaml.YAMLError as error:
+            raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
+        if not isinstance(options, dict):
+            raise OptionError(f"The spec {path} must hold `option: value` lines, such as `target: bad`.")
+        return cls(**_plain(options))
+
+    @property
+    def nats_per_unit(self) -> float:
+        return math.log(2) if self.base == 2 else 1.0
+
+    def updated(self, **options: Any) -> "Spec":
+        return Spec(**{**self.model_dump(), **options}) if options else self
+
+    def for_column(self, name: str) -> ColumnSpec:
+        """The table's grouping options under the column's own, which alone count as `overrides`."""
+        own = self.columns.get(name, _PLAIN_COLUMN)
+        kept = own.model_fields_set | ({"cuts"} if own.monotonic else set())
+        shared = {option: getattr(self, option) for option in Grouping.model_fields if option not in kept}
+        return ColumnSpec.model_construct(own.model_fields_set, **{**dict(own), **shared})
+
+
+_PLAIN_COLUMN = ColumnSpec()

@@ -1,0 +1,31 @@
+"""Lets an interface watch long work without the steps knowing who watches."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Watcher = Callable[[str, int, int], None]
+
+_watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda stage, done, total: None)
+
+
+@contextmanager
+def watched_by(watcher: Watcher) -> Iterator[None]:
+    token = _watcher.set(watcher)
+    try:
+        yield
+    finally:
+        _watcher.reset(token)
+
+
+def report(stage: str, done: int = 0, total: int = 1) -> None:
+    _watcher.get()(stage, done, total)
+
+
+def tracked(stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+    report(stage, 0, total)
+    for done, item in enumerate(items, start=1):
+        yield item
+        report(stage, done, total)

@@ -1,0 +1,160 @@
+"""Delimited text. DuckDB reads a clean file where it lies; any other is first rewritten as a clean one."""
+
+import csv
+import glob
+import io
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+import charset_normalizer
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.engines.duck import session
+from entropy_assets.errors import DataError
+from entropy_assets.sources import layout
+from entropy_assets.sources.staging import scratch_folder, staged
+from entropy_assets.sources.table import refuse_too_wide
+
+log = logging.getLogger("entropy_assets")
+
+MOST_LINE_BYTES = 2_000_000
+_HEAD_BYTES = 1 << 20
+
+
+def read_delimited(path: Path) -> tuple[pa.Table, str]:
+    """Every cell as text, and the delimiter."""
+    try:
+        with pa.input_stream(path) as stream:
+            head = stream.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace")
+        delimiter = layout.find_delimiter(head)
+        rows = layout.first_rows(head, delimiter)
+        if len(rows) > 1 and len(rows[0]) > 1 and layout.find_header(rows) == 0 and "\0" not in head:
+            try:
+                return _read_clean(path, delimiter, rows[0], path), delimiter
+            except (duckdb.InvalidInputException, _Untidy):
+                log.debug("%s is not clean UTF-8 text; rewriting it", path)
+        return _read_untidy(path)
+    except OSError as error:
+        raise DataError(f"Cannot read {path}: {error.strerror or error}. Check the file.") from error
+
+
+def read_rows(rows: Iterable[tuple[int, layout.Row]], origin: Path) -> pa.Table:
+    """Numbered rows of text, from the header down, as a table."""
+    numbered = iter(rows)
+    _, header = next(numbered, (0, []))
+    if layout.is_blank(header):
+        raise DataError(f"{origin} is empty. It needs a header and some rows.")
+    width = max(layout.column_names(header)) + 1
+    with scratch_folder() as folder:
+        clean = folder / "clean.csv"
+        with clean.open("w", encoding="utf-8", newline="") as file:
+            writer = csv.writer(file, quoting=csv.QUOTE_ALL, lineterminator="\n")
+            writer.writerow(header[:width])
+            writer.writerows(_of_width(numbered, width, origin))
+        try:
+            return _read_clean(clean, ",", header[:width], origin)
+        except duckdb.InvalidInputException as error:
+            raise DataError(
+                f"Cannot read {origin}: {str(error).splitlines()[0]}. "
+                f"A line may hold up to {MOST_LINE_BYTES:,} bytes."
+            ) from error
+
+
+class _Untidy(Exception):
+    pass
+
+
+def _read_untidy(path: Path) -> tuple[pa.Table, str]:
+    with pa.input_stream(path) as stream:
+        decoded = charset_normalizer.from_bytes(
+            stream.read(),
+            cp_isolation=["utf_8", "utf_16", "cp1252"],
+            threshold=1.0,
+            preemptive_behaviour=False,
+        ).best()
+    if decoded is None:
+        raise DataError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or Parquet.")
+    text = str(decoded)
+    delimiter = layout.find_delimiter(text[:_HEAD_BYTES])
+    titles = layout.find_header(layout.first_rows(text[:_HEAD_BYTES], delimiter))
+    if titles:
+        log.info("%s: skipped %d rows above the header.", path, titles)
+    return read_rows(
+        islice(_numbered_rows(text.rstrip("\r\n\x1a"), delimiter, path), titles, None), path
+    ), delimiter
+
+
+def _numbered_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, layout.Row]]:
+    reader = csv.reader(
+        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    line = 1
+    try:
+        for row in reader:
+            yield line, row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise DataError(
+            f"Line {line} of {path} cannot be read ({error}). Close any open quote, and double a quote "
+            "that is part of a value."
+        ) from error
+
+
+def _of_width(rows: Iterator[tuple[int, layout.Row]], width: int, origin: Path) -> Iterator[layout.Row]:
+    for line, row in rows:
+        if len(row) == width:
+            yield row
+        elif layout.is_blank(row):
+            yield [""] * width
+        elif len(row) > width and layout.is_blank(row[width:]):
+            yield row[:width]
+        else:
+            raise DataError(
+                f"Line {line} of {origin} has {len(row)} fields, but the header has {width}: it starts "
+                f"{row[0][:40]!r}. Mend or delete the line; quote any value that holds the delimiter."
+            )
+
+
+def _read_clean(path: Path, delimiter: str, header: layout.Row, origin: Path) -> pa.Table:
+    refuse_too_wide(len(header), str(origin))
+    names = layout.column_names(header)
+    if max(names) + 1 < len(header):
+        raise _Untidy
+    with session() as database:
+        cells = database.stream(
+            "scan/read_text",
+            path=glob.escape(str(path)),
+            delimiter=delimiter,
+            columns={f"c{at}": "varchar" for at in range(len(header))},
+            line_bytes=MOST_LINE_BYTES,
+        )
+        table = staged(cells.schema, _without_blank_rows(cells, origin))
+    # The header is read as a row, so that DuckDB vouches for its encoding too.
+    return table.slice(1).select(list(names)).rename_columns(list(names.values()))
+
+
+def _without_blank_rows(batches: pa.RecordBatchReader, origin: Path) -> Iterator[pa.RecordBatch]:
+    """With one column a blank line is a missing value, and stays."""
+    skipped = 0
+    for batch in _raising_duckdb_errors(batches):
+        blank = pa.repeat(batch.num_columns > 1, batch.num_rows)
+        for cells in batch.columns:
+            if not blank.true_count:
+                break
+            blank = pc.and_(blank, pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))
+        skipped += blank.true_count
+        yield batch.filter(pc.invert(blank)) if blank.true_count else batch
+    if skipped:
+        log.warning("%s: skipped %d rows in which every cell is blank.", origin, skipped)
+
+
+def _raising_duckdb_errors(batches: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    """Arrow turns an error that DuckDB meets mid-stream into an OSError."""
+    try:
+        yield from batches
+    except (OSError, pa.ArrowInvalid) as error:
+        raise duckdb.InvalidInputException(str(error)) from error

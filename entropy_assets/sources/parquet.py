@@ -1,0 +1,114 @@
+"""Parquet files, read a column or a batch at a time. Folders named `key=value` add columns."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import unquote
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from entropy_assets.errors import DataError, listing
+from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous
+
+_NULL_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
+
+
+class ParquetTable(Table):
+    def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
+        self._footers = {}
+        for path in paths:
+            with _naming(path):
+                self._footers[path] = pq.read_metadata(path)
+        self._schema = _common_schema({p: f.schema.to_arrow_schema() for p, f in self._footers.items()})
+        self._partitions = _partition_columns(paths, root, self._schema.names)
+        self._stored = [name for name in self._schema.names if not name.startswith("__index_level_")]
+        self._stored += self._partitions
+        super().__init__(self._stored, sum(f.num_rows for f in self._footers.values()), origin, paths)
+        self.metadata = self._schema.metadata or {}
+
+    def column_at(self, position: int) -> pa.Array:
+        name = self._stored[position]
+        pieces = []
+        for index, path in enumerate(self.paths):
+            with _naming(path), self._open(path, [name]) as file:
+                stored = file.read([name] if name in self._schema.names else [], use_threads=False)
+                pieces.append(self._conformed(stored, index, name))
+        return contiguous(pa.chunked_array(pieces))
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        if not self.rows:
+            yield from super().batches(names)
+        stored = {name: self._stored[self.position(name)] for name in names}
+        in_file = [name for name in stored.values() if name not in self._partitions]
+        for index, path in enumerate(self.paths):
+            with _naming(path), self._open(path, in_file) as file:
+                for batch in file.iter_batches(batch_rows(len(names)), columns=in_file):
+                    yield {name: self._conformed(batch, index, stored[name]) for name in names}
+
+    def as_stored(self, name: str, part: pa.Array) -> pa.Array:
+        stored = self._stored[self.position(name)]
+        return part if stored in self._partitions else part.cast(self._schema.field(stored).type)
+
+    def _open(self, path: Path, names: Sequence[str]) -> pq.ParquetFile:
+        # Text is stored as a dictionary, and reading it as one saves hashing every row.
+        text = [
+            name for name in names if name not in self._partitions and _is_text(self._schema.field(name).type)
+        ]
+        return pq.ParquetFile(path, metadata=self._footers[path], read_dictionary=text, pre_buffer=False)
+
+    def _conformed(self, stored: pa.Table | pa.RecordBatch, file_index: int, name: str) -> pa.Array:
+        if name in self._partitions:
+            return pa.repeat(self._partitions[name][file_index], self._rows_of(stored, file_index))
+        column, common = contiguous(stored.column(name)), self._schema.field(name).type
+        if _is_text(common):
+            common = pa.dictionary(pa.int32(), pa.string())
+        return column if column.type == common else column.cast(common)
+
+    def _rows_of(self, stored: pa.Table | pa.RecordBatch, file_index: int) -> int:
+        whole_file = isinstance(stored, pa.Table)
+        return self._footers[self.paths[file_index]].num_rows if whole_file else stored.num_rows
+
+
+def _is_text(arrow_type: pa.DataType) -> bool:
+    return pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type)
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"Cannot read {path} as Parquet ({error}). Export it again.") from error
+
+
+def _common_schema(schemas: dict[Path, pa.Schema]) -> pa.Schema:
+    first, *others = schemas
+    for path in others:
+        if odd := set(schemas[first].names) ^ set(schemas[path].names):
+            raise DataError(f"{first} and {path} differ in columns {listing(sorted(odd))}. Read them apart.")
+    try:
+        return (
+            pa.unify_schemas(list(schemas.values()), promote_options="permissive")
+            if others
+            else schemas[first]
+        )
+    except pa.ArrowException as error:
+        raise DataError(
+            f"The files beside {first} disagree on a type ({error}). Export them alike."
+        ) from error
+
+
+def _partition_columns(paths: Sequence[Path], root: Path, stored: Sequence[str]) -> dict[str, pa.Array]:
+    """For each partition key, its value in each file."""
+    folders = [
+        dict(part.split("=", 1) for part in path.relative_to(root).parts[:-1] if "=" in part)
+        for path in paths
+    ]
+    columns = {}
+    for key in dict.fromkeys(key for folder in folders for key in folder if key not in stored):
+        texts = [folder.get(key, _NULL_PARTITION[0]) for folder in folders]
+        values = [None if text in _NULL_PARTITION else unquote(text) for text in texts]
+        whole = all(value is None or (value.isdecimal() and str(int(value)) == value) for value in values)
+        columns[key] = pa.array(values, pa.string()).cast(pa.int64() if whole else pa.string())
+    return columns

@@ -1,0 +1,176 @@
+"""Decides, on all its rows, whether a column of text holds numbers or dates, and reads them."""
+
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.errors import DataError, listing
+from entropy_assets.model.spec import Reading
+from entropy_assets.sources import dates, numbers
+from entropy_assets.sources.levels import TEXT, is_marker
+from entropy_assets.sources.table import Table
+
+Parsed = Literal["number", "datetime"]
+
+MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
+# No number or date is spelled like these, though a level may be.
+_MARKERS_AMONG_NUMBERS = (
+    "-",
+    "--",
+    "–",
+    "—",
+    "n.a.",
+    "n.d.",
+    "N/D",
+    "S/D",
+    "#N/D",
+    "#DIV/0!",
+    "#VALUE!",
+    "#NUM!",
+)
+_PROBED = 256
+_MOST_STRAYS = 5
+_MOST_NUMBERED_LEVELS = 40
+_PLURAL: dict[Parsed, str] = {"number": "numbers", "datetime": "dates"}
+
+
+class _Strays(Exception):
+    """Some values are not of the kind that was tried."""
+
+    def __init__(self, values: pa.Array) -> None:
+        self.distinct = pc.unique(values)
+        rows = f"{len(values):,} {'row holds' if len(values) == 1 else 'rows hold'}"
+        super().__init__(f"{rows} {listing(self.distinct[:1000].to_pylist())}")
+
+
+class Parser:
+    """What one column leaves open, such as the meaning of 1.234, the table's other columns may settle."""
+
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.markers = MARKERS if reading.missing_values is None else reading.missing_values
+        self._table = table
+        self._reading = reading
+        self._number_markers = (
+            *self.markers,
+            *(_MARKERS_AMONG_NUMBERS if reading.missing_values is None else ()),
+        )
+        self._convention = cache(self._convention_elsewhere)
+        self.marks_missing_numbers = cache(self._marks_missing_numbers)
+
+    def guess(self, name: str, text: pa.Array) -> tuple[Parsed, pa.Array] | None:
+        """The column as numbers or dates, if that is what all its values are."""
+        probe = self._probe(text)
+        for kind in _PLURAL:
+            if len(probe) and 2 * _count_fitting(probe, kind) <= len(probe):
+                continue
+            values = self._cleaned(text)
+            if values.null_count == len(values) or (kind == "number" and numbers.are_codes(values)):
+                return None
+            try:
+                return kind, self._parse(name, values, kind)
+            except _Strays as strays:
+                # Reading a column of numbers as levels, because of one odd cell, would be a silent misread.
+                odd = len(strays.distinct)
+                if odd <= _MOST_STRAYS and len(pc.unique(values)) - odd > _MOST_NUMBERED_LEVELS:
+                    raise DataError(
+                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Name such values in "
+                        "missing_values or in the column's special codes, or give it kind=categorical."
+                    ) from None
+        return None
+
+    def require(self, name: str, text: pa.Array, kind: Parsed) -> pa.Array:
+        try:
+            return self._parse(name, self._cleaned(text), kind)
+        except _Strays as strays:
+            raise DataError(
+                f"Column {name!r} must hold {_PLURAL[kind]}, but {strays}. "
+                "Correct such values, or name them in missing_values."
+            ) from None
+
+    def markers_in(self, text: pa.Array) -> list[str]:
+        """The texts among numbers or dates that were taken as missing."""
+        trimmed = pc.utf8_trim_whitespace(pc.unique(text))
+        return sorted(set(trimmed.filter(is_marker(trimmed, self._number_markers)).to_pylist()))
+
+    def _cleaned(self, text: pa.Array) -> pa.Array:
+        trimmed = pc.utf8_trim_whitespace(text)
+        absent = is_marker(trimmed, ("", *self._number_markers))
+        return pc.if_else(absent, None, trimmed) if absent.true_count else trimmed
+
+    def _probe(self, text: pa.Array) -> pa.Array:
+        """Values spread over the column: enough to pass over plain text cheaply."""
+        present = text.drop_null()
+        spread = present.take(pa.array(range(0, len(present), max(len(present) // _PROBED, 1)), pa.int64()))
+        return pc.unique(self._cleaned(spread).drop_null())
+
+    def _parse(self, name: str, values: pa.Array, kind: Parsed) -> pa.Array:
+        if kind == "number":
+            bare = numbers.undressed(values)
+            mark = self._settle(name, values, kind, numbers.fits(bare), lambda: numbers.depends_on_mark(bare))
+            return numbers.parse(bare, mark)
+        read = dates.readings(values)
+        fits = {order: pc.or_(moments.is_valid(), values.is_null()) for order, moments in read.items()}
+        order = self._settle(name, values, kind, fits, lambda: pc.not_equal(*read.values()))
+        return read[order]
+
+    def _settle(
+        self,
+        name: str,
+        values: pa.Array,
+        kind: Parsed,
+        fits: dict[str, pa.Array],
+        differs: Callable[[], pa.Array],
+    ) -> str:
+        """Which of two conventions the column follows."""
+        possible = [convention for convention, fit in fits.items() if not fit.false_count]
+        option = "decimal" if kind == "number" else "date_order"
+        if not possible:
+            if len(strays := values.filter(pc.invert(pc.or_(*fits.values())))):
+                raise _Strays(strays)
+            one, other = (values.filter(pc.invert(fit))[0].as_py() for fit in fits.values())
+            raise DataError(
+                f"Column {name!r} writes {_PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
+                "Write them alike, or give the column kind=categorical."
+            )
+        if len(possible) == 1 or not len(doubtful := values.filter(differs())):
+            return possible[0]
+        given = getattr(self._reading, option)
+        if settled := (given if given != "auto" else self._convention(kind)):
+            return settled
+        if kind == "number" and self._table.delimiter in (",", None) and "," not in doubtful[0].as_py():
+            return "."
+        raise DataError(
+            f"Column {name!r} of {self._table.origin} is ambiguous: {doubtful[0].as_py()!r} can be read in two "
+            f"ways, and nothing settles which. Set {option} to {' or '.join(map(repr, possible))}."
+        )
+
+    def _convention_elsewhere(self, kind: Parsed) -> str | None:
+        found = set()
+        for text in self._columns_of(kind):
+            fits = _fits(self._cleaned(pc.unique(text)).drop_null(), kind)
+            if len(possible := [convention for convention, fit in fits.items() if not fit.false_count]) == 1:
+                found.add(possible[0])
+        return found.pop() if len(found) == 1 else None
+
+    def _marks_missing_numbers(self, marker: str) -> bool:
+        return any(marker in self.markers_in(text) for text in self._columns_of("number"))
+
+    def _columns_of(self, kind: Parsed) -> Iterator[pa.Array]:
+        for position in range(len(self._table.names)):
+            column = self._table.column_at(position)
+            probe = self._probe(column) if column.type in (pa.string(), TEXT) else ()
+            if len(probe) and _count_fitting(probe, kind) == len(probe):
+                yield column
+
+
+def _fits(values: pa.Array, kind: Parsed) -> dict[str, pa.Array]:
+    if kind == "number":
+        return numbers.fits(numbers.undressed(values))
+    return {order: moments.is_valid() for order, moments in dates.readings(values).items()}
+
+
+def _count_fitting(values: pa.Array, kind: Parsed) -> int:
+    return int(pc.or_(*_fits(values, kind).values()).true_count)

@@ -1,0 +1,120 @@
+"""A table whose columns load one at a time, so that memory follows the rows and not the width."""
+
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+
+from entropy_assets.errors import DataError, listing, suggestion
+
+MOST_COLUMNS = 20_000
+_CELLS_IN_BATCH = 8_000_000
+
+Batch = dict[str, pa.Array]
+
+
+class Table(ABC):
+    """`origin` names the table in messages; `delimiter` is set where every cell was read as text."""
+
+    def __init__(
+        self,
+        names: Sequence[object],
+        rows: int,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        refuse_too_wide(len(names), origin)
+        self.names = [unicodedata.normalize("NFC", str(name)).strip() for name in names]
+        self.rows = rows
+        self.origin = origin
+        self.paths = tuple(paths)
+        self.delimiter = delimiter
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(self.names):
+            self._positions[name_key(name)].append(position)
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._positions
+
+    def position(self, name: str, role: str = "column") -> int:
+        """Find a column, whatever the letter case of its name."""
+        positions = self._positions.get(name_key(name))
+        if positions is None:
+            raise DataError(f"The {role} {name!r} is not in {self.origin}. {suggestion(name, self.names)}")
+        if len(positions) > 1:
+            raise DataError(
+                f"Columns {listing(self.names[at] for at in positions)} of {self.origin} have the same name, "
+                "letter case aside. Rename one."
+            )
+        return positions[0]
+
+    def resolve(self, name: str, role: str = "column") -> str:
+        return self.names[self.position(name, role)]
+
+    def column(self, name: str) -> pa.Array:
+        return self.column_at(self.position(name))
+
+    @abstractmethod
+    def column_at(self, position: int) -> pa.Array: ...
+
+    def as_stored(self, name: str, part: pa.Array) -> pa.Array:
+        """Undo any form that the column was read in for speed."""
+        return part
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        """Consecutive slices of the named columns: at least one, even of a table with no rows."""
+        columns = {name: self.column(name) for name in names}
+        size = batch_rows(len(names))
+        for start in range(0, max(self.rows, 1), size):
+            yield {name: column.slice(start, size) for name, column in columns.items()}
+
+
+class ArrowTable(Table):
+    def __init__(
+        self,
+        data: pa.Table,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        super().__init__(data.column_names, data.num_rows, origin, paths, delimiter)
+        self.data = data
+
+    def column_at(self, position: int) -> pa.Array:
+        return contiguous(self.data.column(position))
+
+    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+        size = batch_rows(len(names))
+        for start in range(0, max(self.rows, 1), size):
+            yield {
+                name: contiguous(self.data.column(self.position(name)).slice(start, size)) for name in names
+            }
+
+
+def name_key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().lower()
+
+
+def batch_rows(columns: int) -> int:
+    return max(_CELLS_IN_BATCH // max(columns, 30), 2_000)
+
+
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if pa.types.is_string(column.type) and column.nbytes >= 2**31 - 1:
+        column = column.cast(pa.large_string())
+    return column.combine_chunks()
+
+
+def refuse_too_wide(columns: int, origin: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise DataError(
+            f"There are {columns:,} columns in {origin}; the limit is {MOST_COLUMNS:,}. Split it."
+        )

@@ -1,0 +1,1 @@
+"""The stages of the method, one to a file."""

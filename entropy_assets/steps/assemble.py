@@ -1,0 +1,96 @@
+"""Writes the groups that SQL chose as column maps, with their cuts, levels and labels."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import groupby
+from typing import Any
+
+from entropy_assets.model.groups import ColumnMap, Group
+from entropy_assets.model.labels import interval_label, levels_label, whole_if_possible
+from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number
+from entropy_assets.steps.candidates import cut_between
+from entropy_assets.steps.evidence import explain
+from entropy_assets.steps.group import Grouped
+from entropy_assets.steps.layout import Layout
+
+Row = dict[str, Any]
+# A column map, and the observed group nearest to its missing values.
+Assembled = tuple[ColumnMap, int | None]
+
+
+def assemble(grouped: Grouped, layouts: list[Layout]) -> Iterator[list[Assembled]]:
+    """For each column, its map on all rows and then on each fold."""
+    reasons = iter(grouped.evidence.to_pylist())
+    by_column = groupby(grouped.groups.to_pylist(), key=lambda row: row["col"])
+    for layout, (_, rows) in zip(layouts, by_column, strict=True):
+        builder = _Builder(layout)
+        variants = []
+        for fold, groups in groupby(rows, key=lambda row: row["fold"]):
+            reason = next(reasons)
+            column = builder.column_map(list(groups), reason["trial"])
+            if fold == 0:
+                column = column.model_copy(update={"evidence": explain(column, layout, reason)})
+            variants.append((column, reason["nearest"]))
+        yield variants
+
+
+class _Builder:
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+        self._levels = layout.slots.levels.to_pylist()
+        self._cut_after = cache(self._word_cut)
+
+    def column_map(self, rows: list[Row], trial: int) -> ColumnMap:
+        layout, slots = self._layout, self._layout.slots
+        cuts = None
+        if slots.edges is not None:
+            cuts = tuple(self._cut_after(row["slots"][-1]) for row in [r for r in rows if r["grp"] > 0][:-1])
+        groups = [self._group(row, cuts) for row in rows]
+        chose_ranking = layout.trials[trial - 1].method == "ranked"
+        return ColumnMap(
+            name=slots.column,
+            type=slots.type,
+            kind="high_cardinality" if chose_ranking else layout.kind,
+            cuts=cuts,
+            special=slots.special,
+            groups=tuple(group for group in groups if group.group != UNSEEN),
+            unseen=next(group for group in groups if group.group == UNSEEN),
+        )
+
+    def _word_cut(self, slot: int) -> Number:
+        layout = self._layout
+        if layout.gaps is None:
+            return (layout.slots.edges or ())[slot - 1]
+        low, high = (side[slot - 1] for side in layout.gaps)
+        # Published trees and MDLP cut at the midpoint itself.
+        return cut_between(low, high, layout.slots.type, rounded=layout.options.cuts not in ("tree", "mdlp"))
+
+    def _group(self, row: Row, cuts: tuple[Number, ...] | None) -> Group:
+        number, members, slots = row["grp"], row["slots"], self._layout.slots
+        levels = [self._levels[slot - 1] for slot in members if 0 < slot <= len(self._levels)]
+        others = cuts is None and members[-1] > slots.highest
+        if number <= FIRST_SPECIAL:
+            parts = [f"special: {list(slots.special)[FIRST_SPECIAL - number]}"]
+        elif number > 0 and cuts is not None:
+            parts = [interval_label(cuts, number, slots.type)]
+        else:
+            parts = [levels_label(levels), "(any other)" * others, "(unseen)" * (number == UNSEEN)]
+        missing = members[0] == MISSING
+        return Group(
+            group=number,
+            label=" | ".join(filter(None, [*parts, "(missing)" * missing])),
+            levels=tuple(levels),
+            missing=missing,
+            others=others,
+            rows=row["rows"],
+            counts=rounded_counts(row["counts"]),
+            smoothing=row["smoothing"],
+            entropy=row["entropy"],
+            probability=row["probability"],
+            woe=row["woe"],
+        )
+
+
+def rounded_counts(counts: list[float]) -> tuple[Number, ...]:
+    """Weighted counts keep ten digits, so that rescaling the weights leaves the version as it is."""
+    return tuple(int(n) if n.is_integer() else whole_if_possible(float(f"{n:.10g}")) for n in counts)

@@ -1,0 +1,156 @@
+"""Executes a lookup plan on a table: whole in memory, or a batch at a time on the way to a file."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets import progress
+from entropy_assets.engines.arrays import in_parallel
+from entropy_assets.errors import DataError, listing
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.plan import Lookup
+from entropy_assets.model.slots import MISSING, UNSEEN
+from entropy_assets.sources import levels
+from entropy_assets.sources.columns import Columns, Values
+from entropy_assets.sources.table import Batch
+from entropy_assets.sources.writing import write_batches
+from entropy_assets.steps.locate import locate
+
+Encoded = dict[str, np.ndarray | pa.Array]
+
+STAMP = "entropy_assets"
+# pandas reads this key of a Parquet file into `DataFrame.attrs`.
+STAMP_IN_FILE = b"PANDAS_ATTRS"
+_ROWS_IN_CACHE = 1 << 15
+
+
+@dataclass
+class EncodeReport:
+    """What an encoding met: for each column, the rows that were missing, unseen or infinite."""
+
+    version: str
+    rows: int
+    out_of_fold: bool
+    missing: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+    infinite: Counter[str] = field(default_factory=Counter)
+    path: Path | None = None
+
+    def stamp(self) -> dict[str, Any]:
+        counts = {name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")}
+        return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold, **counts}
+
+    def file_metadata(self) -> dict[bytes, bytes]:
+        """A file's schema is written before its rows are counted, so the counts are left out."""
+        known = {key: value for key, value in self.stamp().items() if not isinstance(value, dict)}
+        return {STAMP_IN_FILE: json.dumps({STAMP: known}).encode()}
+
+
+class Encoder:
+    def __init__(
+        self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None
+    ) -> None:
+        table = columns.table
+        if absent := [n for n in (*emap.spec.keys, *(c.name for c in emap.columns)) if n not in table]:
+            raise DataError(f"The map needs columns that {table.origin} lacks: {listing(absent)}. Add them.")
+        self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
+        self.report = EncodeReport(emap.version, table.rows, out_of_fold=folds is not None)
+        self._plan, self._columns, self._folds = plan, columns, folds
+
+    def whole(self) -> Encoded:
+        carried = {name: self._columns.carried(name) for name in self.carried}
+        return carried | self._encode(None, 0, self._columns.table.rows)
+
+    def write(self, path: Path) -> None:
+        write_batches(self._batches(), path)
+
+    def _batches(self) -> Iterator[pa.Table]:
+        table, start = self._columns.table, 0
+        parsed = {name: self._columns.carried(name) for name in self.carried if table.delimiter}
+        for batch in table.batches([*self.carried, *(lookup.slots.column for lookup in self._plan)]):
+            rows = len(next(iter(batch.values())))
+            progress.report("Encoding rows", start, table.rows)
+            carried = {
+                n: parsed[n].slice(start, rows) if parsed else table.as_stored(n, batch[n])
+                for n in self.carried
+            }
+            yield pa.table(carried | self._encode(batch, start, rows), metadata=self.report.file_metadata())
+            start += rows
+        progress.report("Encoding rows", start, table.rows)
+
+    def _encode(self, batch: Batch | None, start: int, rows: int) -> Encoded:
+        def one(lookup: Lookup) -> Encoded:
+            slots = lookup.slots
+            values = self._columns.read(
+                slots.column, slots.type, slots.special, batch and batch[slots.column], start
+            )
+            located = locate(values, slots, self._columns.parser.markers)
+            self._count(lookup, values, located)
+            folds = self._folds[start : start + rows] if lookup.by_fold and self._folds is not None else None
+            encoded = _look_up(lookup, located, folds)
+            if lookup.imputed:
+                encoded[lookup.imputed] = _imputed(lookup, values, located, folds)
+            return {name: encoded[name] for name in lookup.names}
+
+        return {name: array for part in in_parallel(one, self._plan, rows) for name, array in part.items()}
+
+    def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
+        name = lookup.slots.column
+        met = {slot: np.count_nonzero(located == slot) for slot in (MISSING, UNSEEN)}
+        novel = [slot for slot in lookup.novel if met[slot]]
+        if novel and lookup.refuse_novel:
+            indices, spelled = values.coded()
+            strangers = spelled.take(np.unique(indices[np.isin(located, novel)])).fill_null("(missing)")
+            raise DataError(
+                f"Column {name!r} holds {listing(strangers.to_pylist())}, which the fit never met, in at least "
+                f"{sum(met[slot] for slot in novel):,} rows, and unseen=error. Fit again, or set unseen=prior."
+            )
+        self.report.missing[name] += int(met[MISSING])
+        self.report.unseen[name] += int(met[UNSEEN]) if UNSEEN in novel else 0
+        if pa.types.is_floating(values.data.type):
+            self.report.infinite[name] += pc.is_inf(values.data).true_count
+
+
+def _look_up(lookup: Lookup, located: np.ndarray, folds: np.ndarray | None) -> Encoded:
+    outputs = {name: np.empty(len(located), table.dtype) for name, table in lookup.values.items()}
+    for start in range(0, len(located), _ROWS_IN_CACHE):
+        part = slice(start, start + _ROWS_IN_CACHE)
+        index = np.subtract(located[part], lookup.slots.lowest, dtype=np.intp)
+        if folds is not None:
+            index += np.multiply(folds[part], lookup.slots.size, dtype=np.intp)
+        for name, table in lookup.values.items():
+            table.take(index, out=outputs[name][part], mode="wrap")  # the default mode copies `out`
+    return dict(outputs)
+
+
+def _imputed(lookup: Lookup, values: Values, located: np.ndarray, folds: np.ndarray | None) -> pa.Array:
+    slots = lookup.slots
+    fold = np.zeros(len(located), np.int8) if folds is None else folds
+    if slots.type == "empty":
+        return pa.array(np.zeros(len(located)))
+    if slots.type in ("number", "datetime"):
+        stored = pa.float64() if slots.type == "number" else pa.timestamp("us")
+        observed = values.data.cast(pa.string()) if pa.types.is_float32(values.data.type) else values.data
+        observed = observed.cast(stored, safe=False)
+        if lookup.limits and slots.type == "number":
+            least, greatest = map(float, lookup.limits)
+            observed = pc.if_else(
+                pc.is_inf(observed), pc.if_else(pc.less(observed, 0), least, greatest), observed
+            )
+    else:
+        stored = pa.bool_() if slots.type == "boolean" else levels.TEXT
+        indices, spelled = values.coded()
+        as_listed = slots.levels.take(pa.array(located.astype(np.int64) - 1, mask=located <= 0))
+        observed = (
+            as_listed if stored == pa.bool_() else pc.coalesce(as_listed, spelled.take(indices))
+        ).cast(stored)
+    fills = pa.array([float(fill or 0) for fill in lookup.fills] if slots.type == "number" else lookup.fills)
+    absent = pc.or_(observed.is_null(), pa.array(located == MISSING))
+    return pc.if_else(absent, fills.cast(stored).take(fold), observed)

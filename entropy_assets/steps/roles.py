@@ -1,0 +1,45 @@
+"""Matches the names in a spec to the columns of a table."""
+
+from entropy_assets.errors import DataError, OptionError
+from entropy_assets.model.spec import Spec
+from entropy_assets.sources.table import Table, name_key
+
+
+def assign_roles(table: Table, spec: Spec) -> tuple[Spec, list[str]]:
+    """The spec with its names spelled as the table spells them, and the features."""
+    target = spec.target and table.resolve(spec.target, "target")
+    weight = spec.weight and table.resolve(spec.weight, "weight column")
+    keys = [table.resolve(name, "key") for name in spec.keys]
+    roles: dict[str, str] = {}
+    for role, names in (("the target", [target]), ("the weight", [weight]), ("a key", keys)):
+        for name in filter(None, names):
+            if roles.setdefault(name_key(name), role) != role:
+                raise OptionError(f"{name!r} cannot be both {roles[name_key(name)]} and {role}. Choose one.")
+    for name in spec.exclude:
+        if name not in table:
+            table.position(name, "excluded column")
+    excluded = {name_key(name) for name in spec.exclude}
+
+    if spec.features is None:
+        candidates = [name for name in table.names if name_key(name) not in roles]
+    else:
+        candidates = list(spec.features)
+        for name in candidates:
+            if role := roles.get(name_key(name)):
+                raise OptionError(f"{name!r} is {role}, so it cannot be a feature. Take it out of features.")
+    features = list(
+        dict.fromkeys(table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded)
+    )
+    if not features:
+        raise DataError(f"No column of {table.origin} is left to be a feature. Check features and exclude.")
+    if not table.rows:
+        raise DataError(f"There are no rows in {table.origin}. Check the export or the query that made it.")
+
+    columns = {table.resolve(name, "column in `columns`"): own for name, own in spec.columns.items()}
+    for name in columns.keys() - set(features):
+        if name_key(name) in roles:
+            raise OptionError(
+                f"{name!r} is {roles[name_key(name)]}, not a feature. Take it out of `columns`."
+            )
+    named = {"target": target, "weight": weight, "keys": tuple(keys), "columns": columns}
+    return spec.model_copy(update={**named, "features": spec.features and tuple(features)}), features

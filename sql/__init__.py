@@ -1,0 +1,1 @@
+"""The SQL statements, shipped as package data."""

@@ -1,0 +1,31 @@
+-- Reads `groups`; makes `fits`, which scores each trial by the logistic regression of the target on its groups
+-- and marks the best. That model fits each group's shares exactly, so its log-likelihood is -Σ size × entropy.
+-- `cv` is the leave-one-out log-loss for those groups, with one row at the prior mix added to each.
+
+create table fits as
+with totalled as (
+    select unit, count(*) as groups, count(*) filter (grp > 0) as observed_groups,
+        -exact_sum(size * entropy_of(counts, size)) as log_likelihood,
+        -exact_sum(list_sum(list_transform(counts, lambda n, class: if(
+            n > 0, n * ln((greatest(n - 1, 0) + prior[class]) / greatest(size, 1)), 0
+        )))) as held_out_loss
+    from (select *, list_sum(counts) as size from groups)
+    join units using (unit)
+    where size > 0
+    group by unit
+),
+
+scored as (
+    select unit, col, fold, trial, groups, observed_groups, log_likelihood, case search_score
+        when 'bic' then groups * (classes - 1) * ln(greatest(total, 1)) - 2 * log_likelihood
+        when 'aic' then groups * (classes - 1) * 2 - 2 * log_likelihood
+        else held_out_loss / total
+    end as score
+    from units
+    left join totalled using (unit)
+)
+
+-- A column that carries signal is cut at least once, so a trial that did not cut it comes last.
+select * exclude (observed_groups),
+    row_number() over (partition by col, fold order by observed_groups < 2, round(score, 9), trial) = 1 as chosen
+from scored

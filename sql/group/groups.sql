@@ -1,0 +1,22 @@
+-- Reads `proposals` and `placements`; makes `groups`, with every slot in exactly one. Missing on its own is
+-- group 0, special codes keep their slot's number, and group -1, which has no rows, is for unseen values.
+{% from "parts.sql" import sum_counts %}
+
+create table groups as
+with members as (
+    select unit, grp, atoms, unnest(slots) as slot from proposals
+    union all
+    select unit, if(slot = 0 and joins, grp, slot), 1, slot
+    from units
+    join cells using (col, fold)
+    left join placements using (unit)
+    where slot < 0 or (slot = 0 and rows > 0
+        and not exists (from pinned where (pinned.col, pinned.slot) = (cells.col, 0)))
+)
+
+select unit, grp, list_sort(list(slot)) as slots, max(atoms) as atoms, sum(rows)::bigint as rows,
+    times({{ sum_counts("mass", classes) }}::double[], any_value(scale)) as counts
+from members
+join units using (unit)
+join cells using (col, fold, slot)
+group by all

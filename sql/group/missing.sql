@@ -1,0 +1,47 @@
+-- Reads `proposals`; makes `placements`: for each unit, the observed group whose class mix is nearest to that
+-- of the missing values, the chi-square test between the two, and whether missing joins that group.
+{% from "parts.sql" import compared %}
+
+create table placements as
+with pairs as (
+    select unit, grp, cells.counts as a_counts, cells.size as a_size, proposals.counts as b_counts,
+        proposals.size as b_size, missing, alpha, gated, live, directions, positive, prior, strength,
+        count(*) over (partition by unit) as groups, list_contains(slots, 0) as pinned
+    from proposals
+    join units using (unit)
+    join cells using (col, fold)
+    join signal using (col, fold)
+    join strengths using (col, fold)
+    where slot = 0 and cells.size > 0 and proposals.size > 0
+),
+
+-- Under a trend, the group with missing added must still lie between its neighbours, smoothed or not.
+trends as (
+    select *, directions = [0] or list_bool_and(list_transform(joined, lambda rate, i:
+        coalesce((rate - before[i]) * (own[i] - before[i]) > 0, true)
+        and coalesce((after[i] - rate) * (after[i] - own[i]) > 0, true)
+    )) as keeps_trend
+    from (
+        select *, lag(own) over in_order as before, lead(own) over in_order as after
+        from (
+            select *,
+                [(b_counts[positive] + m * prior[positive]) / (b_size + m) for m in [0, strength]] as own,
+                [(a_counts[positive] + b_counts[positive] + m * prior[positive]) / (a_size + b_size + m)
+                    for m in [0, strength]] as joined
+            from pairs
+        )
+        window in_order as (partition by unit order by grp)
+    )
+)
+
+select unit, grp, statistic, p_value, pinned, case
+    when pinned or missing = 'merge' then true
+    when missing = 'separate' then false
+    when not live then true
+    when gated and groups = 1 then false  -- being missing is the column's only signal
+    else p_value > alpha and keeps_trend
+end as joins
+from ({{ compared("trends") }})
+qualify row_number() over (
+    partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, round(distance, 12), b_size desc, grp
+) = 1

@@ -1,0 +1,68 @@
+-- Reads `rungs`; adds to `cuts` the positions that minimise  Σ size × entropy + penalty × groups,  exactly, by
+-- dynamic programming, under min_size, max_groups and a monotonic trend. Each round extends paths by one group,
+-- and a path is kept only if it is cheaper than every shorter path to the same state.
+
+insert into cuts
+with recursive
+
+-- Costs are whole millionths of a nat, so that ties are exact and always break the same way.
+segments as materialized (
+    select unit, start, stop,
+        round(1e6 * (size * entropy_of(counts, size) + penalty))::bigint as cost,
+        round(counts[positive] / size, 12) as rate,
+        round((counts[positive] + strength * positive_share) / (size + strength), 12) as smoothed_rate
+    from (
+        select unit, low.position as start, high.position as stop, positive, strength,
+            prior[positive] as positive_share, minus(high.below, low.below) as counts,
+            high.size_below - low.size_below as size,
+            $class_penalty * (classes - 1) + $search_penalty * ln(high.top) as penalty
+        from rungs as low
+        join rungs as high using (unit)
+        join units using (unit)
+        join strengths using (col, fold)
+        where method in ('optimal', 'ranked') and low.position < high.position
+            and high.size_below - low.size_below >= greatest(min_size, 1e-9)
+            -- A column that carries signal is cut at least once.
+            and (low.position > 0 or high.position < high.top)
+    )
+),
+
+-- Under a trend the state includes where the last group starts, because its rate limits the next.
+paths(unit, direction, stop, start, room, cost, rate, smoothed_rate, stops) using key (unit, direction, stop, start) as (
+    select unit, unnest(directions), 0, 0, max_groups, 0::bigint, null::double, null::double, 0::hugeint
+    from units
+    where method in ('optimal', 'ranked')
+
+    union all
+
+    select extended.*
+    from (
+        select unit, direction, segment.stop as stop, if(direction = 0, 0, segment.start) as start,
+            min(room) - 1 as room, min(path.cost + segment.cost) as cost,
+            min(segment.rate), min(segment.smoothed_rate),
+            arg_min(stops, (path.cost + segment.cost) * 128 + if(direction = 0, segment.start, path.start))
+                | (1::hugeint << segment.stop)
+        from paths as path
+        join segments as segment using (unit)
+        where segment.start = path.stop and room > 0 and (direction = 0 or path.stop = 0 or (
+            direction * (segment.rate - path.rate) > 0
+            and direction * (segment.smoothed_rate - path.smoothed_rate) > 0
+        ))
+        group by 1, 2, 3, 4
+    ) as extended
+    left join recurring.paths as known using (unit, direction, stop, start)
+    where known.cost is null or extended.cost < known.cost
+),
+
+best as (
+    select unit, stops
+    from paths
+    join rungs using (unit)
+    where position = 0 and stop = top
+    qualify row_number() over (partition by unit order by cost, direction desc, start) = 1
+)
+
+select unit, position
+from best
+join rungs using (unit)
+where position between 1 and top - 1 and (stops >> least(position, 126)) & 1 = 1

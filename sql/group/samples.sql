@@ -1,0 +1,36 @@
+-- Reads `class_weights`; makes `samples`, a row for all the data (fold 0) and for the data without each fold.
+-- `scale` turns summed weights into an effective sample size, by Rao and Scott's mean design effect. That is
+-- Kish's size when weights ignore the class, stays right when they undo undersampling, and is 1 without weights.
+
+create table samples as
+with kept as (
+    select training.fold, class, sum(mass)::double as mass, sum(squares)::double as squares
+    from range({{ folds }} + 1) as training(fold)
+    join class_weights on class_weights.fold <> training.fold
+    group by all
+),
+
+listed as (
+    select fold, list(mass order by class) as mass, list(squares order by class) as squares
+    from kept
+    group by fold
+),
+
+shares as (
+    select *, list_transform(mass, lambda n: n / greatest(list_sum(mass), 1)) as prior, len(present(mass)) as classes
+    from listed
+),
+
+scaled as (
+    select *, case when not $weighted then 1
+        when classes < 2 then 1 / $heaviest
+        else (classes - 1) * list_sum(mass) / $heaviest / list_sum(list_transform(prior, lambda p, class: if(
+            p > 0, (squares[class] * (1 - 2 * p) + list_sum(squares) * p * p) / p, 0
+        ))) end as scale
+    from shares
+)
+
+select fold, prior, classes, scale, times(mass, scale) as totals, list_sum(mass) * scale as total,
+    -- Ordering by the rarest class makes the groups independent of how the classes are spelled.
+    list_position(mass, list_min(present(mass))) as rarest
+from scaled

@@ -1,0 +1,76 @@
+-- Reads `rungs`; adds to `cuts` the splits of a one-column decision tree, grown best first while the
+-- size-weighted impurity falls. `mdlp` also asks that a split pay for its description (Fayyad and Irani 1993).
+
+insert into cuts
+with recursive trees(unit, stops, justified) as (
+    select unit, [0, top], true
+    from rungs
+    join units using (unit)
+    where position = 0 and method in ('tree', 'mdlp')
+
+    union all (
+        with leaves as (
+            select unit, stops, justified, unnest(stops[:-2]) as start, unnest(stops[2:]) as stop
+            from trees
+            join units using (unit)
+            where len(stops) <= max_groups
+        ),
+
+        splits as (
+            select unit, method, criterion, stops, justified, start, cut.position,
+                minus(high.below, low.below) as counts, high.size_below - low.size_below as size,
+                minus(cut.below, low.below) as a_counts, cut.size_below - low.size_below as a_size,
+                minus(high.below, cut.below) as b_counts, high.size_below - cut.size_below as b_size
+            from (select *, unnest(range(start + 1, stop)) as middle from leaves)
+            join units using (unit)
+            join rungs as low using (unit)
+            join rungs as high using (unit)
+            join rungs as cut using (unit)
+            where (low.position, cut.position, high.position) = (start, middle, stop)
+                and least(cut.size_below - low.size_below, high.size_below - cut.size_below) >= min_size
+        ),
+
+        gains as (
+            select *, round(size * whole - a_size * a - b_size * b, 7) as gain
+            from (
+                select *,
+                    impurity(criterion, counts, size) as whole,
+                    impurity(criterion, a_counts, a_size) as a,
+                    impurity(criterion, b_counts, b_size) as b
+                from splits
+            )
+        ),
+
+        best_in_leaf as (
+            select unit, stops, justified, position, gain, method = 'tree' or gain > ln(greatest(size - 1, 1))
+                + ln(3 ^ len(present(counts)) - 2) - len(present(counts)) * whole
+                + len(present(a_counts)) * a + len(present(b_counts)) * b as pays
+            from gains
+            where gain > 0
+            qualify row_number() over (
+                partition by unit, start order by merit(criterion, gain, a_size, b_size) desc, position
+            ) = 1
+        )
+
+        -- The first split is always made; whether it stands is decided below, on all rows.
+        select unit, list_sort(list_append(stops, position)), justified and pays
+        from best_in_leaf
+        where len(stops) = 2 or (justified and pays)
+        qualify row_number() over (partition by unit order by gain desc, position) = 1
+    )
+),
+
+grown as (
+    select unit, col, trial, fold, stops, justified
+    from trees
+    join units using (unit)
+    qualify row_number() over (partition by unit order by len(stops) desc) = 1
+)
+
+select unit, unnest(stops[2:-2])
+from (
+    select *, bool_and(justified) filter (fold = 0) over (partition by col, trial) as justified_on_all_rows,
+        col in (select col from trials where trial > 1) as competes
+    from grown
+)
+where if(competes, justified, justified_on_all_rows)

@@ -1,0 +1,50 @@
+{# Pieces of SQL that a SQL macro cannot express. #}
+
+{# The class-by-class sum of a column of counts, over a group or a named window. #}
+{% macro sum_counts(counts, classes, over=none) -%}
+[{% for class in range(1, classes + 1) %}sum({{ counts }}[{{ class }}]){{ " over " ~ over if over }}, {% endfor %}]
+{%- endmacro %}
+
+{# Adds `p_value` to contingency tables given as `statistic` (Pearson's), `sizes` and `totals` (the margins).
+   Where an expected count is under 5 the chi-square law can be far too kind, so the p-value is also taken
+   from a chi-square scaled to the statistic's exact mean and variance under permutation (Haldane 1940,
+   Dawson 1954), and the larger is kept. #}
+{% macro with_p_value(tables) -%}
+select * exclude (n, r, c, row_skew, class_skew, sparse, mean, variance),
+    if(r < 2 or c < 2, 1, greatest(
+        chi_square_tail(statistic, (r - 1) * (c - 1)),
+        case when not sparse then 0
+            when variance > 1e-9 * mean then chi_square_tail(2 * statistic * mean / variance, 2 * mean ^ 2 / variance)
+            else 1 end
+    )) as p_value
+from (
+    select *, n * (r - 1) * (c - 1) / (n - 1) as mean,
+        if(n > 3,
+            2 * n / (n - 3) * ((r - 1) * (n - r) / (n - 1) - row_skew) * ((c - 1) * (n - c) / (n - 1) - class_skew)
+                + n * n / (n - 1) * row_skew * class_skew,
+            0) as variance
+    from (
+        select * exclude (sizes, totals), len(sizes) as r, len(totals) as c,
+            (n * list_sum(list_transform(sizes, lambda size: 1 / size)) - len(sizes) ^ 2) / (n - 2) as row_skew,
+            (n * list_sum(list_transform(totals, lambda size: 1 / size)) - len(totals) ^ 2) / (n - 2) as class_skew,
+            list_min(sizes) * list_min(totals) < 5 * n as sparse
+        from (select * replace (present(totals) as totals), list_sum(totals) as n from {{ tables }})
+    )
+)
+{%- endmacro %}
+
+{# Tests whether two groups differ, for rows that hold `a_counts`, `a_size`, `b_counts` and `b_size`.
+   Adds `statistic`, `p_value` and `distance`, which is the statistic freed of the groups' sizes. #}
+{% macro compared(pairs) -%}
+{% set tables -%}
+(
+    select *, [a_size, b_size] as sizes, statistic * (a_size + b_size) / (a_size * b_size) as distance
+    from (
+        select *, pearson_term(a_counts, a_size, totals, a_size + b_size)
+            + pearson_term(b_counts, b_size, totals, a_size + b_size) as statistic
+        from (select *, plus(a_counts, b_counts) as totals from {{ pairs }})
+    )
+)
+{%- endset %}
+{{ with_p_value(tables) }}
+{%- endmacro %}

@@ -1,0 +1,32 @@
+-- Returns a row for each column and fold with the reasons behind its chosen groups: the test for signal, where
+-- missing went, and, for the full sample, each merge and each trial's goodness of fit.
+
+with merges as (
+    select unit, list(merged order by round, id) as merges
+    from clusters
+    where merged is not null and unit in (select unit from units where fold = 0)
+    group by unit
+),
+
+contests as (
+    select col, fold, list({trial: trial, groups: groups, log_likelihood: log_likelihood, score: score} order by trial) as contest
+    from fits
+    where fold = 0
+    group by all
+),
+
+pools as (
+    select unit, slots as pooled_slots from atoms where atom = 0
+)
+
+select col, fold, trial, totals, signal.p_value, live, split, merges, contest, if(fold = 0, pooled_slots, null) as pooled_slots,
+    placements.grp as nearest, placements.statistic as missing_statistic, placements.p_value as missing_p_value
+from fits
+join samples using (fold)
+join signal using (col, fold)
+left join contests using (col, fold)
+left join merges using (unit)
+left join pools using (unit)
+left join placements using (unit)
+where chosen
+order by col, fold

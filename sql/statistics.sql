@@ -1,0 +1,36 @@
+-- The functions that every other statement shares. `counts` is a list with one number for each class.
+-- chi_square_tail(statistic, degrees of freedom) is SciPy's upper tail of the chi-square distribution.
+
+create macro plus(a, b) as list_transform(a, lambda n, class: n + b[class]);
+create macro minus(a, b) as list_transform(a, lambda n, class: n - b[class]);
+create macro times(counts, factor) as list_transform(counts, lambda n: n * factor);
+create macro present(counts) as list_filter(counts, lambda n: n > 0);
+create macro logit(p) as ln(p / (1 - p));
+
+-- Sums of doubles depend on their order. Sums of decimals do not, nor do sums of multiples of 2^-20.
+create macro exact_sum(x) as sum(x::decimal(38, 18))::double;
+create macro on_grid(counts) as list_transform(counts, lambda n: round(n * 1048576) / 1048576);
+
+-- Shannon entropy in nats, and Gini impurity, of counts that sum to `size`.
+create macro entropy_of(counts, size) as
+    0 - list_sum(list_transform(counts, lambda n: if(n > 0, n / size * ln(n / size), 0)));
+create macro gini_of(counts, size) as 1 - list_dot_product(counts, counts) / (size * size);
+
+-- Class shares after `strength` rows at the `prior` mix are added.
+create macro smoothed(counts, size, prior, strength) as
+    list_transform(counts, lambda n, class: if(
+        size > 0, (n + strength * prior[class]) / (size + strength), prior[class]
+    ));
+
+-- What one row of a contingency table adds to Pearson's statistic: the sum of (observed - expected)² / expected.
+create macro pearson_term(counts, size, totals, total) as
+    list_sum(list_transform(counts, lambda n, class: if(
+        totals[class] > 0, (n * total - size * totals[class]) ^ 2 / (size * totals[class] * total), 0
+    )));
+
+-- What a tree lowers, and how it ranks a split that lowers it by `gain` in all. The gain ratio (Quinlan)
+-- divides by the entropy of the split's own sizes.
+create macro impurity(criterion, counts, size) as
+    if(criterion = 'gini', gini_of(counts, size), entropy_of(counts, size));
+create macro merit(criterion, gain, a_size, b_size) as
+    if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);
