@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from lightgbm import LGBMClassifier
-from optbinning import BinningProcess
+from optbinning import OptimalBinning
 from sklearn.compose import make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
@@ -44,15 +44,17 @@ def ours(X, y, X_test, **options):
 
 
 def optbinning(X, y, X_test):
-    classes = np.unique(y)
-    text = dict.fromkeys(text_columns(X), object)
+    """Column by column, because BinningProcess fails on a table with a pure or empty column."""
+    classes, text = np.unique(y), text_columns(X)
     train, test = [], []
     for positive in classes if len(classes) > 2 else classes[1:]:
-        process = BinningProcess(list(X), categorical_variables=list(text) or None)
-        process.fit(X.astype(text), (y == positive).astype(int))
-        for parts, rows in ((train, X), (test, X_test)):
-            parts.append(process.transform(rows.astype(text), metric="woe", metric_missing="empirical"))
-    return regression(np.hstack(train), y, np.hstack(test))
+        for name in X.dropna(axis=1, how="all"):
+            stored, kind = (object, "categorical") if name in text else (float, "numerical")
+            fitted, new = (rows[name].to_numpy(stored, na_value=np.nan) for rows in (X, X_test))
+            binning = OptimalBinning(dtype=kind).fit(fitted, (y == positive).astype(int))
+            for parts, values in ((train, fitted), (test, new)):
+                parts.append(binning.transform(values, metric="woe", metric_missing="empirical"))
+    return regression(np.column_stack(train), y, np.column_stack(test))
 
 
 def scikit_learn(X, y, X_test, encoder):
@@ -62,15 +64,19 @@ def scikit_learn(X, y, X_test, encoder):
         (SimpleImputer(strategy="median", add_indicator=True), [name for name in X if name not in text]),
         sparse_threshold=0,
     )
-    X, X_test = (rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)")) for rows in (X, X_test))
+    X, X_test = (
+        rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)"))
+        for rows in (X, X_test)
+    )
     return regression(steps.fit_transform(X, y), y, steps.transform(X_test))
 
 
 def lightgbm(X, y, X_test):
     types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in text_columns(X)}
     X, X_test = (
-        rows.assign(**{name: rows[name].where(rows[name].isin(t.categories)).astype(t) for name, t in types.items()})
-        .set_axis(range(X.shape[1]), axis=1)
+        rows.assign(
+            **{name: rows[name].where(rows[name].isin(t.categories)).astype(t) for name, t in types.items()}
+        ).set_axis(range(X.shape[1]), axis=1)
         for rows in (X, X_test)
     )
     model = LGBMClassifier(n_estimators=200, learning_rate=0.03, num_leaves=15, verbose=-1, random_state=0)
@@ -81,7 +87,9 @@ METHODS = {
     "entropy-assets": ours,
     "entropy alone": partial(ours, outputs=["entropy"]),
     "optbinning": optbinning,
-    "TargetEncoder": partial(scikit_learn, encoder=partial(TargetEncoder, cv=StratifiedKFold(5, shuffle=True, random_state=0))),
+    "TargetEncoder": partial(
+        scikit_learn, encoder=partial(TargetEncoder, cv=StratifiedKFold(5, shuffle=True, random_state=0))
+    ),
     "one-hot": partial(scikit_learn, encoder=partial(OneHotEncoder, handle_unknown="ignore")),
     "LightGBM": lightgbm,
 }

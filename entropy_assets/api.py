@@ -1,11 +1,12 @@
 """The functions that users call. Each composes steps and holds no rule of its own."""
 
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from entropy_assets.checks import CheckReport, check_map, check_table
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, replacing
 from entropy_assets.model.entropy_map import EntropyMap
@@ -14,13 +15,11 @@ from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.sources import frames
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.table import STAMP
 from entropy_assets.sources.writing import output_path
-from entropy_assets.steps.encode import STAMP, Encoder
+from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.fit import Training
 from entropy_assets.store import MapStore
-
-if TYPE_CHECKING:
-    from entropy_assets.checks import CheckReport
 
 
 def profile(data: Any, spec: Spec | None = None, **options: Any) -> pd.DataFrame:
@@ -55,17 +54,15 @@ def encode(emap: EntropyMap | Location, data: Any, *, out: Location | None = Non
     """
     emap = as_map(emap)
     how = reading_for(emap, reading)
-    table = open_table(data)
+    table = open_table(data, how)
     return _deliver(emap, emap.plan, Columns(table, how), None, data, out and output_path(out, table))
 
 
-def check(emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None) -> "CheckReport":
+def check(emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None) -> CheckReport:
     """Validate a map, and an encoded table or file, with Great Expectations.
 
     `rows` is the number of rows that the table should have; by default, what encoding recorded in it.
     """
-    from entropy_assets.checks import check_map, check_table
-
     emap = as_map(emap)
     report = check_map(emap)
     return report if table is None else report + check_table(emap, open_table(table), rows)
@@ -95,7 +92,7 @@ def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> Training
     if not isinstance(spec, Spec | None):
         raise OptionError(f"The second argument must be a Spec, not {spec!r}. Name the target as target=….")
     spec = spec.updated(**options) if spec else Spec(**options)
-    return Training(open_table(data), spec)
+    return Training(open_table(data, spec), spec)
 
 
 def _deliver(

@@ -1,9 +1,14 @@
-"""A folder of immutable maps, and a pointer to the current one."""
+"""A folder of immutable maps, a pointer to the current one, and a log of what happened to each."""
 
 import json
 import re
+from datetime import UTC, datetime
 from pathlib import Path
+from uuid import uuid4
 
+import pandas as pd
+
+from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
 from entropy_assets.files import Location, write_text
 from entropy_assets.model.entropy_map import EntropyMap
@@ -12,14 +17,18 @@ _VERSION = re.compile(r"[0-9a-f]{16}")
 
 
 class MapStore:
-    """`<version>.json` for each map, and `current.json`, which names the one in use."""
+    """`<version>.json` for each map, `current.json`, and a file in `log/` for each event.
+
+    No file is ever edited in place, so runs may share a store and may be killed at any point.
+    """
 
     def __init__(self, folder: Location) -> None:
         self.folder = Path(folder).expanduser()
 
-    def put(self, emap: EntropyMap) -> str:
-        """Keep a map, without making it current. A version that is already kept stays as it is."""
+    def put(self, emap: EntropyMap, data: str = "") -> str:
+        """Keep a map without making it current. `data` says what it was fitted on."""
         if not self._holds(emap.version):
+            self._log("fitted", emap.version, f"{data}, {emap.rows:,} rows".lstrip(", "))
             emap.save(self.path(emap.version))
         return emap.version
 
@@ -33,21 +42,14 @@ class MapStore:
             raise MapError(f"{self.path(version)} holds version {emap.version}. Restore the file.")
         return emap
 
-    def promote(self, version: str) -> None:
-        """Make a kept map the current one, if it passes its checks."""
-        from entropy_assets.checks import check_map
-
-        check_map(self.get(version)).raise_if_failed()
-        write_text(self.folder / "current.json", json.dumps({"version": version}))
-
-    def current_version(self) -> str | None:
-        pointer = self.folder / "current.json"
-        try:
-            return json.loads(pointer.read_bytes())["version"]
-        except FileNotFoundError:
-            return None
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise MapError(f"{pointer} is damaged. Promote a version to write it again.") from error
+    def promote(self, version: str, note: str = "") -> CheckReport:
+        """Make a kept map the current one, if it passes its checks. Promoting an older one rolls back."""
+        report = check_map(self.get(version))
+        report.raise_if_failed()
+        if not self._points_at(version):
+            write_text(self.folder / "current.json", json.dumps({"version": version}))
+            self._log("promoted", version, note)
+        return report
 
     def current(self) -> EntropyMap:
         version = self.current_version()
@@ -55,19 +57,58 @@ class MapStore:
             raise MapError(f"The store {self.folder} has no current map. Run a fit, or promote a version.")
         return self.get(version)
 
+    def current_version(self) -> str | None:
+        pointer = self.folder / "current.json"
+        try:
+            return str(json.loads(pointer.read_bytes())["version"])
+        except FileNotFoundError:
+            return None
+        except (OSError, ValueError, KeyError, TypeError) as error:
+            raise MapError(f"{pointer} is damaged. Promote a version to write it again.") from error
+
     def versions(self) -> list[str]:
         """Oldest first."""
-        kept = [path for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)]
-        return [path.stem for path in sorted(kept, key=lambda path: path.stat().st_mtime_ns)]
+        kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
+        logged = [version for version in self.history()["version"] if version in kept]
+        return list(dict.fromkeys([*logged, *sorted(kept)]))
+
+    def history(self) -> pd.DataFrame:
+        """A row for each time a version was fitted or promoted: `at`, `event`, `version`, `detail`."""
+        events = []
+        for path in sorted((self.folder / "log").glob("[0-9]*.json")):
+            try:
+                events.append(json.loads(path.read_bytes()))
+            except (OSError, ValueError) as error:
+                raise MapError(
+                    f"{path} is damaged. Restore or delete it; the maps do not need it."
+                ) from error
+        return pd.DataFrame(events, columns=["at", "event", "version", "detail"])
 
     def path(self, version: str) -> Path:
         if not _VERSION.fullmatch(version):
             raise MapError(f"{version!r} is not a map version. A version is 16 hexadecimal digits.")
         return self.folder / f"{version}.json"
 
+    def _log(self, event: str, version: str, detail: str) -> None:
+        now = datetime.now(UTC)
+        entry = {
+            "at": now.isoformat(timespec="seconds"),
+            "event": event,
+            "version": version,
+            "detail": detail,
+        }
+        write_text(self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry))
+
     def _holds(self, version: str) -> bool:
+        """A damaged copy does not count, so that a refit mends it."""
         try:
             self.get(version)
         except MapError:
             return False
         return True
+
+    def _points_at(self, version: str) -> bool:
+        try:
+            return self.current_version() == version
+        except MapError:
+            return False

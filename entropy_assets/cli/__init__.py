@@ -1,0 +1,5 @@
+"""The `entropy-assets` command."""
+
+from entropy_assets.cli.commands import main
+
+__all__ = ["main"]

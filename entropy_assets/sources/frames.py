@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.errors import DataError
-from entropy_assets.sources.table import ArrowTable, Table, contiguous
+from entropy_assets.sources.table import STAMP, ArrowTable, Table, contiguous
 
 
 class PandasTable(Table):
@@ -21,6 +21,12 @@ class PandasTable(Table):
 
     def column_at(self, position: int) -> pa.Array:
         return _to_arrow(self._series[position])
+
+    def type_name(self, position: int) -> str:
+        return str(self._series[position].dtype)
+
+    def stamp(self) -> dict[str, Any]:
+        return self.frame.attrs.get(STAMP, {})
 
 
 def open_frame(data: Any) -> Table:

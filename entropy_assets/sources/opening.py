@@ -9,18 +9,19 @@ import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.files import Location
+from entropy_assets.model.spec import Reading
 from entropy_assets.sources.delimited import read_delimited
 from entropy_assets.sources.frames import open_frame
 from entropy_assets.sources.parquet import ParquetTable
 from entropy_assets.sources.table import ArrowTable, Table, name_key
 
 
-def open_table(data: Any) -> Table:
+def open_table(data: Any, reading: Reading | None = None) -> Table:
     if isinstance(data, Table):
         return data
     if not isinstance(data, str | os.PathLike):
         return open_frame(data)
-    paths, root = _find_files(data)
+    paths, root = find_files(data)
     origin = os.fspath(data)
     if _is_parquet(paths[0]):
         return ParquetTable(paths, root, origin)
@@ -28,7 +29,7 @@ def open_table(data: Any) -> Table:
     return ArrowTable(_stacked([cells for cells, _ in parts], paths), origin, paths, delimiter=parts[0][1])
 
 
-def _find_files(location: Location) -> tuple[list[Path], Path]:
+def find_files(location: Location) -> tuple[list[Path], Path]:
     """The files of a path, folder or glob in a fixed order, and the folder that they share."""
     path = Path(location).expanduser()
     if path.is_file():

@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError, listing
-from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous
+from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous, stamp_in
 
 _NULL_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
@@ -25,7 +26,13 @@ class ParquetTable(Table):
         self._stored = [name for name in self._schema.names if not name.startswith("__index_level_")]
         self._stored += self._partitions
         super().__init__(self._stored, sum(f.num_rows for f in self._footers.values()), origin, paths)
-        self.metadata = self._schema.metadata or {}
+
+    def type_name(self, position: int) -> str:
+        name = self._stored[position]
+        return str((self._partitions[name] if name in self._partitions else self._schema.field(name)).type)
+
+    def stamp(self) -> dict[str, Any]:
+        return stamp_in(self._schema) if len(self.paths) == 1 else {}
 
     def column_at(self, position: int) -> pa.Array:
         name = self._stored[position]

@@ -1,10 +1,12 @@
 """A table whose columns load one at a time, so that memory follows the rows and not the width."""
 
+import json
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 
@@ -14,6 +16,11 @@ MOST_COLUMNS = 20_000
 _CELLS_IN_BATCH = 8_000_000
 
 Batch = dict[str, pa.Array]
+
+# An encoded table is stamped with its map's version: in `DataFrame.attrs`, or under the key of a Parquet
+# file's metadata that pandas reads into them.
+STAMP = "entropy_assets"
+STAMP_IN_FILE = b"PANDAS_ATTRS"
 
 
 class Table(ABC):
@@ -61,6 +68,13 @@ class Table(ABC):
     @abstractmethod
     def column_at(self, position: int) -> pa.Array: ...
 
+    @abstractmethod
+    def type_name(self, position: int) -> str: ...
+
+    def stamp(self) -> dict[str, Any]:
+        """What encoding recorded in this table, if it is an encoded one."""
+        return {}
+
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
         """Undo any form that the column was read in for speed."""
         return part
@@ -87,12 +101,22 @@ class ArrowTable(Table):
     def column_at(self, position: int) -> pa.Array:
         return contiguous(self.data.column(position))
 
+    def type_name(self, position: int) -> str:
+        return str(self.data.schema.field(position).type)
+
+    def stamp(self) -> dict[str, Any]:
+        return stamp_in(self.data.schema)
+
     def batches(self, names: Sequence[str]) -> Iterator[Batch]:
         size = batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
             yield {
                 name: contiguous(self.data.column(self.position(name)).slice(start, size)) for name in names
             }
+
+
+def stamp_in(schema: pa.Schema) -> dict[str, Any]:
+    return json.loads((schema.metadata or {}).get(STAMP_IN_FILE, "{}")).get(STAMP, {})
 
 
 def name_key(name: str) -> str:

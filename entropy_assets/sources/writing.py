@@ -1,5 +1,6 @@
 """Streams batches to Parquet or CSV."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
@@ -43,6 +44,11 @@ def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
         writer.write_table(first)
         for batch in batches:
             writer.write_table(_inert(batch))
+
+
+def as_written(name: str, table: Table) -> str:
+    """The name under which a column stands in a file of ours."""
+    return re.sub(_FORMULA, r"'\1", name) if table.delimiter else name
 
 
 def _inert(batch: pa.Table) -> pa.Table:

@@ -19,15 +19,12 @@ from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
 from entropy_assets.sources import levels
 from entropy_assets.sources.columns import Columns, Values
-from entropy_assets.sources.table import Batch
+from entropy_assets.sources.table import STAMP, STAMP_IN_FILE, Batch
 from entropy_assets.sources.writing import write_batches
 from entropy_assets.steps.locate import locate
 
 Encoded = dict[str, np.ndarray | pa.Array]
 
-STAMP = "entropy_assets"
-# pandas reads this key of a Parquet file into `DataFrame.attrs`.
-STAMP_IN_FILE = b"PANDAS_ATTRS"
 _ROWS_IN_CACHE = 1 << 15
 
 

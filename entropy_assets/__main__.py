@@ -1,0 +1,3 @@
+from entropy_assets.cli import main
+
+main(prog_name="entropy-assets")

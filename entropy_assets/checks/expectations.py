@@ -1,0 +1,91 @@
+"""Puts small audit frames to Great Expectations, which is loaded only when a check runs."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from entropy_assets import progress
+from entropy_assets.checks.report import CheckReport, CheckResult, Fault
+
+_one_at_a_time = Lock()
+
+
+@dataclass(frozen=True)
+class Bound:
+    """In `check`, every `field` of the audit frame lies in [low, high]. `fault` words a row that does not."""
+
+    check: str
+    field: str
+    low: float
+    high: float
+    fault: str
+
+
+def validate(
+    subject: str, checks: Mapping[str, str], *audits: tuple[pd.DataFrame, Sequence[Bound]]
+) -> CheckReport:
+    faults: dict[str, list[Fault]] = {name: [] for name in checks}
+    for audit, bounds in audits:
+        if audit.empty:  # Great Expectations passes empty data
+            for name in dict.fromkeys(bound.check for bound in bounds):
+                faults[name].append(Fault(None, f"the {subject} is empty"))
+            continue
+        for bound, rows in zip(bounds, _unexpected_rows(audit, bounds), strict=True):
+            faults[bound.check] += [
+                Fault(
+                    row.get("column"), bound.fault.format_map({**row, "low": bound.low, "high": bound.high})
+                )
+                for row in audit.iloc[rows].to_dict("records")
+            ]
+    return CheckReport(
+        tuple(CheckResult(subject, name, checks[name], tuple(faults[name])) for name in checks)
+    )
+
+
+def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[int]]:
+    progress.report("Checking")
+    import great_expectations as gx
+
+    # "Between" passes NaN, so NaN goes in as a value that no bound admits.
+    numbers = (
+        audit[[bound.field for bound in bounds]].astype(np.float64).fillna(math.inf).reset_index(drop=True)
+    )
+    with _one_at_a_time:
+        batch = _batch_definition().get_batch(batch_parameters={"dataframe": numbers})
+        suite = gx.ExpectationSuite(
+            name="entropy-assets",
+            expectations=[
+                gx.expectations.ExpectColumnValuesToBeBetween(
+                    column=b.field, min_value=b.low, max_value=b.high
+                )
+                for b in bounds
+            ],
+        )
+        outcome = batch.validate(suite, result_format="COMPLETE")
+    by_field = {result.expectation_config.kwargs["column"]: result for result in outcome.results}
+    # An expectation that could not be evaluated lists no rows, and fails them all.
+    return [
+        [] if result.success else result.result.get("unexpected_index_list") or list(range(len(audit)))
+        for result in (by_field[bound.field] for bound in bounds)
+    ]
+
+
+@cache
+def _batch_definition() -> Any:
+    """From a context that writes nothing, sends nothing and prints nothing."""
+    import great_expectations as gx
+    from great_expectations.data_context.types import base
+
+    config = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        analytics_enabled=False,
+        progress_bars=base.ProgressBarsConfig(globally=False),
+    )
+    source = gx.get_context(mode="ephemeral", project_config=config).data_sources.add_pandas("audits")
+    return source.add_dataframe_asset("audit").add_batch_definition_whole_dataframe("whole")

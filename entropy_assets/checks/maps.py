@@ -1,0 +1,80 @@
+"""Checks an entropy map."""
+
+import math
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from entropy_assets.checks.expectations import Bound, validate
+from entropy_assets.checks.report import MAP_CHECKS, CheckReport
+from entropy_assets.engines.duck import session
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.groups import ColumnMap
+
+# A uniform mix can exceed log k in its last bit.
+ROUNDING = 1e-12
+_WEIGHTED_ROUNDING = 1e-7
+
+
+def check_map(emap: EntropyMap) -> CheckReport:
+    groups = [
+        Bound("entropy_in_range", "entropy", 0, emap.max_entropy + ROUNDING,
+              "group {label} has entropy {entropy:.6g}, outside [0, {high:.6g}]"),
+        Bound("missing_mapped", "unusable", 0, 0, "group {label} has an output that is null, NaN or infinite"),
+        Bound("counts_add_up", "misfit", 0, _WEIGHTED_ROUNDING,
+              "group {label} has entropy {entropy:.6g}, but its counts give {expected:.6g}"),
+    ]  # fmt: skip
+    columns = [
+        Bound("missing_mapped", "homes", 0, 1, "{homes} groups claim the missing values"),
+        Bound("counts_add_up", "rows", emap.rows, emap.rows, "its groups hold {rows:,} rows, not {high:,}"),
+        Bound("counts_add_up", "count_gap", 0, _WEIGHTED_ROUNDING * emap.rows,
+              "its class counts are {count_gap:.6g} away from the table's"),
+        Bound("counts_add_up", "overlaps", 0, 0, "its cuts or levels do not give each value one group"),
+    ]  # fmt: skip
+    by_column = pd.DataFrame([_audit_column(emap, column) for column in emap.columns])
+    return validate("map", MAP_CHECKS, (_audit_groups(emap), groups), (by_column, columns))
+
+
+def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
+    named = [(column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)]
+    if not named:
+        return pd.DataFrame()
+    audit = pd.DataFrame(
+        {
+            "column": name,
+            "label": group.label,
+            "entropy": group.entropy,
+            "unusable": sum(
+                v is None or not math.isfinite(v) for v in (group.entropy, *group.woe, *group.probability)
+            ),
+        }
+        for name, group in named
+    ).astype({"entropy": float})
+    stated = {
+        "counts": pa.array([[float(n) for n in group.counts] for _, group in named], pa.list_(pa.float64())),
+        "smoothing": [float(group.smoothing) for _, group in named],
+    }
+    with session() as database:
+        database.load_statistics()
+        database.register(stated=pa.table(stated))
+        prior = [count / max(sum(emap.counts), 1e-300) for count in emap.counts]
+        expected = database.query("score/audit", prior=prior, nats_per_unit=emap.spec.nats_per_unit)
+    audit["expected"] = expected["entropy"].to_numpy()
+    return audit.assign(misfit=(audit["entropy"] - audit["expected"]).abs())
+
+
+def _audit_column(emap: EntropyMap, column: ColumnMap) -> dict[str, Any]:
+    listed = [level for group in column.groups for level in group.levels]
+    overlaps = len(listed) - len(set(listed))
+    if column.cuts is not None:
+        overlaps += list(column.cuts) != sorted(set(column.cuts)) or not all(map(math.isfinite, column.cuts))
+        overlaps += max(sum(group.group > 0 for group in column.groups), 1) != len(column.cuts) + 1
+    totals = [sum(group.counts[index] for group in column.groups) for index in range(len(emap.counts))]
+    return {
+        "column": column.name,
+        "homes": sum(group.missing for group in column.groups),
+        "rows": sum(group.rows for group in column.groups),
+        "count_gap": max(abs(found - stated) for found, stated in zip(totals, emap.counts, strict=True)),
+        "overlaps": overlaps,
+    }

@@ -1,0 +1,86 @@
+"""The outcome of the checks, as plain data."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from entropy_assets.errors import CheckError
+
+# What each check asserts. A map and a table have their own, and each is a Dagster asset check.
+MAP_CHECKS = {
+    "entropy_in_range": "Every entropy lies in [0, log k].",
+    "missing_mapped": "Missing and unseen values have one home, and every output is finite.",
+    "counts_add_up": "Groups add up to the table, and entropies follow from the counts.",
+}
+TABLE_CHECKS = {
+    "entropy_in_range": MAP_CHECKS["entropy_in_range"],
+    "missing_mapped": "No null, NaN or infinity is left.",
+    "counts_add_up": "Every row and column is there, from this version of the map.",
+}
+_FAULTS_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Fault:
+    column: str | None
+    detail: str
+
+    def __str__(self) -> str:
+        return self.detail if self.column is None else f"column {self.column!r}: {self.detail}"
+
+
+@dataclass(frozen=True)
+class CheckResult:
+    subject: str  # "map" or "table"
+    name: str
+    description: str
+    faults: tuple[Fault, ...]
+
+    @property
+    def success(self) -> bool:
+        return not self.faults
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(fault.column for fault in self.faults if fault.column is not None))
+
+    @property
+    def message(self) -> str:
+        rest = len(self.faults) - _FAULTS_SHOWN
+        shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (
+            f"; and {rest:,} more" if rest > 0 else ""
+        )
+        return shown or self.description
+
+    def __str__(self) -> str:
+        return f"{self.subject} {self.name} {'passed' if self.success else 'FAILED'}: {self.message}"
+
+
+@dataclass(frozen=True, repr=False)
+class CheckReport:
+    results: tuple[CheckResult, ...]
+
+    @property
+    def success(self) -> bool:
+        return all(result.success for result in self.results)
+
+    @property
+    def failures(self) -> list[CheckResult]:
+        return [result for result in self.results if not result.success]
+
+    def raise_if_failed(self) -> None:
+        if not self.success:
+            raise CheckError("\n".join([*map(str, self.failures), "The current map is unchanged."]))
+
+    def to_frame(self) -> pd.DataFrame:
+        fields = ("subject", "name", "success", "columns", "message")
+        return pd.DataFrame([{field: getattr(result, field) for field in fields} for result in self.results])
+
+    def __add__(self, other: "CheckReport") -> "CheckReport":
+        return CheckReport(self.results + other.results)
+
+    def __bool__(self) -> bool:
+        return self.success
+
+    def __repr__(self) -> str:
+        return "\n".join(map(str, self.results))

@@ -1,0 +1,97 @@
+"""Checks an encoded table. SQL reduces it to a row per column, whatever its size."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from entropy_assets.checks.expectations import Bound, validate
+from entropy_assets.checks.maps import ROUNDING
+from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
+from entropy_assets.engines.duck import session
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.spec import Reading
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.table import Table
+from entropy_assets.sources.writing import as_written
+
+_COLUMNS_IN_STATEMENT = 500
+
+
+def check_table(emap: EntropyMap, table: Table, rows: int | None = None) -> CheckReport:
+    """`rows` is how many there should be; by default what the table's stamp says, if it has one."""
+    stamp = table.stamp()
+    expected = rows if rows is not None else stamp.get("rows", table.rows)
+    outputs = {
+        as_written(name, table): (output, output != "imputed" or column.type == "number")
+        for column in emap.columns
+        for name, (output, _) in emap.output_names(column.name).items()
+    }
+    found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
+    counted, audits = _scan(table, found)
+    columns = pd.DataFrame(
+        {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
+        for name, (output, _) in outputs.items()
+    )
+    whole = {"rows": counted, "expected": expected, "found": stamp.get("version"), "wanted": emap.version}
+    whole |= {"lost": counted - expected, "foreign": whole["found"] not in (None, emap.version)}
+
+    entropies = columns[columns["output"] == "entropy"] if len(columns) else columns
+    outside = "holds {%s:.6g}, outside [0, {high:.6g}]"
+    in_range = [
+        Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end) for end in _ENDS
+    ]
+    return validate(
+        "table",
+        TABLE_CHECKS,
+        (pd.DataFrame([whole]), _WHOLE_TABLE),
+        (columns, _EACH_COLUMN),
+        *([(entropies, in_range)] if "entropy" in emap.spec.outputs else []),
+    )
+
+
+_ENDS = ("least", "greatest")
+_NOTHING = {"unusable": 0, "least": math.nan, "greatest": math.nan}
+_WHOLE_TABLE = (
+    Bound("counts_add_up", "rows", 1, 2.0**63, "the table is empty"),
+    Bound("counts_add_up", "lost", 0, 0, "the table has {rows:,} rows, not {expected:,}"),
+    Bound("counts_add_up", "foreign", 0, 0, "the table was encoded by version {found}, not {wanted}"),
+)
+_EACH_COLUMN = (
+    Bound("missing_mapped", "unusable", 0, 0, "{unusable:,} of its values are null, NaN or infinite"),
+    Bound("counts_add_up", "present", 1, 1, "it is not in the table"),
+)
+
+
+def _scan(table: Table, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
+    rows, audits, names = table.rows, {}, list(numeric)
+    for start in range(0, len(names), _COLUMNS_IN_STATEMENT):
+        part = {name: numeric[name] for name in names[start : start + _COLUMNS_IN_STATEMENT]}
+        totals = []
+        with session(numeric=tuple(part.values())) as database:
+            for batch in _batches(table, part):
+                database.register(encoded=batch)
+                totals.append(database.query("scan/audit").to_pandas())
+        summed = pd.concat(totals)
+        rows = int(summed["rows"].sum())
+        for at, name in enumerate(part):
+            audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
+            if part[name]:
+                audits[name] |= {
+                    "least": summed[f"least{at}"].min(),
+                    "greatest": summed[f"greatest{at}"].max(),
+                }
+    return rows, audits
+
+
+def _batches(table: Table, numeric: dict[str, bool]) -> Iterator[pa.Table]:
+    columns, start = Columns(table, Reading(decimal=".")), 0
+    for batch in table.batches(list(numeric)):
+        typed = [
+            columns.read(name, "number", {}, part, start).data if numeric[name] else part
+            for name, part in batch.items()
+        ]
+        start += len(typed[0])
+        yield pa.table(typed, names=[f"c{at}" for at in range(len(typed))])

@@ -1,0 +1,123 @@
+"""What the commands print. Users' text is shown as it is, never as markup or control codes."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.progress import BarColumn, Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
+from rich.table import Table
+from rich.text import Text
+
+from entropy_assets import progress
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.steps.encode import EncodeReport
+
+_WIDTH_IN_A_PIPE = 160
+_COLUMNS_SHOWN = 60
+
+
+def say(text: str = "", style: str = "", stderr: bool = False) -> None:
+    Console(stderr=stderr, soft_wrap=True).print(Text("\n".join(map(_printable, text.split("\n"))), style))
+
+
+def show(frame: pd.DataFrame, most: int | None = None) -> None:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for name in frame.columns:
+        numeric = pd.api.types.is_numeric_dtype(frame[name])
+        table.add_column(Text(_printable(name)), justify="right" if numeric else "left", overflow="fold")
+    for row in frame.head(most).itertuples(index=False):
+        table.add_row(*(Text(_printable(_cell(value))) for value in row))
+    console = Console()
+    if console.is_terminal:
+        console.print(table)
+    else:
+        lines = Console(width=_WIDTH_IN_A_PIPE).render_lines(table)
+        say("\n".join("".join(part.text for part in line).rstrip() for line in lines))
+    if most and len(frame) > most:
+        say(f"… and {len(frame) - most:,} more.")
+
+
+def show_map(emap: EntropyMap) -> None:
+    classes = ", ".join(
+        f"{name} ({count:,.0f})" for name, count in zip(emap.classes, emap.counts, strict=True)
+    )
+    say(f"Entropy map {emap.version}", "bold")
+    say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
+    summary = emap.summary().drop(columns="method")
+    entropies = emap.to_frame().groupby("column", sort=False)["entropy"]
+    summary.insert(3, "entropy", [f"{each.min():.2f}–{each.max():.2f}" for _, each in entropies])
+    # The tests behind each note are in the map; here they would crowd out the rest.
+    summary["notes"] = summary["notes"].str.replace(
+        r"(, the most alike|; the most alike is group \d+)| \((chi|p =)[^)]*\)", "", regex=True
+    )
+    show(summary, _COLUMNS_SHOWN)
+
+
+def show_profile(profile: pd.DataFrame) -> None:
+    def values(row: Any) -> str:
+        if isinstance(row.top_levels, Mapping):
+            return _cell(row.top_levels)
+        return " · ".join(_cell(value) for value in (row.min, row.q1, row.median, row.q3, row.max))
+
+    shown = profile[["column", "type", "kind", "missing", "distinct", "entropy"]].copy()
+    shown["quartiles or top levels"] = [values(row) for row in profile.itertuples()]
+    if profile["read_as_missing"].map(len).any():
+        shown["read as missing"] = profile["read_as_missing"].map(
+            lambda markers: ", ".join(map(repr, markers))
+        )
+    show(shown)
+
+
+def show_encoding(report: EncodeReport) -> None:
+    say(f"Encoded {report.rows:,} rows with map {report.version}: {report.path}")
+    for what, counts in (
+        ("Missing", report.missing),
+        ("Unseen", report.unseen),
+        ("Infinite", report.infinite),
+    ):
+        if met := (+counts).most_common():
+            rest = f" and {len(met) - 8} more columns" if len(met) > 8 else ""
+            say(f"{what} values, all mapped: {_cell(dict(met[:8]))}{rest}")
+
+
+@contextmanager
+def watching() -> Iterator[None]:
+    """Progress goes to a terminal only; notices from the library go to standard error."""
+    console = Console(stderr=True)
+    columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
+    handler = _Notices()
+    logging.getLogger("entropy_assets").addHandler(handler)
+    try:
+        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+            task = bar.add_task("Reading", total=None)
+            with progress.watched_by(
+                lambda stage, done, total: bar.update(
+                    task, description=stage, completed=done, total=total + 1
+                )
+            ):
+                yield
+    finally:
+        logging.getLogger("entropy_assets").removeHandler(handler)
+
+
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        say(f"Note: {record.getMessage()}", "yellow", stderr=True)
+
+
+def _cell(value: Any) -> str:
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} ({count:,})" for name, count in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, float):
+        return "" if value != value else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
+
+
+def _printable(text: str) -> str:
+    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)

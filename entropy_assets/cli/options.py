@@ -1,0 +1,62 @@
+"""Command-line flags made from the fields of `Spec`, so that each option is defined once."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+import yaml
+
+from entropy_assets.errors import OptionError
+from entropy_assets.model.spec import Options, Spec
+
+_LISTS = ("features", "exclude", "keys", "outputs", "missing_values")
+_STRUCTURES = ("columns",)
+
+
+def flags_of(model: type[Options]) -> Callable[[Any], Any]:
+    def decorate(command: Any) -> Any:
+        for name, field in reversed(model.model_fields.items()):
+            default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
+            how = " Repeat the flag, or use commas." * (name in _LISTS) + " As YAML." * (name in _STRUCTURES)
+            shown = f"  [default: {default}]" if default else ""
+            spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
+            command = click.option(
+                *spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}"
+            )(command)
+        return command
+
+    return decorate
+
+
+def spec_flags(command: Any) -> Any:
+    return click.option("--spec", metavar="FILE", help="A YAML file of options. Flags override it.")(
+        flags_of(Spec)(command)
+    )
+
+
+def given(flags: dict[str, Any]) -> dict[str, Any]:
+    """The flags that were typed, as option values."""
+    return {name: _value(name, typed) for name, typed in flags.items() if typed not in (None, ())}
+
+
+def spec_from(spec: str | None, **flags: Any) -> Spec:
+    return Spec.load(spec).updated(**given(flags)) if spec else Spec(**given(flags))
+
+
+def _value(name: str, typed: Any) -> Any:
+    if name in _LISTS:
+        return [item.strip() for text in typed for item in text.split(",")]
+    if name in _STRUCTURES:
+        return _yaml(name, typed)
+    if name == "cuts" and not typed.isalpha():
+        return _yaml(name, f"[{typed.strip('[]')}]")
+    return typed
+
+
+def _yaml(name: str, text: str) -> Any:
+    try:
+        return yaml.safe_load(text)
+    except yaml.YAMLError as error:
+        raise OptionError(
+            f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file."
+        ) from error

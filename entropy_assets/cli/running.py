@@ -1,0 +1,46 @@
+"""Runs the Dagster assets in this process, with no instance on disk and no log on the screen."""
+
+import logging
+from pathlib import Path
+
+import dagster as dg
+
+from entropy_assets import progress
+from entropy_assets.cli import display
+from entropy_assets.dagster import build_entropy_definitions
+from entropy_assets.errors import EntropyAssetsError
+from entropy_assets.model.spec import Spec
+from entropy_assets.store import MapStore
+
+_NAME = "entropy"
+
+
+def run_assets(data: str, spec: Spec, out: Path) -> None:
+    with display.watching():
+        progress.report("Starting Dagster")
+        result = _execute(build_entropy_definitions(_NAME, source=data, spec=spec, root=out))
+    made = {
+        event.asset_key.path[-1]: event.materialization.metadata
+        for event in result.get_asset_materialization_events()
+        if event.asset_key
+    }
+    display.show_map(MapStore(out / "maps").get(str(made["map"]["version"].value)))
+    for check in result.get_asset_check_evaluations():
+        verdict = "passed" if check.passed else "FAILED"
+        display.say(
+            f"{verdict}  {check.asset_key.path[-1]:<8} {check.description}",
+            "green" if check.passed else "red",
+        )
+    shape = f"{made['encoded']['dagster/row_count'].value:,} rows"
+    display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({shape})")
+
+
+def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:
+    quiet = {"loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}}}
+    job = definitions.resolve_job_def(f"{_NAME}_fit")
+    try:
+        return job.execute_in_process(run_config=quiet, resources={f"{_NAME}_steps": dg.InMemoryIOManager()})
+    except dg.Failure as failure:
+        if isinstance(failure.__cause__, EntropyAssetsError):
+            raise failure.__cause__ from None
+        raise

@@ -1,0 +1,206 @@
+"""The assets of a fit: source → profile → groups → map → encoded."""
+
+import hashlib
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+from filelock import FileLock
+
+from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map, check_table
+from entropy_assets.dagster import metadata
+from entropy_assets.dagster.pipeline import Pipeline, readable_failures
+from entropy_assets.dagster.snapshots import Snapshot, Workbench
+from entropy_assets.files import Location, commit, draft_of
+from entropy_assets.model.spec import Spec
+from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.writing import output_path
+from entropy_assets.steps.encode import Encoder
+from entropy_assets.steps.fit import Fitted
+from entropy_assets.steps.layout import Layout
+
+# Steps hand on the snapshot with their result, so that lineage stays a line.
+Profiled = tuple[Snapshot, list[Layout]]
+Grouped = tuple[Snapshot, Fitted]
+
+
+def fitting_assets(
+    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
+) -> list[dg.AssetsDefinition]:
+    return [
+        _source(pipeline, source, deps),
+        *(build(pipeline) for build in (_profile, _groups, _map, _encoded)),
+    ]
+
+
+def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbench:
+    return getattr(context.resources, pipeline.resource("workbench"))
+
+
+def _step(pipeline: Pipeline, name: str, kinds: set[str]) -> dict[str, Any]:
+    return {
+        "key": pipeline.key(name),
+        "group_name": pipeline.name,
+        "kinds": kinds,
+        "io_manager_key": pipeline.resource("steps"),
+        "required_resource_keys": {pipeline.resource("workbench")},
+    }
+
+
+def _source(
+    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
+) -> dg.AssetsDefinition:
+    is_asset = isinstance(source, dg.AssetKey)
+    origin = source.to_user_string() if isinstance(source, dg.AssetKey) else os.fspath(source)
+
+    @dg.asset(
+        **_step(pipeline, "source", {"table"}),
+        description="The raw table, pinned for the run. Its config overrides any option of the spec.",
+        ins={"upstream": dg.AssetIn(source)} if is_asset else {},
+        deps=deps,
+        config_schema={
+            name: dg.Field(dg.Any, is_required=False, description=field.description)
+            for name, field in Spec.model_fields.items()
+        },
+    )
+    def source_asset(context: dg.AssetExecutionContext, **inputs: Any) -> dg.Output:
+        bench = workbench(pipeline, context)
+        with readable_failures():
+            spec = pipeline.spec.updated(**context.op_execution_context.op_config)
+            snapshot = bench.snapshot(inputs.get("upstream", source), origin, spec)
+            training = bench.training(snapshot)
+            table, classes = training.columns.table, training.target.classes
+            output_path(pipeline.encoded_path, table)
+        roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(training.spec.keys, "key")
+        roles |= {training.spec.weight or "": "weight", training.spec.target or "": "target"}
+        columns = [
+            dg.TableColumn(n, table.type_name(at), roles.get(n, "left out"))
+            for at, n in enumerate(table.names)
+        ]
+        return dg.Output(
+            snapshot,
+            metadata={
+                "source": origin,
+                "classes": ", ".join(classes),
+                "dagster/row_count": table.rows,
+                "dagster/column_schema": dg.TableSchema(columns),
+            },
+        )
+
+    return source_asset
+
+
+def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
+    @dg.asset(
+        **_step(pipeline, "profile", {"python"}),
+        description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
+        ins=pipeline.inputs("source"),
+    )
+    def profile_asset(context: dg.AssetExecutionContext, source: Snapshot) -> dg.Output:
+        with readable_failures():
+            profile = workbench(pipeline, context).training(source).profile(describe=True)
+        return dg.Output((source, profile.layouts), metadata=metadata.of_profile(profile.frame))
+
+    return profile_asset
+
+
+def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
+    @dg.asset(
+        **_step(pipeline, "groups", {"duckdb", "sql"}),
+        description="Levels merged, cut points chosen and missing values placed, on all rows and in each fold.",
+        ins=pipeline.inputs("profile"),
+    )
+    def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
+        snapshot, layouts = profile
+        with readable_failures():
+            fitted = workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True)
+        return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
+
+    return groups_asset
+
+
+def _checked(
+    pipeline: Pipeline, name: str, description: str, kinds: set[str], checks: dict[str, str], *deps: str
+) -> Any:
+    """An asset that publishes only what has passed. Run alone, its checks audit what is published."""
+    spec = dg.AssetSpec(
+        pipeline.key(name),
+        deps=[pipeline.key(dep) for dep in ("groups", *deps)],
+        description=description,
+        group_name=pipeline.name,
+        kinds=kinds,
+        skippable=True,
+    )
+    return dg.multi_asset(
+        name=f"{pipeline.name}__{name}",
+        specs=[spec.with_io_manager_key(pipeline.resource("published"))],
+        ins=pipeline.inputs("groups"),
+        check_specs=metadata.check_specs(spec.key, checks),
+        required_resource_keys={pipeline.resource("workbench")},
+        can_subset=True,
+    )
+
+
+def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
+    key = pipeline.key("map")
+    description = "The entropy map, kept as immutable JSON once it passes its checks. Loads as an EntropyMap."
+
+    @_checked(pipeline, "map", description, {"json", "greatexpectations"}, MAP_CHECKS)
+    def map_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
+        snapshot, fitted = groups
+        with readable_failures():
+            emap = fitted.emap if context.selected_asset_keys else pipeline.store.get(fitted.emap.version)
+            report = check_map(emap)
+            if context.selected_asset_keys and report.success:
+                version = pipeline.store.put(emap, snapshot.origin)
+                shown = metadata.of_map(emap) | {"path": dg.MetadataValue.path(pipeline.store.path(version))}
+                yield dg.MaterializeResult(
+                    asset_key=key, data_version=dg.DataVersion(version), metadata=shown
+                )
+            yield from metadata.check_results(context, key, report)
+
+    return map_asset
+
+
+def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
+    key, path = pipeline.key("encoded"), pipeline.encoded_path
+    description = "The training table, encoded out of fold. Once it passes, its map becomes the current one."
+
+    @_checked(
+        pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map"
+    )
+    def encoded_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
+        snapshot, fitted = groups
+        with readable_failures():
+            if not context.selected_asset_keys:
+                published = open_table(path)
+                emap = pipeline.store.get(published.stamp().get("version", fitted.emap.version))
+                yield from metadata.check_results(context, key, check_table(emap, published))
+                return
+            emap = pipeline.store.get(fitted.emap.version)
+            training = workbench(pipeline, context).training(snapshot)
+            encoder = Encoder(emap, emap.plan_for(fitted.fold_maps), training.columns, training.folds)
+            with draft_of(path) as draft:
+                encoder.write(draft)
+                snapshot.verify()
+                report = check_table(emap, open_table(draft), encoder.report.rows)
+                if report.success:
+                    digest = content_version(draft)
+                    # Of two runs at once, the same one must win both the pointer and the table.
+                    with FileLock(pipeline.root / ".publishing.lock"):
+                        pipeline.store.promote(emap.version, "passed its checks")
+                        commit(draft, path)
+            if report.success:
+                shown = metadata.of_encoded(emap, encoder.report, encoder.carried, pipeline.key("source"))
+                shown["path"] = dg.MetadataValue.path(path)
+                yield dg.MaterializeResult(asset_key=key, data_version=digest, metadata=shown)
+            yield from metadata.check_results(context, key, report)
+
+    return encoded_asset
+
+
+def content_version(path: Path) -> dg.DataVersion:
+    with path.open("rb") as file:
+        return dg.DataVersion(hashlib.file_digest(file, "sha256").hexdigest()[:16])

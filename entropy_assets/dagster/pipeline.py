@@ -1,0 +1,47 @@
+"""What the assets of one pipeline share: its name, its options and the places where its files go."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import dagster as dg
+
+from entropy_assets.errors import EntropyAssetsError
+from entropy_assets.model.spec import Spec
+from entropy_assets.store import MapStore
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    name: str
+    spec: Spec
+    root: Path
+
+    @property
+    def store(self) -> MapStore:
+        return MapStore(self.root / "maps")
+
+    @property
+    def encoded_path(self) -> Path:
+        return self.root / "encoded.parquet"
+
+    def key(self, asset: str) -> dg.AssetKey:
+        return dg.AssetKey([self.name, asset])
+
+    def resource(self, role: str) -> str:
+        """Resource keys carry the name, so that several pipelines can share a code location."""
+        return f"{self.name}_{role}"
+
+    def inputs(self, *assets: str) -> dict[str, dg.AssetIn]:
+        return {asset: dg.AssetIn(self.key(asset)) for asset in assets}
+
+
+@contextmanager
+def readable_failures() -> Iterator[None]:
+    """A user's mistake fails the step with its message, and is not retried."""
+    try:
+        yield
+    except EntropyAssetsError as error:
+        raise dg.Failure(description=str(error), allow_retries=False) from error

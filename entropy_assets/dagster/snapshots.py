@@ -1,0 +1,91 @@
+"""Keeps every step of a run on the same rows, and reads them once where the steps share a process."""
+
+import hashlib
+import os
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from entropy_assets.errors import DataError
+from entropy_assets.files import replacing
+from entropy_assets.model.spec import Spec
+from entropy_assets.sources.opening import find_files, open_table
+from entropy_assets.sources.table import name_key
+from entropy_assets.sources.writing import write_batches
+from entropy_assets.steps.fit import Training
+
+_SECONDS_STAGED = 24 * 3600
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Where a run's rows are. `stamp` changes if any of those files does."""
+
+    location: str
+    origin: str
+    stamp: str
+    spec: Spec
+
+    def verify(self) -> None:
+        if _stamp(self.location) != self.stamp:
+            raise DataError(
+                f"{self.origin} changed after the source asset read it. Run again from the source."
+            )
+
+
+class Workbench:
+    """A resource, and so one for each process of a run."""
+
+    def __init__(self, staging: Path) -> None:
+        self._staging = staging
+        self._opened: dict[str, Training] = {}
+
+    def snapshot(self, data: Any, origin: str, spec: Spec) -> Snapshot:
+        """A file is read where it lies. A frame is staged as Parquet, for steps in other processes."""
+        if not isinstance(data, str | os.PathLike):
+            data = self._stage(Training(open_table(data, spec), spec))
+        return Snapshot(os.fspath(data), origin, _stamp(os.fspath(data)), spec)
+
+    def training(self, snapshot: Snapshot) -> Training:
+        snapshot.verify()
+        if snapshot.stamp not in self._opened:
+            table = open_table(snapshot.location, snapshot.spec)
+            table.origin = snapshot.origin
+            self._opened[snapshot.stamp] = Training(table, snapshot.spec)
+        return self._opened[snapshot.stamp]
+
+    def _stage(self, training: Training) -> Path:
+        table, spec = training.columns.table, training.spec
+        used = {
+            *training.features,
+            *(spec.features or ()),
+            *spec.keys,
+            *spec.columns,
+            spec.target,
+            spec.weight,
+        }
+        # An excluded column is often excluded because it is private, so only its name is staged.
+        blank = [name for name in spec.exclude if name_key(name) not in map(name_key, filter(None, used))]
+        batches = (
+            pa.table(batch | {name: pa.nulls(len(batch[training.features[0]])) for name in blank})
+            for batch in table.batches([name for name in table.names if name in used])
+        )
+        for stale in self._staging.glob("*.parquet"):
+            with suppress(FileNotFoundError):
+                if time.time() - stale.stat().st_mtime > _SECONDS_STAGED:
+                    stale.unlink()
+        path = self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
+        with replacing(path) as draft:
+            write_batches(batches, draft)
+        return path
+
+
+def _stamp(location: str) -> str:
+    states = [
+        (str(path), (state := path.stat()).st_size, state.st_mtime_ns) for path in find_files(location)[0]
+    ]
+    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]

@@ -1,0 +1,52 @@
+"""A synthetic loan book, with every kind of column and missing values that carry information."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+TARGET = "bad"
+KEY = "loan_id"
+
+_PURPOSE_RISK = {"car": -0.3, "home": -0.3, "education": 0, "holiday": 0, "medical": 0.4, "business": 0.8}
+
+
+def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
+    """No row describes a real person. `favourite_colour` and `lucky_number` are pure noise."""
+    random = np.random.default_rng(seed)
+    age = random.integers(18, 76, rows)
+    income = random.lognormal(10.5, 0.5, rows).round(-1)
+    debt_ratio = random.beta(2, 5, rows).round(4)
+    late_payments = random.poisson(0.5, rows)
+    purpose = random.integers(len(_PURPOSE_RISK), size=rows)
+    owns_home = random.random(rows) < 0.45
+    branch = random.integers(200, size=rows)
+    days_open = random.integers(3650, size=rows)
+    income_withheld = random.random(rows) < 0.12
+    risk = (
+        -2.6
+        + 0.0012 * (age - 50) ** 2
+        - 0.8 * np.log(income / 36_000)
+        + 3.0 * np.maximum(debt_ratio - 0.3, 0)
+        + 0.6 * late_payments
+        + np.array(list(_PURPOSE_RISK.values()))[purpose]
+        - 0.5 * owns_home
+        + np.random.default_rng(0).normal(0, 0.5, 200)[branch]  # the same branches under every seed
+        - 0.5 * (days_open / 3650 - 0.5)
+        + 1.7 * income_withheld
+    )
+    return pd.DataFrame(
+        {
+            KEY: [f"SYNTH-{seed}-{row:06d}" for row in range(rows)],
+            "age": age,
+            "income": np.where(income_withheld, np.nan, income),
+            "debt_ratio": np.where(random.random(rows) < 0.05, np.nan, debt_ratio),
+            "late_payments": late_payments,
+            "customer_since": pd.Timestamp("2025-12-31") - pd.to_timedelta(days_open, unit="D"),
+            "owns_home": np.where(owns_home, "yes", "no"),
+            "purpose": pd.Series(np.array(list(_PURPOSE_RISK))[purpose]).mask(random.random(rows) < 0.03),
+            "branch": [f"B{number:03d}" for number in branch],
+            "favourite_colour": random.choice(["red", "green", "blue", "yellow"], rows),
+            "lucky_number": random.integers(1000, size=rows),
+            TARGET: (random.random(rows) < expit(risk)).astype(int),
+        }
+    )

@@ -1,0 +1,118 @@
+"""The encoder as a scikit-learn transformer."""
+
+import inspect
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
+
+from entropy_assets import api
+from entropy_assets.errors import DataError, OptionError, suggestion
+from entropy_assets.model.spec import Spec
+
+__all__ = ["EntropyEncoder"]
+
+# The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` defaults to None.
+_DEFAULTS = {name: field.default for name, field in Spec.model_fields.items() if name != "target"} | {
+    "columns": None
+}
+
+
+class EntropyEncoder(TransformerMixin, BaseEstimator):
+    """Replaces each value by the entropy and weight of evidence of the target in its group.
+
+    It takes the options of `entropy_assets.Spec` except `target`, as keywords. Missing values, text and
+    unseen levels need no preparation. `fit_transform` encodes out of fold, so it differs from
+    `fit(X, y).transform(X)`, which lets each row see its own label: train models on the first.
+    `keys` and `weight` name columns of X that steer the fit and are left out of the output.
+
+    Once fitted, `entropy_map_` is the `EntropyMap`.
+    """
+
+    def __init__(self, **options: Any) -> None:
+        for name in options.keys() - _DEFAULTS.keys():
+            hint = "Pass the target to fit, as y." if name == "target" else suggestion(name, _DEFAULTS)
+            raise OptionError(f"Unknown option {name!r}. {hint}")
+        for name, default in _DEFAULTS.items():
+            setattr(self, name, options.get(name, default))
+
+    # scikit-learn finds an estimator's parameters in this signature.
+    __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD),
+            *(
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=d)
+                for name, d in _DEFAULTS.items()
+            ),
+        ]
+    )
+
+    def fit(self, X: Any, y: Any) -> Self:
+        self.entropy_map_ = api.fit(*self._labelled(X, y))
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, **unused: Any) -> np.ndarray:
+        """Fit, and encode each row with groups that were made without its fold."""
+        self.entropy_map_, encoded = api.fit_encode(*self._labelled(X, y))
+        return self._features(encoded)
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._features(api.encode(self.entropy_map_, self._frame(X, reset=False)))
+
+    def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
+        check_is_fitted(self)
+        fitted = self._input_names()
+        given = fitted if input_features is None else [str(name) for name in input_features]
+        if len(given) != len(fitted):
+            raise OptionError(f"input_features should have length equal to the {len(fitted)} fitted columns.")
+        if hasattr(self, "feature_names_in_") and given != fitted:
+            raise OptionError("input_features is not equal to feature_names_in_.")
+        renamed, emap = dict(zip(fitted, given, strict=True)), self.entropy_map_
+        names = [name for c in emap.columns for name in emap.output_names(renamed.get(c.name, c.name))]
+        return np.array(names, dtype=object)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.string = tags.input_tags.categorical = True
+        tags.target_tags.required = True
+        return tags
+
+    def _input_names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+
+    def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
+        if hasattr(X, "to_pandas"):
+            X = X.to_pandas()
+        if not isinstance(X, pd.DataFrame):
+            X = np.array(X, dtype=object) if isinstance(X, list) else X
+            X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
+        validate_data(self, X, reset=reset, skip_check_array=True)
+        return pd.DataFrame(X, copy=False).set_axis(self._input_names(), axis=1)
+
+    def _labelled(self, X: Any, y: Any) -> tuple[pd.DataFrame, Spec]:
+        if y is None:
+            raise DataError("EntropyEncoder requires y to be passed, but the target y is None.")
+        frame = self._frame(X, reset=True)
+        if len(y := y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)) != len(frame):
+            raise DataError(f"X has {len(frame):,} rows and y has {len(y):,}. Pass one class for each row.")
+        if (
+            isinstance(X, pd.DataFrame)
+            and isinstance(y, pd.Series | pd.DataFrame)
+            and not X.index.equals(y.index)
+        ):
+            raise DataError(
+                "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
+            )
+        target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "target"
+        while target.lower() in (name.lower() for name in frame.columns):
+            target += "_"
+        labels = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
+        options = {name: value for name, value in self.get_params().items() if value is not None}
+        return frame.assign(**{target: labels}), Spec(target=target, **options)
+
+    def _features(self, encoded: pd.DataFrame) -> Any:
+        features = encoded[self.entropy_map_.feature_names]
+        return features.to_numpy(dtype=None if "imputed" in self.entropy_map_.spec.outputs else np.float64)
