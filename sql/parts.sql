@@ -1,8 +1,8 @@
 {# Pieces of SQL that a SQL macro cannot express. #}
 
 {# The class-by-class sum of a column of counts, over a group or a named window. #}
-{% macro sum_counts(counts, classes, over=none) -%}
-[{% for class in range(1, classes + 1) %}sum({{ counts }}[{{ class }}]){{ " over " ~ over if over }}, {% endfor %}]
+{% macro sum_counts(counts, classes, over=none, exact=false) -%}
+[{% for class in range(1, classes + 1) %}{{ "exact_" if exact }}sum({{ counts }}[{{ class }}]){{ " over " ~ over if over }}, {% endfor %}]
 {%- endmacro %}
 
 {# Adds `p_value` to contingency tables given as `statistic` (Pearson's), `sizes` and `totals` (the margins).
@@ -34,11 +34,11 @@ from (
 {%- endmacro %}
 
 {# Tests whether two groups differ, for rows that hold `a_counts`, `a_size`, `b_counts` and `b_size`.
-   Adds `statistic`, `p_value` and `distance`, which is the statistic freed of the groups' sizes. #}
+   Adds `statistic` and `p_value`. #}
 {% macro compared(pairs) -%}
 {% set tables -%}
 (
-    select *, [a_size, b_size] as sizes, statistic * (a_size + b_size) / (a_size * b_size) as distance
+    select *, [a_size, b_size] as sizes
     from (
         select *, pearson_term(a_counts, a_size, totals, a_size + b_size)
             + pearson_term(b_counts, b_size, totals, a_size + b_size) as statistic

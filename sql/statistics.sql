@@ -22,6 +22,10 @@ create macro smoothed(counts, size, prior, strength) as
         size > 0, (n + strength * prior[class]) / (size + strength), prior[class]
     ));
 
+-- The squared Hellinger distance between two class mixes.
+create macro hellinger(p, q) as
+    1 - list_dot_product(list_transform(p, lambda share: sqrt(share)), list_transform(q, lambda share: sqrt(share)));
+
 -- What one row of a contingency table adds to Pearson's statistic: the sum of (observed - expected)² / expected.
 create macro pearson_term(counts, size, totals, total) as
     list_sum(list_transform(counts, lambda n, class: if(

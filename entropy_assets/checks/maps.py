@@ -53,6 +53,7 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
     ).astype({"entropy": float})
     stated = {
         "counts": pa.array([[float(n) for n in group.counts] for _, group in named], pa.list_(pa.float64())),
+        "toward": pa.array([group.toward for _, group in named], pa.list_(pa.float64())),
         "smoothing": [float(group.smoothing) for _, group in named],
     }
     with session() as database:

@@ -215,6 +215,7 @@ def _content(column: ColumnMap) -> dict[str, Any]:
     content = column.model_dump(exclude={"evidence"}, exclude_defaults=True)
     for group in (*content["groups"], content["unseen"]):
         values = (group.pop("entropy"), *group.pop("probability"), *group.pop("woe"))
+        values += (group.pop("smoothing") / (1 + group["rows"]), *group.pop("toward", ()))
         group["values"] = [round(value, 9) + 0.0 for value in values]
     return content
 

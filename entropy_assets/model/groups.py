@@ -22,7 +22,8 @@ class Group(Record):
     others: bool = False  # also takes every level that no group lists
     rows: int
     counts: tuple[Number, ...]
-    smoothing: float
+    smoothing: float  # rows added to the counts: at the mix `toward`, or else at the table's
+    toward: tuple[float, ...] | None = None
     entropy: float
     probability: tuple[float, ...]
     woe: tuple[float, ...]

@@ -85,6 +85,7 @@ class _Builder:
             rows=row["rows"],
             counts=rounded_counts(row["counts"]),
             smoothing=row["smoothing"],
+            toward=row["toward"],
             entropy=row["entropy"],
             probability=row["probability"],
             woe=row["woe"],

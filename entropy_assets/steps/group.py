@@ -11,9 +11,8 @@ from entropy_assets.model.spec import Spec
 from entropy_assets.steps.count import Counts
 from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Trial
 
-# The penalty on a group, in nats, is CLASS_PENALTY × (classes − 1) + SEARCH_PENALTY × ln(candidates).
-CLASS_PENALTY = 1.0
-SEARCH_PENALTY = 0.25
+# The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
+PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
@@ -51,11 +50,11 @@ def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: int
         "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
         **{
             name: {}
-            for name in ("cells", "units", "atoms", "buckets", "signal", "smoothing", "rungs", "results")
+            for name in ("cells", "units", "atoms", "buckets", "signal", "trend", "smoothing", "anchors", "rungs", "results")
         },
     }
     if methods & {"optimal", "ranked"}:
-        statements["optimal"] = {"class_penalty": CLASS_PENALTY, "search_penalty": SEARCH_PENALTY}
+        statements["optimal"] = PENALTY
     if methods & {"tree", "mdlp"}:
         statements["tree"] = {}
     if "merge" in methods:
@@ -84,6 +83,7 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         "method": trial.method,
         "gated": layout.gated,
         "ordered": layout.ordered,
+        "trended": trial.method == "optimal" and options.smoothing == "auto" and not options.monotonic,
         "directions": _DIRECTIONS[options.monotonic],
         "criterion": options.criterion if trial.method == "tree" else "entropy",
         "search_score": options.search_score,

@@ -1,10 +1,11 @@
 -- Reads `atoms`; makes `buckets`, views of each column drawn without looking at the target, so that tests and
--- estimates on them are unbiased: levels as they are, or ordered values in 5 and up to 100 equal parts.
+-- estimates on them are unbiased: levels as they are, or ordered values in 5 parts and in parts of 5 rows or more.
 {% from "parts.sql" import sum_counts %}
 
 create table buckets as
 with ranked as (
     select col, fold, ordered, atom, counts, size, count(*) over whole as atoms,
+        least(greatest(floor(sum(size) over whole / 5), 2), 128) as parts,
         (sum(size) over (partition by unit order by atom) - size / 2) / sum(size) over whole as midrank
     from atoms
     join units using (unit)
@@ -13,16 +14,18 @@ with ranked as (
 ),
 
 viewed as (
-    select col, fold, 'fine' as view, if(ordered and atoms > 100, floor(100 * midrank), atom) as bucket, counts, size
+    select col, fold, 'fine' as view, if(ordered and atoms > parts, floor(parts * midrank), atom) as bucket,
+        if(ordered, atom, null) as atom, counts, size
     from ranked
     union all
-    select col, fold, 'coarse', floor(5 * midrank), counts, size from ranked where ordered
+    select col, fold, 'coarse', floor(5 * midrank), null, counts, size from ranked where ordered
     union all
-    select col, fold, 'missing', 1, counts, size from ranked
+    select col, fold, 'missing', 1, null, counts, size from ranked
     union all
-    select col, fold, 'missing', 0, counts, size from cells where slot = 0 and size > 0
+    select col, fold, 'missing', 0, null, counts, size from cells where slot = 0 and size > 0
 )
 
-select col, fold, view, bucket, {{ sum_counts("counts", classes) }} as counts, sum(size) as size
+select col, fold, view, bucket, list(atom) filter (atom is not null) as atoms,
+    {{ sum_counts("counts", classes) }} as counts, sum(size) as size
 from viewed
 group by all

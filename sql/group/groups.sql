@@ -4,9 +4,9 @@
 
 create table groups as
 with members as (
-    select unit, grp, atoms, unnest(slots) as slot from proposals
+    select unit, grp, unnest(slots) as slot from proposals
     union all
-    select unit, if(slot = 0 and joins, grp, slot), 1, slot
+    select unit, if(slot = 0 and joins, grp, slot), slot
     from units
     join cells using (col, fold)
     left join placements using (unit)
@@ -14,7 +14,7 @@ with members as (
         and not exists (from pinned where (pinned.col, pinned.slot) = (cells.col, 0)))
 )
 
-select unit, grp, list_sort(list(slot)) as slots, max(atoms) as atoms, sum(rows)::bigint as rows,
+select unit, grp, list_sort(list(slot)) as slots, sum(rows)::bigint as rows,
     times({{ sum_counts("mass", classes) }}::double[], any_value(scale)) as counts
 from members
 join units using (unit)

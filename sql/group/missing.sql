@@ -6,7 +6,9 @@ create table placements as
 with pairs as (
     select unit, grp, cells.counts as a_counts, cells.size as a_size, proposals.counts as b_counts,
         proposals.size as b_size, missing, alpha, gated, live, directions, positive, prior, strength,
-        count(*) over (partition by unit) as groups, list_contains(slots, 0) as pinned
+        count(*) over (partition by unit) as groups, list_contains(slots, 0) as pinned,
+        -- Unsmoothed, a single missing row would be drawn to the purest group of its class.
+        round(hellinger(smoothed(a_counts, a_size, prior, 5), smoothed(b_counts, b_size, prior, 5)), 12) as distance
     from proposals
     join units using (unit)
     join cells using (col, fold)
@@ -43,5 +45,5 @@ select unit, grp, statistic, p_value, pinned, case
 end as joins
 from ({{ compared("trends") }})
 qualify row_number() over (
-    partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, round(distance, 12), b_size desc, grp
+    partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, distance, b_size desc, grp
 ) = 1

@@ -15,7 +15,7 @@ segments as materialized (
         select unit, low.position as start, high.position as stop, positive, strength,
             prior[positive] as positive_share, minus(high.below, low.below) as counts,
             high.size_below - low.size_below as size,
-            $class_penalty * (classes - 1) + $search_penalty * ln(high.top) as penalty
+            $least_penalty + high.trust ^ 2 * ($class_penalty * (classes - 1) + $search_penalty * ln(high.top)) as penalty
         from rungs as low
         join rungs as high using (unit)
         join units using (unit)

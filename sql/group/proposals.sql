@@ -20,16 +20,17 @@ from_merges as (
 ),
 
 gathered as (
-    select unit, if(split, coalesce(id, atom), 0) as id, flatten(list(slots)) as slots, count(*) as atoms,
+    select unit, split, if(split, coalesce(id, atom), 0) as id, flatten(list(slots)) as slots, {{ sum_counts("added", classes, exact=true) }} as added,
         {{ sum_counts("counts", classes) }} as counts, sum(size) as size
     from atoms
     join units using (unit)
     join signal using (col, fold)
+    left join anchors using (unit, atom)
     left join (select * from from_cuts union all select * from from_merges) using (unit, atom)
-    group by 1, 2
+    group by 1, 2, 3
 )
 
-select unit, slots, atoms, counts, size, row_number() over (
+select unit, slots, if(split, added, null) as added, counts, size, row_number() over (
     partition by unit order by if(ordered or method = 'fixed', 0, round(counts[rarest] / size, 12)), id
 )::integer as grp
 from gathered
