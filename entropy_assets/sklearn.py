@@ -53,12 +53,12 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         self.entropy_map_ = api.fit(*self._labelled(X, y))
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, **unused: Any) -> np.ndarray:
+    def fit_transform(self, X: Any, y: Any = None, **unused: Any) -> Any:
         """Fit, and encode each row with groups that were made without its fold."""
         self.entropy_map_, encoded = api.fit_encode(*self._labelled(X, y))
         return self._features(encoded)
 
-    def transform(self, X: Any) -> np.ndarray:
+    def transform(self, X: Any) -> Any:
         check_is_fitted(self)
         return self._features(api.encode(self.entropy_map_, self._frame(X, reset=False)))
 
@@ -115,4 +115,6 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
 
     def _features(self, encoded: pd.DataFrame) -> Any:
         features = encoded[self.entropy_map_.feature_names]
-        return features.to_numpy(dtype=None if "imputed" in self.entropy_map_.spec.outputs else np.float64)
+        # Imputed text and dates have no place in an array of floats.
+        numeric = all(pd.api.types.is_numeric_dtype(dtype) for dtype in features.dtypes)
+        return features.to_numpy(np.float64) if numeric else features

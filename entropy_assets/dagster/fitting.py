@@ -168,9 +168,7 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
     key, path = pipeline.key("encoded"), pipeline.encoded_path
     description = "The training table, encoded out of fold. Once it passes, its map becomes the current one."
 
-    @_checked(
-        pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map"
-    )
+    @_checked(pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map")
     def encoded_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
         snapshot, fitted = groups
         with readable_failures():

@@ -123,13 +123,17 @@ class Grouping(Options):
         None, ge=1, le=1000, description="The most groups of observed values in a column, 1 to 1000."
     )
     min_group_share: float = Field(
-        0.005, ge=0, le=0.5, description="The least share of the rows in a group of observed values, 0 to 0.5."
+        0.0025,
+        ge=0,
+        le=0.5,
+        description="The least share of the rows in a group of observed values, 0 to 0.5.",
     )
     alpha: float = Field(
         0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."
     )
     smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
-        "auto", description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it."
+        "auto",
+        description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it.",
     )
 
 

@@ -46,20 +46,28 @@ def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: int
     pins = [(col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()]
     methods = {trial.method for *_, trial in numbered}
 
-    statements: dict[str, dict[str, Any]] = {
+    stages = [
+        "samples",
+        "cells",
+        "units",
+        "atoms",
+        "buckets",
+        "signal",
+        "trend",
+        "smoothing",
+        "anchors",
+        "results",
+    ]
+    stages += ["rungs"] if methods & {"optimal", "ranked", "tree", "mdlp"} else []
+    stages += ["optimal"] if methods & {"optimal", "ranked"} else []
+    stages += ["retry", "rungs", "optimal"] if any(trials["trended"].to_pylist()) else []
+    stages += ["tree"] if methods & {"tree", "mdlp"} else []
+    stages += ["merge"] if "merge" in methods else []
+    stages += ["proposals", "missing", "groups", "choose"]
+    parameters: dict[str, dict[str, Any]] = {
         "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
-        **{
-            name: {}
-            for name in ("cells", "units", "atoms", "buckets", "signal", "trend", "smoothing", "anchors", "rungs", "results")
-        },
+        "optimal": PENALTY,
     }
-    if methods & {"optimal", "ranked"}:
-        statements["optimal"] = PENALTY
-    if methods & {"tree", "mdlp"}:
-        statements["tree"] = {}
-    if "merge" in methods:
-        statements["merge"] = {}
-    statements |= {name: {} for name in ("proposals", "missing", "groups", "choose")}
 
     with session(classes=classes, folds=counts.folds) as database:
         database.load_statistics()
@@ -69,8 +77,8 @@ def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: int
             trials=trials,
             pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED) if pins else _PINNED.empty_table(),
         )
-        for name in progress.tracked("Grouping", statements, len(statements)):
-            database.run(f"group/{name}", **statements[name])
+        for name in progress.tracked("Grouping", stages, len(stages)):
+            database.run(f"group/{name}", **parameters.get(name, {}))
         groups = database.query("score/groups", nats_per_unit=spec.nats_per_unit)
         evidence = database.query("score/evidence")
     return Grouped(groups, evidence, totals=evidence["totals"][0].as_py())

@@ -14,7 +14,7 @@ training as (
         if(own.rows is null, whole.mass, minus(whole.mass, own.mass)) as mass
     from whole
     cross join samples
-    left join tallies as own on (own.col, own.slot, own.fold) = (whole.col, whole.slot, samples.fold)
+    left join tallies as own on own.col = whole.col and own.slot = whole.slot and own.fold = samples.fold
 )
 
 select *, list_sum(counts) as size

@@ -10,8 +10,7 @@ with members as (
     from units
     join cells using (col, fold)
     left join placements using (unit)
-    where slot < 0 or (slot = 0 and rows > 0
-        and not exists (from pinned where (pinned.col, pinned.slot) = (cells.col, 0)))
+    where slot < 0 or (slot = 0 and rows > 0 and col not in (select col from pinned where slot = 0))
 )
 
 select unit, grp, list_sort(list(slot)) as slots, sum(rows)::bigint as rows,

@@ -70,9 +70,9 @@ with recursive rounds(unit, round, id, atoms, counts, size, merged) as (
             })
         from standing as own
         semi join matched as active on active.unit = own.unit
-        anti join matched as absorbed on (absorbed.unit, absorbed.b) = (own.unit, own.id)
-        left join matched on (matched.unit, matched.a) = (own.unit, own.id)
-        left join standing as other on (other.unit, other.id) = (own.unit, matched.b)
+        anti join matched as absorbed on absorbed.unit = own.unit and absorbed.b = own.id
+        left join matched on matched.unit = own.unit and matched.a = own.id
+        left join standing as other on other.unit = own.unit and other.id = matched.b
     )
 )
 

@@ -1,9 +1,13 @@
--- Reads `rungs`; adds to `cuts` the positions that minimise  Σ size × entropy + penalty × groups,  exactly, by
+-- Reads `rungs`; adds to `solutions` the positions that minimise  Σ size × entropy + penalty × groups,  exactly, by
 -- dynamic programming, under min_size, max_groups and a monotonic trend. Each round extends paths by one group,
 -- and a path is kept only if it is cheaper than every shorter path to the same state.
 
-insert into cuts
+insert into solutions
 with recursive
+
+unsolved as materialized (
+    select * from units where method in ('optimal', 'ranked') and unit not in (select unit from solutions)
+),
 
 -- Costs are whole millionths of a nat, so that ties are exact and always break the same way.
 segments as materialized (
@@ -18,9 +22,9 @@ segments as materialized (
             $least_penalty + high.trust ^ 2 * ($class_penalty * (classes - 1) + $search_penalty * ln(high.top)) as penalty
         from rungs as low
         join rungs as high using (unit)
-        join units using (unit)
+        join unsolved using (unit)
         join strengths using (col, fold)
-        where method in ('optimal', 'ranked') and low.position < high.position
+        where low.position < high.position
             and high.size_below - low.size_below >= greatest(min_size, 1e-9)
             -- A column that carries signal is cut at least once.
             and (low.position > 0 or high.position < high.top)
@@ -30,8 +34,7 @@ segments as materialized (
 -- Under a trend the state includes where the last group starts, because its rate limits the next.
 paths(unit, direction, stop, start, room, cost, rate, smoothed_rate, stops) using key (unit, direction, stop, start) as (
     select unit, unnest(directions), 0, 0, max_groups, 0::bigint, null::double, null::double, 0::hugeint
-    from units
-    where method in ('optimal', 'ranked')
+    from unsolved
 
     union all
 
@@ -52,17 +55,10 @@ paths(unit, direction, stop, start, room, cost, rate, smoothed_rate, stops) usin
     ) as extended
     left join recurring.paths as known using (unit, direction, stop, start)
     where known.cost is null or extended.cost < known.cost
-),
-
-best as (
-    select unit, stops
-    from paths
-    join rungs using (unit)
-    where position = 0 and stop = top
-    qualify row_number() over (partition by unit order by cost, direction desc, start) = 1
 )
 
-select unit, position
-from best
+select unit, [bit for bit in range(1, top) if (stops >> bit) & 1 = 1], cost / 1e6
+from paths
 join rungs using (unit)
-where position between 1 and top - 1 and (stops >> least(position, 126)) & 1 = 1
+where position = 0 and stop = top
+qualify row_number() over (partition by unit order by cost, direction desc, start) = 1

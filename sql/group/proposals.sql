@@ -1,4 +1,4 @@
--- Reads `cuts` and `clusters`; makes `proposals`, each unit's groups of observed values, numbered from 1:
+-- Reads `solutions` and `clusters`; makes `proposals`, each unit's groups of observed values, numbered from 1:
 -- in their own order where they have one, otherwise by rising share of the rarest class.
 {% from "parts.sql" import sum_counts %}
 
@@ -10,7 +10,7 @@ with from_cuts as (
             partition by unit order by position rows between unbounded preceding and 1 preceding
         ) as id
         from rungs
-        left join cuts using (unit, position)
+        left join (select unit, unnest(stops) as position from solutions) as cuts using (unit, position)
     )
 ),
 

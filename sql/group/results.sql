@@ -1,6 +1,10 @@
--- The tables that the methods write to: a cut after a position of `rungs`, or a round of merged atoms.
+-- The tables that the methods write to: atoms lined up, the positions cut after, and rounds of merged atoms.
 
-create table cuts (unit integer, position integer);
+create table rungs (
+    unit integer, position integer, atoms integer[], top integer, below double[], size_below double, trust double
+);
+
+create table solutions (unit integer, stops integer[], cost double);
 
 create table clusters (
     unit integer, round integer, id integer, atoms integer[],

@@ -1,9 +1,9 @@
--- Reads `atoms` and `anchors`; makes `rungs`, which lines the atoms up for cutting, with the smoothed counts at
+-- Reads `atoms` and `anchors`; fills `rungs`, which lines the atoms up for cutting, with the smoothed counts at
 -- or below each position. Many levels line up by class mix, in 64 steps. `trust` is the weight that smoothing
 -- leaves on the data: noise in the smoothed counts is that much smaller.
 {% from "parts.sql" import sum_counts %}
 
-create table rungs as
+insert into rungs
 with chosen as (
     select unit, method, atom, size, prior, rarest, size / (size + coalesce(list_sum(added), 0)) as trust,
         if(added is null, counts, times(plus(counts, added), trust)) as counts
@@ -11,7 +11,7 @@ with chosen as (
     join units using (unit)
     join signal using (col, fold)
     left join anchors using (unit, atom)
-    where split and method in ('optimal', 'ranked', 'tree', 'mdlp')
+    where split and method in ('optimal', 'ranked', 'tree', 'mdlp') and unit not in (select unit from rungs)
 ),
 
 -- Levels sort by the class that they favour, then by how much. With two classes that is the event rate.

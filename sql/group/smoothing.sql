@@ -30,7 +30,8 @@ likelihoods as (
 ),
 
 best as (
-    select col, fold, min(m) filter (anchor = 'prior') as to_prior, min(m) filter (anchor = 'trend') as to_trend
+    select col, fold, min(m) filter (anchor = 'prior') as to_prior, min(m) filter (anchor = 'trend') as to_trend,
+        min(likelihood) filter (anchor = 'trend') as trend_likelihood
     from (
         select * from likelihoods
         qualify row_number() over (partition by col, fold, anchor order by round(likelihood, 6) desc, m desc) = 1
@@ -39,7 +40,7 @@ best as (
 )
 
 -- Cuts go where buckets stray furthest from the trend, so a group strays more by chance than a bucket does.
-select col, fold, coalesce(smoothing, to_prior, 1) as strength, 2 * to_trend as trend_strength
+select col, fold, coalesce(smoothing, to_prior, 1) as strength, 2 * to_trend as trend_strength, trend_likelihood
 from units
 left join best using (col, fold)
 where trial = 1

@@ -1,7 +1,7 @@
--- Reads `rungs`; adds to `cuts` the splits of a one-column decision tree, grown best first while the
+-- Reads `rungs`; adds to `solutions` the splits of a one-column decision tree, grown best first while the
 -- size-weighted impurity falls. `mdlp` also asks that a split pay for its description (Fayyad and Irani 1993).
 
-insert into cuts
+insert into solutions
 with recursive trees(unit, stops, justified) as (
     select unit, [0, top], true
     from rungs
@@ -18,16 +18,20 @@ with recursive trees(unit, stops, justified) as (
 
         splits as (
             select unit, method, criterion, stops, justified, start, cut.position,
-                minus(high.below, low.below) as counts, high.size_below - low.size_below as size,
-                minus(cut.below, low.below) as a_counts, cut.size_below - low.size_below as a_size,
-                minus(high.below, cut.below) as b_counts, high.size_below - cut.size_below as b_size
-            from (select *, unnest(range(start + 1, stop)) as middle from leaves)
-            join units using (unit)
-            join rungs as low using (unit)
-            join rungs as high using (unit)
+                minus(high, low) as counts, high_size - low_size as size,
+                minus(cut.below, low) as a_counts, cut.size_below - low_size as a_size,
+                minus(high, cut.below) as b_counts, high_size - cut.size_below as b_size
+            from (
+                select leaves.*, method, criterion, min_size, first.below as low, last.below as high,
+                    first.size_below as low_size, last.size_below as high_size
+                from leaves
+                join units using (unit)
+                join rungs as first on first.unit = leaves.unit and first.position = start
+                join rungs as last on last.unit = leaves.unit and last.position = stop
+            )
             join rungs as cut using (unit)
-            where (low.position, cut.position, high.position) = (start, middle, stop)
-                and least(cut.size_below - low.size_below, high.size_below - cut.size_below) >= min_size
+            where cut.position > start and cut.position < stop
+                and least(cut.size_below - low_size, high_size - cut.size_below) >= min_size
         ),
 
         gains as (
@@ -67,7 +71,7 @@ grown as (
     qualify row_number() over (partition by unit order by len(stops) desc) = 1
 )
 
-select unit, unnest(stops[2:-2])
+select unit, stops[2:-2], null
 from (
     select *, bool_and(justified) filter (fold = 0) over (partition by col, trial) as justified_on_all_rows,
         col in (select col from trials where trial > 1) as competes

@@ -14,7 +14,7 @@ with scored as (
         semi join (from units where trended) using (col, fold)
         semi join (from signal where split) using (col, fold)
         where view = 'fine'
-        qualify count(*) over (partition by col, fold) > 2
+        qualify count(*) over (partition by col, fold) >= 6  -- a curve through fewer would say nothing new
     )
 ),
 

@@ -1,0 +1,74 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils import estimator_checks
+
+import entropy_assets as ea
+from entropy_assets.sklearn import EntropyEncoder
+
+CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit followed by transform"
+EXPECTED_TO_FAIL = dict.fromkeys(
+    ["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING
+)
+
+
+@estimator_checks.parametrize_with_checks(
+    [EntropyEncoder()], expected_failed_checks=lambda _: EXPECTED_TO_FAIL, xfail_strict=True
+)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        *EXPECTED_TO_FAIL,
+        "check_transformer_get_feature_names_out",
+        "check_transformer_get_feature_names_out_pandas",
+        "check_dataframe_column_names_consistency",
+        "check_set_output_transform_pandas",
+    ],
+)
+def test_without_cross_fitting_the_remaining_checks_pass(check):
+    getattr(estimator_checks, check)("EntropyEncoder", EntropyEncoder(folds=0))
+
+
+def test_it_is_tuned_in_a_pipeline_and_survives_pickling(loans):
+    X, y = loans.drop(columns="bad"), loans["bad"]
+    pipeline = make_pipeline(EntropyEncoder(keys=["loan_id"]), LogisticRegression())
+    search = GridSearchCV(pipeline, {"entropyencoder__max_groups": [1, 8]}, scoring="roc_auc", cv=2).fit(X, y)
+    assert search.best_params_ == {"entropyencoder__max_groups": 8}
+    assert search.best_score_ > 0.7
+    assert (pickle.loads(pickle.dumps(search)).predict_proba(X) == search.predict_proba(X)).all()
+
+
+def test_names_and_index_come_through_set_output(loans):
+    X = loans[["age", "purpose"]].set_axis(loans.index + 100)
+    columns = make_column_transformer(
+        (EntropyEncoder(outputs=["entropy", "imputed"]), ["age", "purpose"]), verbose_feature_names_out=False
+    )
+    encoded = columns.set_output(transform="pandas").fit_transform(X, loans["bad"].to_numpy())
+    assert list(encoded) == ["age__entropy", "age__imputed", "purpose__entropy", "purpose__imputed"]
+    assert encoded.index.equals(X.index)
+    assert encoded["age__entropy"].dtype == float
+
+
+def test_conflicting_indexes_are_an_error_and_arrays_pair_by_position(loans):
+    X, y = loans[["age", "income"]], loans["bad"]
+    with pytest.raises(ea.EntropyAssetsError, match="different indexes"):
+        EntropyEncoder().fit(X, y[::-1])
+    by_position = EntropyEncoder().fit_transform(X.to_numpy(), pd.Series(y.to_numpy(), index=y.index[::-1]))
+    assert np.array_equal(by_position, EntropyEncoder().fit_transform(X, y))
+
+
+def test_options_are_those_of_the_spec():
+    assert set(clone(EntropyEncoder(alpha=0.1)).get_params()) == set(ea.Spec.model_fields) - {"target"}
+    with pytest.raises(ea.EntropyAssetsError, match="Did you mean 'smoothing'"):
+        EntropyEncoder(smooth=1)
