@@ -88,7 +88,7 @@ def test_sparse_tables_do_not_fool_the_test(levels):
     random = np.random.default_rng(levels)
     weights = 1 / np.arange(1, levels + 1) ** (6 if levels == 3 else 1.5)
     noise = (
-        pd.DataFrame(random.choice(levels, (1500, 300), p=weights / weights.sum()))
+        pd.DataFrame(random.choice(levels, (1500, 1000), p=weights / weights.sum()))
         .astype(str)
         .add_prefix("x")
     )

@@ -1,0 +1,39 @@
+PYTHON ?= python3
+BIN := .venv/bin
+export DAGSTER_DISABLE_TELEMETRY := 1
+
+.PHONY: demo test lint ui bench quality
+
+demo: .venv/.has-core
+	$(BIN)/entropy-assets demo
+
+test: .venv/.has-test
+	$(BIN)/pytest -n 2
+
+lint: .venv/.has-lint .venv/.has-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+ui: .venv/.has-ui
+	mkdir -p .dagster
+	printf 'telemetry:\n  enabled: false\n' > .dagster/dagster.yaml
+	DAGSTER_HOME="$(CURDIR)/.dagster" DG_DISABLE_TELEMETRY=1 PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --host 127.0.0.1
+
+bench: .venv/.has-bench
+	$(BIN)/python benchmarks/speed.py
+
+quality: .venv/.has-bench
+	$(BIN)/python benchmarks/quality.py $(TABLES)
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.has-core: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+.venv/.has-%: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+	touch $@

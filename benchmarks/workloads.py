@@ -1,0 +1,28 @@
+"""Seeded tables to time."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+LEVELS = (2, 3, 5, 8, 12, 20, 40, 100, 400, 1500)
+
+
+def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
+    """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text columns, and the target `y`."""
+    random = np.random.default_rng(seed)
+    columns, score = {}, np.zeros(rows)
+    weight = 1.5 / np.sqrt(numeric + len(levels))
+    for at in range(numeric):
+        z = random.normal(size=rows)
+        values = (z, np.exp(z), np.round(40 + 12 * z), random.poisson(np.exp(z / 2)).astype(float))[at % 4]
+        columns[f"n{at}"] = np.where(random.random(rows) < 0.02 + 0.18 * (at % 20) / 19, np.nan, values)
+        score += weight * (z, np.abs(z), 0 * z)[at % 3]
+    for at, count in enumerate(levels):
+        codes = random.integers(count, size=rows)
+        columns[f"t{at}"] = pd.array([f"level {level}" for level in range(count)], dtype="str").take(codes)
+        score += weight * np.random.default_rng(at).normal(size=count)[codes]
+    score -= score.mean()
+    if classes == 2:
+        return pd.DataFrame(columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)})
+    noisy = score + random.logistic(size=rows)
+    return pd.DataFrame(columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)})
