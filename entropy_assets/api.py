@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map, check_table
-from entropy_assets.errors import OptionError
+from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.files import Location, replacing
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
@@ -18,8 +18,12 @@ from entropy_assets.sources.opening import open_table
 from entropy_assets.sources.table import STAMP
 from entropy_assets.sources.writing import output_path
 from entropy_assets.steps.encode import Encoder
-from entropy_assets.steps.fit import Training
+from entropy_assets.steps.local import LocalTraining
+from entropy_assets.steps.rank import rank_by_neighbours, rank_map
+from entropy_assets.steps.target import ContinuousTarget
 from entropy_assets.store import MapStore
+
+ESTIMATORS = ("groups", "neighbours")
 
 
 def profile(data: Any, spec: Spec | None = None, **options: Any) -> pd.DataFrame:
@@ -68,6 +72,28 @@ def check(emap: EntropyMap | Location, table: Any = None, *, rows: int | None = 
     return report if table is None else report + check_table(emap, open_table(table), rows)
 
 
+def rank(data: Any, spec: Spec | None = None, *, estimator: str = "groups", **options: Any) -> pd.DataFrame:
+    """A row per feature, the most informative first.
+
+    `estimator="groups"` measures the fitted groups. `"neighbours"` estimates mutual information from the raw
+    values, and also takes a continuous target.
+    """
+    if estimator not in ESTIMATORS:
+        raise OptionError(f"Unknown estimator {estimator!r}. {suggestion(estimator, ESTIMATORS)}")
+    training = _training(data, spec, options)
+    try:
+        if estimator == "neighbours":
+            return rank_by_neighbours(training, continuous_target=False)
+        fitted = training.fit(with_folds=True, ranked=True)
+    except ContinuousTarget as error:
+        if training.columns.infer(training.spec.target or "").type == "text":
+            raise
+        if estimator == "groups":
+            raise DataError(f"{error} To rank against it as it is, set estimator to neighbours.") from None
+        return rank_by_neighbours(training, continuous_target=True)
+    return rank_map(fitted.emap, fitted)
+
+
 def as_map(emap: EntropyMap | Location) -> EntropyMap:
     """A map as it is, a map file loaded, or the current map of a store."""
     if isinstance(emap, EntropyMap):
@@ -88,11 +114,11 @@ def reading_for(emap: EntropyMap, given: dict[str, Any]) -> Reading:
     )
 
 
-def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> Training:
+def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> LocalTraining:
     if not isinstance(spec, Spec | None):
         raise OptionError(f"The second argument must be a Spec, not {spec!r}. Name the target as target=….")
     spec = spec.updated(**options) if spec else Spec(**options)
-    return Training(open_table(data, spec), spec)
+    return LocalTraining(open_table(data, spec), spec)
 
 
 def _deliver(

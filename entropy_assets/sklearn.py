@@ -71,7 +71,11 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         if hasattr(self, "feature_names_in_") and given != fitted:
             raise OptionError("input_features is not equal to feature_names_in_.")
         renamed, emap = dict(zip(fitted, given, strict=True)), self.entropy_map_
-        names = [name for c in emap.columns for name in emap.output_names(renamed.get(c.name, c.name))]
+        names = [
+            name
+            for c in emap.columns
+            for name in emap.output_names(c, "_x_".join(renamed.get(n, n) for n in c.sources))
+        ]
         return np.array(names, dtype=object)
 
     def __sklearn_tags__(self) -> Any:

@@ -22,6 +22,12 @@ create macro smoothed(counts, size, prior, strength) as
         size > 0, (n + strength * prior[class]) / (size + strength), prior[class]
     ));
 
+-- The weight of evidence of a class with share p in a group and q in the table. An unsmoothed share of 0 or 1
+-- would give infinite odds, so the `cushioned` share, with one row at the table's mix added, stands in.
+create macro weight_of_evidence(p, cushioned, q) as case
+    when q in (0, 1) or abs(p - q) < 1e-15 then 0
+    else logit(if(p in (0, 1), cushioned, p)) - logit(q) end;
+
 -- The squared Hellinger distance between two class mixes.
 create macro hellinger(p, q) as
     1 - list_dot_product(list_transform(p, lambda share: sqrt(share)), list_transform(q, lambda share: sqrt(share)));
@@ -36,5 +42,8 @@ create macro pearson_term(counts, size, totals, total) as
 -- divides by the entropy of the split's own sizes.
 create macro impurity(criterion, counts, size) as
     if(criterion = 'gini', gini_of(counts, size), entropy_of(counts, size));
+create macro split_gain(criterion, counts, a_counts, a_size, b_counts, b_size) as
+    (a_size + b_size) * impurity(criterion, counts, a_size + b_size)
+        - a_size * impurity(criterion, a_counts, a_size) - b_size * impurity(criterion, b_counts, b_size);
 create macro merit(criterion, gain, a_size, b_size) as
     if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);

@@ -27,7 +27,7 @@ def check_table(emap: EntropyMap, table: Table, rows: int | None = None) -> Chec
     outputs = {
         as_written(name, table): (output, output != "imputed" or column.type == "number")
         for column in emap.columns
-        for name, (output, _) in emap.output_names(column.name).items()
+        for name, (output, _) in emap.output_names(column).items()
     }
     found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
     counted, audits = _scan(table, found)

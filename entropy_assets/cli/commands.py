@@ -73,6 +73,22 @@ def profile(data: str, **flags: Any) -> None:
 
 @main.command()
 @click.argument("data")
+@click.option(
+    "--estimator",
+    type=click.Choice(api.ESTIMATORS),
+    default="groups",
+    help="neighbours also takes a continuous target.",
+)
+@spec_flags
+def rank(data: str, estimator: str, **flags: Any) -> None:
+    """Rank the columns by what they tell about the target."""
+    with display.watching():
+        ranking = api.rank(data, spec_from(**flags), estimator=estimator)
+    display.show_ranking(ranking)
+
+
+@main.command()
+@click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The JSON file to write the map to.")
 @spec_flags
 def fit(data: str, out: Path, **flags: Any) -> None:

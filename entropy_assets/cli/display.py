@@ -18,6 +18,16 @@ from entropy_assets.steps.encode import EncodeReport
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
+_RANKED_BY = {
+    "column": "column",
+    "groups": "groups",
+    "information_gain": "gain",
+    "out_of_fold_gain": "out of fold",
+    "gain_ratio": "ratio",
+    "gini_gain": "Gini",
+    "information_value": "IV",
+    "p_value": "p",
+}
 
 
 def say(text: str = "", style: str = "", stderr: bool = False) -> None:
@@ -55,6 +65,8 @@ def show_map(emap: EntropyMap) -> None:
         r"(, the most alike|; the most alike is group \d+)| \((chi|p =)[^)]*\)", "", regex=True
     )
     show(summary, _COLUMNS_SHOWN)
+    if emap.dropped:
+        show(pd.DataFrame(emap.dropped.items(), columns=["dropped", "reason"]), _COLUMNS_SHOWN)
 
 
 def show_profile(profile: pd.DataFrame) -> None:
@@ -65,11 +77,20 @@ def show_profile(profile: pd.DataFrame) -> None:
 
     shown = profile[["column", "type", "kind", "missing", "distinct", "entropy"]].copy()
     shown["quartiles or top levels"] = [values(row) for row in profile.itertuples()]
+    shown.loc[profile["identifier_like"], "kind"] += " (identifier)"
     if profile["read_as_missing"].map(len).any():
         shown["read as missing"] = profile["read_as_missing"].map(
             lambda markers: ", ".join(map(repr, markers))
         )
     show(shown)
+
+
+def show_ranking(ranking: pd.DataFrame) -> None:
+    if "likely_leak" in ranking:
+        marks = ranking["likely_leak"].map({True: "likely leak ", False: ""})
+        marks += ranking["identifier"].map({True: "identifier ", False: ""}) + ranking.get("dropped", "")
+        ranking = ranking[list(_RANKED_BY)].rename(columns=_RANKED_BY).assign(notes=marks)
+    show(ranking)
 
 
 def show_encoding(report: EncodeReport) -> None:

@@ -10,7 +10,7 @@ from entropy_assets.errors import OptionError
 from entropy_assets.model.spec import Options, Spec
 
 _LISTS = ("features", "exclude", "keys", "outputs", "missing_values")
-_STRUCTURES = ("columns",)
+_STRUCTURES = ("columns", "interactions")
 
 
 def flags_of(model: type[Options]) -> Callable[[Any], Any]:

@@ -75,10 +75,10 @@ def of_encoded(
     columns = [dg.TableColumn(name, "as in the source", "Carried through unencoded") for name in carried]
     lineage = {name: [dg.TableColumnDep(source, name)] for name in carried}
     for column in emap.columns:
-        for name, (output, _) in emap.output_names(column.name).items():
+        for name, (output, _) in emap.output_names(column).items():
             stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
             columns.append(dg.TableColumn(name, stored, _MEANINGS[output].format(column.name)))
-            lineage[name] = [dg.TableColumnDep(source, column.name)]
+            lineage[name] = [dg.TableColumnDep(source, raw) for raw in column.sources]
     return {
         "map_version": report.version,
         "dagster/row_count": report.rows,

@@ -16,7 +16,7 @@ from entropy_assets.model.spec import Spec
 from entropy_assets.sources.opening import find_files, open_table
 from entropy_assets.sources.table import name_key
 from entropy_assets.sources.writing import write_batches
-from entropy_assets.steps.fit import Training
+from entropy_assets.steps.local import LocalTraining
 
 _SECONDS_STAGED = 24 * 3600
 
@@ -42,23 +42,23 @@ class Workbench:
 
     def __init__(self, staging: Path) -> None:
         self._staging = staging
-        self._opened: dict[str, Training] = {}
+        self._opened: dict[str, LocalTraining] = {}
 
     def snapshot(self, data: Any, origin: str, spec: Spec) -> Snapshot:
         """A file is read where it lies. A frame is staged as Parquet, for steps in other processes."""
         if not isinstance(data, str | os.PathLike):
-            data = self._stage(Training(open_table(data, spec), spec))
+            data = self._stage(LocalTraining(open_table(data, spec), spec))
         return Snapshot(os.fspath(data), origin, _stamp(os.fspath(data)), spec)
 
-    def training(self, snapshot: Snapshot) -> Training:
+    def training(self, snapshot: Snapshot) -> LocalTraining:
         snapshot.verify()
         if snapshot.stamp not in self._opened:
             table = open_table(snapshot.location, snapshot.spec)
             table.origin = snapshot.origin
-            self._opened[snapshot.stamp] = Training(table, snapshot.spec)
+            self._opened[snapshot.stamp] = LocalTraining(table, snapshot.spec)
         return self._opened[snapshot.stamp]
 
-    def _stage(self, training: Training) -> Path:
+    def _stage(self, training: LocalTraining) -> Path:
         table, spec = training.columns.table, training.spec
         used = {
             *training.features,

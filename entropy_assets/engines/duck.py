@@ -48,6 +48,9 @@ class Session:
     def stream(self, statement: str, **parameters: Any) -> pa.RecordBatchReader:
         return self._relation(statement, parameters).to_arrow_reader(_ROWS_IN_BATCH)
 
+    def table(self, name: str) -> pa.Table:
+        return self._connection.table(name).to_arrow_table()
+
     def load_statistics(self) -> None:
         """Define entropy, chi-square and the other functions of class counts."""
         self._connection.create_function(

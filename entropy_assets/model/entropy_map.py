@@ -30,6 +30,7 @@ class EntropyMap(Record):
     counts: tuple[Number, ...]
     unlabelled_rows: int
     columns: tuple[ColumnMap, ...]
+    dropped: dict[str, str] = {}  # the columns that selection left out, each with the reason
 
     @cached_property
     def version(self) -> str:
@@ -46,7 +47,7 @@ class EntropyMap(Record):
             compile_lookup(
                 column,
                 fold_maps.get(column.name, [column]),
-                self.output_names(column.name),
+                self.output_names(column),
                 self.spec.for_column(column.name).unseen,
             )
             for column in self.columns
@@ -84,18 +85,24 @@ class EntropyMap(Record):
             return {output: self.classes.index(self.positive)}
         return {f"{output}_{name}": index for index, name in enumerate(self.classes)}
 
-    def output_names(self, column: str) -> dict[str, tuple[str, int | None]]:
+    def output_names(self, column: ColumnMap, stem: str | None = None) -> dict[str, tuple[str, int | None]]:
         """The encoded columns of a feature, each with its output and class index."""
         return {
-            f"{column}__{field}": (output, index)
+            f"{stem or column.name}__{field}": (output, index)
             for output in self.spec.outputs
+            if output != "imputed" or not column.axes
             for field, index in self.output_fields(output).items()
         }
 
     @property
+    def sources(self) -> list[str]:
+        """The raw columns that encoding reads."""
+        return list(dict.fromkeys(name for column in self.columns for name in column.sources))
+
+    @property
     def feature_names(self) -> list[str]:
         """The names of all encoded columns, in order."""
-        return [name for column in self.columns for name in self.output_names(column.name)]
+        return [name for column in self.columns for name in self.output_names(column)]
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group."""
@@ -190,7 +197,7 @@ class EntropyMap(Record):
     def _version(self, checksums: dict[str, str]) -> str:
         # How a file was spelled is no part of what was fitted.
         options = self.spec.model_dump(mode="json", exclude=set(Reading.model_fields))
-        totals = self.model_dump(mode="json", exclude={"spec", "columns"})
+        totals = self.model_dump(mode="json", exclude={"spec", "columns", "dropped"})
         return _digest([options, totals, list(checksums.values())])
 
     def __repr__(self) -> str:

@@ -1,10 +1,11 @@
 """One column of an entropy map: its groups, and the evidence behind them."""
 
-from typing import Any
+from typing import Any, Literal
 
+import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from entropy_assets.model.slots import Number, ValueType
+from entropy_assets.model.slots import Number, Slots, ValueType
 from entropy_assets.model.spec import Kind
 
 
@@ -20,6 +21,7 @@ class Group(Record):
     levels: tuple[str, ...] = ()
     missing: bool = False
     others: bool = False  # also takes every level that no group lists
+    rule: tuple[tuple[int, ...] | None, ...] = ()  # in an interaction, the slots allowed on each axis, or any
     rows: int
     counts: tuple[Number, ...]
     smoothing: float  # rows added to the counts: at the mix `toward`, or else at the table's
@@ -52,18 +54,34 @@ class Evidence(Record):
 
     method: str
     p_value: float
+    likely_leak: bool = False
+    identifier: bool = False
     notes: tuple[str, ...] = ()
     merges: tuple[Merge, ...] = ()
     candidates: tuple[Candidate, ...] = ()
     overrides: dict[str, Any] = {}
 
 
-class ColumnMap(Record):
-    """With `cuts`, group n is the n-th interval; without, each group lists its levels."""
+class Axis(Record):
+    """One column of an interaction, in intervals or levels of its own."""
 
     name: str
     type: ValueType
-    kind: Kind
+    cuts: tuple[Number, ...] | None = None
+    levels: tuple[str, ...] = ()
+    special: dict[str, tuple[str, ...]] = {}
+
+    def slots(self) -> Slots:
+        return Slots(self.name, self.type, self.cuts, pa.array(self.levels, pa.large_string()), self.special)
+
+
+class ColumnMap(Record):
+    """With `cuts`, group n is the n-th interval. With `axes`, each group has a rule. Else each lists its levels."""
+
+    name: str
+    type: ValueType
+    kind: Kind | Literal["interaction"]
+    axes: tuple[Axis, ...] = ()
     cuts: tuple[Number, ...] | None = None
     special: dict[str, tuple[str, ...]] = {}
     groups: tuple[Group, ...]
@@ -72,3 +90,8 @@ class ColumnMap(Record):
     fill: Number | str | None = None
     limits: tuple[Number, Number] | None = None
     evidence: Evidence | None = None
+
+    @property
+    def sources(self) -> list[str]:
+        """The raw columns that it reads."""
+        return [axis.name for axis in self.axes] or [self.name]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.model.groups import ColumnMap, Group
+from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number, Slots
 
 # For each column, the map that encodes each fold. A column that is absent uses the full map.
@@ -15,11 +15,16 @@ FoldMaps = Mapping[str, Sequence[ColumnMap]]
 
 @dataclass(frozen=True)
 class Lookup:
-    """For one feature, arrays indexed by [fold, slot − slots.lowest]."""
+    """One feature's outputs, as arrays indexed by [fold, cell].
 
-    slots: Slots
+    A column has one axis, and its cell is the slot less the lowest. An interaction has an axis for each of its
+    columns, the last changing fastest.
+    """
+
+    axes: tuple[Slots, ...]
     names: tuple[str, ...]
     values: dict[str, np.ndarray]
+    groups: np.ndarray  # for each cell, its index in the full map's groups, with unseen last
     novel: tuple[int, ...]  # the slots that the fit never met
     refuse_novel: bool
     imputed: str | None  # the name of the imputed column, if that output is wanted
@@ -41,18 +46,19 @@ def compile_lookup(
     column: ColumnMap, variants: Sequence[ColumnMap], names: Mapping[str, tuple[str, int | None]], policy: str
 ) -> Lookup:
     """`variants` encode the folds, `names` are the outputs, and `policy` is the option `unseen`."""
-    slots = slots_of(column, variants)
-    resolved = [_resolve(variant, slots, policy) for variant in variants]
+    axes = tuple(axis.slots() for axis in column.axes) or (slots_of(column, variants),)
+    resolved = [(variant, resolve(variant, axes, policy)) for variant in variants]
     values = {
-        name: np.stack([_values(groups, output, index)[chosen] for groups, chosen in resolved])
+        name: np.stack([_values(variant, output, index)[chosen] for variant, chosen in resolved])
         for name, (output, index) in names.items()
         if output != "imputed"
     }
     met = {MISSING: any(g.missing for g in column.groups), UNSEEN: any(g.others for g in column.groups)}
     return Lookup(
-        slots=slots,
+        axes=axes,
         names=tuple(names),
         values=values,
+        groups=resolved[0][1] if len(variants) == 1 else resolve(column, axes, policy),
         novel=tuple(slot for slot in met if not met[slot]),
         refuse_novel=policy == "error",
         imputed=next((name for name, (output, _) in names.items() if output == "imputed"), None),
@@ -62,17 +68,14 @@ def compile_lookup(
     )
 
 
-def _values(groups: Sequence[Group], output: str, index: int | None) -> np.ndarray:
-    values = np.array([getattr(group, output) for group in groups])
-    return values if index is None else values[:, index]
-
-
-def _resolve(column: ColumnMap, slots: Slots, policy: str) -> tuple[list[Group], np.ndarray]:
-    """The groups, and for each slot the index of the group that encodes it."""
-    groups = [*column.groups, column.unseen]
-    index = {group.group: position for position, group in enumerate(groups)}
+def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray:
+    """For each cell, the index of the group that encodes it; one past the last means the table's mix."""
     # A column with one group is one constant, whatever arrives.
-    prior = 0 if len(column.groups) == 1 else index[UNSEEN]
+    prior = 0 if len(column.groups) == 1 else len(column.groups)
+    if column.axes:
+        return _resolve_rules(column, axes, prior)
+    (slots,) = axes
+    index = {group.group: position for position, group in enumerate(column.groups)}
     missing = next((index[g.group] for g in column.groups if g.missing), prior)
     unseen = next(
         (index[g.group] for g in column.groups if g.others), missing if policy == "missing" else prior
@@ -85,4 +88,20 @@ def _resolve(column: ColumnMap, slots: Slots, policy: str) -> tuple[list[Group],
         cuts = set(column.cuts or ())
         numbers = 1 + np.cumsum([0, *(edge in cuts for edge in slots.edges)])
         observed = [index.get(number, unseen) for number in numbers.tolist()]
-    return groups, np.array([*special, unseen, missing, *observed])
+    return np.array([*special, unseen, missing, *observed])
+
+
+def _resolve_rules(column: ColumnMap, axes: Sequence[Slots], prior: int) -> np.ndarray:
+    grid = np.full([slots.size for slots in axes], prior)
+    for position, group in enumerate(column.groups):
+        allowed = [
+            np.arange(slots.size) if rule is None else np.array(rule) - slots.lowest
+            for slots, rule in zip(axes, group.rule, strict=True)
+        ]
+        grid[np.ix_(*allowed)] = position
+    return grid.ravel()
+
+
+def _values(column: ColumnMap, output: str, index: int | None) -> np.ndarray:
+    values = np.array([getattr(group, output) for group in (*column.groups, column.unseen)])
+    return values if index is None else values[:, index]

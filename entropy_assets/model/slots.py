@@ -4,7 +4,9 @@ Slots and groups share one numbering. Observed values take 1 and up, and the res
 number means the same in every fold.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from math import prod
 from typing import Literal
 
 import pyarrow as pa
@@ -20,13 +22,14 @@ Number = int | float
 
 @dataclass(frozen=True)
 class Slots:
-    """Intervals `(low, high]` between `edges`, or one slot for each of `levels`."""
+    """Intervals `(low, high]` between `edges`, one slot for each of `levels`, or the `cells` of a grid."""
 
     column: str
     type: ValueType
     edges: tuple[Number, ...] | None = None
     levels: pa.Array = field(default_factory=lambda: pa.array([], pa.large_string()))
     special: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    cells: int = 0
 
     @property
     def lowest(self) -> int:
@@ -34,8 +37,13 @@ class Slots:
 
     @property
     def highest(self) -> int:
-        return len(self.levels) if self.edges is None else len(self.edges) + 1
+        return self.cells or (len(self.levels) if self.edges is None else len(self.edges) + 1)
 
     @property
     def size(self) -> int:
         return self.highest - self.lowest + 1
+
+
+def strides_of(sizes: Sequence[int]) -> list[int]:
+    """How far apart a grid's cells are along each axis."""
+    return [prod(sizes[axis + 1 :]) for axis in range(len(sizes))]

@@ -199,6 +199,23 @@ class Spec(Reading, Grouping, Roles):
     folds: int = Field(
         5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map."
     )
+    interactions: (
+        Literal["auto"] | tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=4)], ...] | None
+    ) = Field(
+        None, description="Extra columns from trees over several: auto, or lists of two to four column names."
+    )
+    select_top: int | None = Field(
+        None, ge=1, description="Keep only this many columns, by information gain."
+    )
+    select_min_gain: float | None = Field(
+        None, ge=0, description="Keep only columns with at least this information gain, 0 or more."
+    )
+    max_redundancy: float = Field(
+        0.8,
+        ge=0,
+        le=1,
+        description="In selection, drop a column if a kept one tells more than this share of it, 0 to 1.",
+    )
     columns: dict[str, ColumnSpec] = Field({}, description="Column names, each with its own options.")
 
     @field_validator("base", mode="before")
@@ -236,15 +253,19 @@ class Spec(Reading, Grouping, Roles):
         return cls(**_plain(options))
 
     @property
+    def selects(self) -> bool:
+        return self.select_top is not None or self.select_min_gain is not None
+
+    @property
     def nats_per_unit(self) -> float:
         return math.log(2) if self.base == 2 else 1.0
 
     def updated(self, **options: Any) -> "Spec":
         return Spec(**{**self.model_dump(), **options}) if options else self
 
-    def for_column(self, name: str) -> ColumnSpec:
+    def for_column(self, name: str | None) -> ColumnSpec:
         """The table's grouping options under the column's own, which alone count as `overrides`."""
-        own = self.columns.get(name, _PLAIN_COLUMN)
+        own = self.columns.get(name or "", _PLAIN_COLUMN)
         kept = own.model_fields_set | ({"cuts"} if own.monotonic else set())
         shared = {option: getattr(self, option) for option in Grouping.model_fields if option not in kept}
         return ColumnSpec.model_construct(own.model_fields_set, **{**dict(own), **shared})

@@ -5,8 +5,8 @@ from functools import cache
 from itertools import groupby
 from typing import Any
 
-from entropy_assets.model.groups import ColumnMap, Group
-from entropy_assets.model.labels import interval_label, levels_label, whole_if_possible
+from entropy_assets.model.groups import Axis, ColumnMap, Group
+from entropy_assets.model.labels import interval_label, levels_label, rule_label, whole_if_possible
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number
 from entropy_assets.steps.candidates import cut_between
 from entropy_assets.steps.evidence import explain
@@ -27,7 +27,7 @@ def assemble(grouped: Grouped, layouts: list[Layout]) -> Iterator[list[Assembled
         variants = []
         for fold, groups in groupby(rows, key=lambda row: row["fold"]):
             reason = next(reasons)
-            column = builder.column_map(list(groups), reason["trial"])
+            column = builder.column_map(list(groups), reason)
             if fold == 0:
                 column = column.model_copy(update={"evidence": explain(column, layout, reason)})
             variants.append((column, reason["nearest"]))
@@ -38,19 +38,24 @@ class _Builder:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
         self._levels = layout.slots.levels.to_pylist()
+        self._met = layout.slots_met() if layout.axes else []
         self._cut_after = cache(self._word_cut)
 
-    def column_map(self, rows: list[Row], trial: int) -> ColumnMap:
+    def column_map(self, rows: list[Row], reason: Row) -> ColumnMap:
         layout, slots = self._layout, self._layout.slots
         cuts = None
         if slots.edges is not None:
             cuts = tuple(self._cut_after(row["slots"][-1]) for row in [r for r in rows if r["grp"] > 0][:-1])
         groups = [self._group(row, cuts) for row in rows]
-        chose_ranking = layout.trials[trial - 1].method == "ranked"
+        for at, masks in enumerate(reason["masks"] or ()):
+            rule = tuple(map(_allowed, layout.axes, masks, self._met))
+            groups[at] = groups[at].model_copy(update={"rule": rule, "label": rule_label(layout.axes, rule)})
+        chose_ranking = layout.trials[reason["trial"] - 1].method == "ranked"
         return ColumnMap(
             name=slots.column,
             type=slots.type,
             kind="high_cardinality" if chose_ranking else layout.kind,
+            axes=layout.axes,
             cuts=cuts,
             special=slots.special,
             groups=tuple(group for group in groups if group.group != UNSEEN),
@@ -90,6 +95,11 @@ class _Builder:
             probability=row["probability"],
             woe=row["woe"],
         )
+
+
+def _allowed(axis: Axis, mask: int, met: list[int]) -> tuple[int, ...] | None:
+    lowest = axis.slots().lowest
+    return None if mask == -1 else tuple(slot for slot in met if mask >> (slot - lowest) & 1)
 
 
 def rounded_counts(counts: list[float]) -> tuple[Number, ...]:

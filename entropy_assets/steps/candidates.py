@@ -13,24 +13,24 @@ _TAILS = (0.0025, 0.005, 0.01)
 _MICROSECONDS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 
 
-def spread(ranks: np.ndarray, rows: int) -> np.ndarray:
-    """The indices of about `STEPS` gaps at equal frequencies, finer in the tails and around heavy values."""
-    if len(ranks) <= STEPS:
+def spread(ranks: np.ndarray, rows: int, steps: int = STEPS, *, tails: bool = True) -> np.ndarray:
+    """The indices of about `steps` gaps at equal frequencies, finer in the tails and around heavy values."""
+    if len(ranks) <= steps:
         return np.arange(len(ranks))
     sizes = np.diff(ranks, prepend=0, append=rows)
     # A value that fills many steps counts as one, so that the other steps go to the rest of the range.
     fair = sizes
     for _ in range(8):
-        fair = np.minimum(sizes, -(-int(fair.sum()) // STEPS))
+        fair = np.minimum(sizes, -(-int(fair.sum()) // steps))
     reach = np.cumsum(fair)
-    heavy = np.flatnonzero(2 * rows <= STEPS * sizes)
-    tails = np.array(_TAILS) * rows
+    heavy = np.flatnonzero(2 * rows <= steps * sizes)
+    ends = np.array(_TAILS if tails else ()) * rows
     chosen = np.concatenate(
         [
-            np.searchsorted(reach * STEPS, np.arange(1, STEPS) * reach[-1]),
+            np.searchsorted(reach * steps, np.arange(1, steps) * reach[-1]),
             heavy - 1,
-            np.searchsorted(ranks, tails),
-            np.searchsorted(ranks, rows - tails, "right") - 1,
+            np.searchsorted(ranks, ends),
+            np.searchsorted(ranks, rows - ends, "right") - 1,
         ]
     )
     return np.unique(chosen.clip(0, len(ranks) - 1))

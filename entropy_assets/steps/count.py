@@ -1,29 +1,49 @@
-"""Counts rows by column, slot, fold and class. Nothing after this step looks at a row until encoding."""
+"""Counts rows by column, slot, fold and class, and lays the counts out as the tables that SQL reads."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets import progress
-from entropy_assets.engines.arrays import in_parallel
-from entropy_assets.model.slots import UNSEEN
-from entropy_assets.sources.columns import Columns
+from entropy_assets.model.slots import UNSEEN, Slots
 from entropy_assets.steps.layout import Layout
-from entropy_assets.steps.locate import locate
-from entropy_assets.steps.target import Target
 
-_ROWS_IN_CACHE = 1 << 17
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A column as positions from 0: its slots less the lowest, or those passed through `remap`."""
+
+    slots: Slots
+    remap: np.ndarray | None = None
+
+    @property
+    def size(self) -> int:
+        return self.slots.size if self.remap is None else int(self.remap.max()) + 1
 
 
 @dataclass(frozen=True)
-class Counts:
-    """A row's `mass` is its weight as a whole number, so that sums are exact in any order; unweighted, 1."""
+class Tally:
+    """Arrays of [cell, fold, class]. A row's mass is its weight as a whole number, so sums are exact; or 1."""
 
-    tallies: pa.Table
-    class_weights: pa.Table
-    heaviest: int
-    folds: int
+    rows: np.ndarray
+    mass: np.ndarray
+
+
+class RowCounter(Protocol):
+    """The part of a fit that touches rows once they are profiled. An engine provides it."""
+
+    heaviest: int  # the mass of the largest weight
+
+    def class_weights(self) -> tuple[np.ndarray, np.ndarray]:
+        """By [fold, class], the sum of the masses and of their squares, on the same scale."""
+
+    def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
+        """For each grid, the rows in its cells, with the last view's position changing fastest."""
+
+    def overlaps(self, halves: Sequence[View]) -> np.ndarray:
+        """By [class, a, b], the rows at position 1 in both views."""
 
 
 def heaviest_mass(rows: int) -> int:
@@ -31,52 +51,25 @@ def heaviest_mass(rows: int) -> int:
     return 1 << min(62 - rows.bit_length(), 44)
 
 
-def count_rows(
-    columns: Columns, layouts: list[Layout], target: Target, folds: np.ndarray | None, fold_count: int
-) -> Counts:
-    shape = (max(fold_count, 1), len(target.classes))
-    cell = (
-        target.codes if folds is None else target.of_counted(folds).astype(np.int16) * shape[1] + target.codes
-    )
-    heaviest, mass, squares = 1, None, None
-    if target.weights is not None:
-        heaviest, relative = heaviest_mass(len(cell)), target.weights / target.weights.max()
-        mass, squares = (
-            np.maximum(np.rint(w * heaviest), 1).astype(np.int64) for w in (relative, relative**2)
-        )
-
-    def one(numbered: tuple[int, Layout]) -> pa.Table:
-        col, layout = numbered
-        slots = layout.slots
-        values = columns.read(slots.column, slots.type, slots.special)
-        located = target.of_counted(locate(values, slots, columns.parser.markers))
-        rows = _tally(located, slots.lowest, cell, (slots.size + 1, *shape))
-        weighed = rows if mass is None else _tally(located, slots.lowest, cell, rows.shape, mass)
-        return as_tallies(col, layout, rows, weighed)
-
-    work = in_parallel(one, list(enumerate(layouts)), len(cell))
-    tallies = pa.concat_tables(progress.tracked("Counting rows", work, len(layouts))).combine_chunks()
-    nowhere = np.zeros(len(cell), np.int8)
-    totals = [_tally(nowhere, 0, cell, (1, *shape), each)[0] for each in (mass, squares)]
-    return Counts(tallies, as_class_weights(*totals), heaviest, fold_count)
-
-
-def as_tallies(col: int, layout: Layout, rows: np.ndarray, mass: np.ndarray) -> pa.Table:
-    """From arrays of [slot − lowest, fold, class] with a spare last slot. Each slot is listed, even if empty."""
-    unseen = UNSEEN - layout.slots.lowest
-    for counts in (rows, mass) if mass is not rows else (rows,):
-        counts[-1], counts[unseen] = counts[unseen], 0
-    rows = rows.sum(axis=2)
+def as_tallies(col: int, layout: Layout, tally: Tally) -> pa.Table:
+    """The cells that hold rows, and those that must be groups even if empty."""
+    slots = layout.slots
+    numbers = np.arange(len(tally.rows), dtype=np.int32) + (1 if layout.axes else slots.lowest)
+    rows = tally.rows.sum(axis=2)
     listed = rows > 0
-    listed[:-1, 0] = True
-    slot, fold = np.nonzero(listed)
+    listed[(numbers < 0) | (not layout.gated and not layout.axes), 0] = True
+    listed[numbers == UNSEEN, 0] = rows[numbers == UNSEEN, 0] > 0
+    at, fold = np.nonzero(listed)
+    # At fit, an unseen level is one that the layout left unlisted. The slot of the truly unseen stays empty.
+    slot = np.where(numbers[at] == UNSEEN, slots.highest + 1, numbers[at])
+    mass = np.vstack([np.zeros_like(tally.mass[0, 0]), tally.mass[listed]])
     return pa.table(
         {
-            "col": np.full(len(slot), col, np.int32),
-            "slot": (slot + layout.slots.lowest).astype(np.int32),
-            "fold": (fold + 1).astype(np.int32),
-            "rows": rows[listed],
-            "mass": pa.ListArray.from_arrays(np.arange(len(slot) + 1) * mass.shape[2], mass[listed].ravel()),
+            "col": np.full(len(mass), col, np.int32),
+            "slot": np.append(UNSEEN, slot).astype(np.int32),
+            "fold": np.append(1, fold + 1).astype(np.int32),
+            "rows": np.append(0, rows[listed]),
+            "mass": _lists(mass),
         }
     )
 
@@ -86,18 +79,18 @@ def as_class_weights(mass: np.ndarray, squares: np.ndarray) -> pa.Table:
     return pa.table({"fold": fold, "class": class_index, "mass": mass.ravel(), "squares": squares.ravel()})
 
 
-def _tally(
-    located: np.ndarray, lowest: int, cell: np.ndarray, shape: tuple[int, ...], mass: np.ndarray | None = None
-) -> np.ndarray:
-    totals = np.zeros(np.prod(shape), np.int64)
-    cells = shape[1] * shape[2]
-    for start in range(0, len(cell), _ROWS_IN_CACHE):
-        part = slice(start, start + _ROWS_IN_CACHE)
-        index = np.multiply(located[part], cells, dtype=np.intp)
-        index += cell[part]
-        index -= lowest * cells
-        if mass is None and len(totals) <= _ROWS_IN_CACHE:
-            totals += np.bincount(index, minlength=len(totals))
-        else:
-            np.add.at(totals, index, 1 if mass is None else mass[part])
-    return totals.reshape(shape)
+def joint_counts(counter: RowCounter, pairs: Sequence[tuple[View, View]]) -> pa.Table:
+    """The class masses in each occupied cell (a, b) of each pair."""
+    parts = []
+    for pair, ((_, second), tally) in enumerate(zip(pairs, counter.tally(pairs), strict=True)):
+        mass = tally.mass.sum(axis=1)
+        cells = np.flatnonzero(mass.any(axis=1))
+        a, b = np.divmod(cells, second.size)
+        parts.append(
+            pa.table({"pair": np.full(len(cells), pair), "a": a, "b": b, "mass": _lists(mass[cells])})
+        )
+    return pa.concat_tables(parts)
+
+
+def _lists(matrix: np.ndarray) -> pa.Array:
+    return pa.ListArray.from_arrays(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())

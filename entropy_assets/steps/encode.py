@@ -55,10 +55,11 @@ class Encoder:
         self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None
     ) -> None:
         table = columns.table
-        if absent := [n for n in (*emap.spec.keys, *(c.name for c in emap.columns)) if n not in table]:
+        if absent := [n for n in (*emap.spec.keys, *emap.sources) if n not in table]:
             raise DataError(f"The map needs columns that {table.origin} lacks: {listing(absent)}. Add them.")
         self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
         self.report = EncodeReport(emap.version, table.rows, out_of_fold=folds is not None)
+        self._sources = emap.sources
         self._plan, self._columns, self._folds = plan, columns, folds
 
     def whole(self) -> Encoded:
@@ -71,7 +72,7 @@ class Encoder:
     def _batches(self) -> Iterator[pa.Table]:
         table, start = self._columns.table, 0
         parsed = {name: self._columns.carried(name) for name in self.carried if table.delimiter}
-        for batch in table.batches([*self.carried, *(lookup.slots.column for lookup in self._plan)]):
+        for batch in table.batches([*self.carried, *self._sources]):
             rows = len(next(iter(batch.values())))
             progress.report("Encoding rows", start, table.rows)
             carried = {
@@ -84,22 +85,23 @@ class Encoder:
 
     def _encode(self, batch: Batch | None, start: int, rows: int) -> Encoded:
         def one(lookup: Lookup) -> Encoded:
-            slots = lookup.slots
-            values = self._columns.read(
-                slots.column, slots.type, slots.special, batch and batch[slots.column], start
-            )
-            located = locate(values, slots, self._columns.parser.markers)
-            self._count(lookup, values, located)
+            located = []
+            for slots in lookup.axes:
+                part = batch and batch[slots.column]
+                values = self._columns.read(slots.column, slots.type, slots.special, part, start)
+                located.append(locate(values, slots, self._columns.parser.markers))
+            if len(located) == 1:
+                self._count(lookup, values, located[0])
             folds = self._folds[start : start + rows] if lookup.by_fold and self._folds is not None else None
             encoded = _look_up(lookup, located, folds)
             if lookup.imputed:
-                encoded[lookup.imputed] = _imputed(lookup, values, located, folds)
+                encoded[lookup.imputed] = _imputed(lookup, values, located[0], folds)
             return {name: encoded[name] for name in lookup.names}
 
         return {name: array for part in in_parallel(one, self._plan, rows) for name, array in part.items()}
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
-        name = lookup.slots.column
+        name = lookup.axes[0].column
         met = {slot: np.count_nonzero(located == slot) for slot in (MISSING, UNSEEN)}
         novel = [slot for slot in lookup.novel if met[slot]]
         if novel and lookup.refuse_novel:
@@ -115,20 +117,23 @@ class Encoder:
             self.report.infinite[name] += pc.is_inf(values.data).true_count
 
 
-def _look_up(lookup: Lookup, located: np.ndarray, folds: np.ndarray | None) -> Encoded:
-    outputs = {name: np.empty(len(located), table.dtype) for name, table in lookup.values.items()}
-    for start in range(0, len(located), _ROWS_IN_CACHE):
+def _look_up(lookup: Lookup, located: list[np.ndarray], folds: np.ndarray | None) -> Encoded:
+    rows = len(located[0])
+    outputs = {name: np.empty(rows, table.dtype) for name, table in lookup.values.items()}
+    for start in range(0, rows, _ROWS_IN_CACHE):
         part = slice(start, start + _ROWS_IN_CACHE)
-        index = np.subtract(located[part], lookup.slots.lowest, dtype=np.intp)
-        if folds is not None:
-            index += np.multiply(folds[part], lookup.slots.size, dtype=np.intp)
+        index = None if folds is None else folds[part].astype(np.int32)
+        for slots, slot in zip(lookup.axes, located, strict=True):
+            position = np.subtract(slot[part], slots.lowest, dtype=np.int32)
+            index = position if index is None else index * slots.size + position
+        index = np.asarray(index, np.intp)
         for name, table in lookup.values.items():
-            table.take(index, out=outputs[name][part], mode="wrap")  # the default mode copies `out`
+            table.take(index, out=outputs[name][part], mode="clip")  # the default mode copies `out`
     return dict(outputs)
 
 
 def _imputed(lookup: Lookup, values: Values, located: np.ndarray, folds: np.ndarray | None) -> pa.Array:
-    slots = lookup.slots
+    (slots,) = lookup.axes
     fold = np.zeros(len(located), np.int8) if folds is None else folds
     if slots.type == "empty":
         return pa.array(np.zeros(len(located)))

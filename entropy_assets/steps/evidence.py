@@ -4,12 +4,11 @@ from collections.abc import Iterator
 from typing import Any
 
 from entropy_assets.model.groups import Candidate, ColumnMap, Evidence, Merge
-from entropy_assets.model.labels import interval_label, levels_label
+from entropy_assets.model.labels import levels_label, span_label
 from entropy_assets.steps.candidates import cut_between
 from entropy_assets.steps.layout import RARE_ROWS, Layout, Trial
 
-_NEARLY_ALL = 0.95
-_LEAST_ROWS_TO_SUSPECT = 20
+_SHARE_THAT_SUGGESTS_A_LEAK = 0.75
 
 
 def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
@@ -33,13 +32,18 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
         )
         for fit in contest
     ]
+    rows_in_group = sum(reason["totals"]) / max(len(column.groups), 1)
+    leak = reason["explained"] >= _SHARE_THAT_SUGGESTS_A_LEAK and rows_in_group >= RARE_ROWS
     return Evidence(
+        likely_leak=leak,
+        identifier=layout.identifier,
         method=trial.name,
         p_value=reason["p_value"],
         notes=(
             *_on_groups(column, layout, trial, reason),
             *_on_missing(column, layout, reason),
-            *_on_leaks(column),
+            *["It nearly determines the class, so it may restate the target. Exclude it if it is a leak."]
+            * leak,
         ),
         merges=tuple(merges),
         candidates=tuple(candidates),
@@ -52,9 +56,8 @@ def _name(atoms: list[int], layout: Layout, trial: Trial) -> str:
     if layout.gaps is None:
         return levels_label([layout.slots.levels[slot - 1].as_py() for slot in slots])
     low, high = layout.gaps
-    bounds = [at for at in (slots[0] - 2, slots[-1] - 1) if 0 <= at < len(low)]
-    cuts = [cut_between(low[at], high[at], layout.slots.type, rounded=True) for at in bounds]
-    return interval_label(cuts, 1 if slots[0] == 1 else 2, layout.slots.type)
+    cuts = [cut_between(a, b, layout.slots.type, rounded=True) for a, b in zip(low, high, strict=True)]
+    return span_label(cuts, slots[0], slots[-1], layout.slots.type)
 
 
 def _on_groups(column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str, Any]) -> Iterator[str]:
@@ -62,6 +65,8 @@ def _on_groups(column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str
     slots = layout.slots
     if not observed:
         yield "No ordinary value was observed."
+    elif layout.axes:
+        yield from ["One group: no split is significant."] * (observed == 1)
     elif layout.others and not len(slots.levels):
         yield "Its values look like identifiers, so none is listed."
     elif slots.highest == 1 and not layout.others:
@@ -95,11 +100,3 @@ def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> It
         yield f"Missing joins group {home.group}, the most alike{policy} ({test})."
     else:
         yield f"Missing has its own group{policy}; the most alike is group {reason['nearest']} ({test})."
-
-
-def _on_leaks(column: ColumnMap) -> Iterator[str]:
-    """Guessing each group's commonest class removes nearly all the errors of guessing the table's."""
-    totals = [sum(counts) for counts in zip(*(group.counts for group in column.groups), strict=True)]
-    errors = sum(sum(group.counts) - max(group.counts) for group in column.groups)
-    if sum(totals) >= _LEAST_ROWS_TO_SUSPECT and errors < (1 - _NEARLY_ALL) * (sum(totals) - max(totals)):
-        yield "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."

@@ -1,90 +1,123 @@
-"""A fit from end to end: roles, profile, count, group, assemble."""
+"""A fit from end to end: profile, count, group and assemble; then interactions and selection, if asked."""
 
+from abc import ABC, abstractmethod
 from collections import Counter
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
 
+from entropy_assets import progress
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import FoldMaps
 from entropy_assets.model.spec import Spec
-from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.table import Table, name_key
-from entropy_assets.steps.assemble import assemble, rounded_counts
-from entropy_assets.steps.count import count_rows
-from entropy_assets.steps.folds import assign_folds
-from entropy_assets.steps.group import group_counts
-from entropy_assets.steps.impute import with_fills
+from entropy_assets.sources.table import name_key
+from entropy_assets.steps.assemble import Assembled, assemble, rounded_counts
+from entropy_assets.steps.axes import lay_out_interaction
+from entropy_assets.steps.count import RowCounter, View, as_class_weights, as_tallies
+from entropy_assets.steps.discover import discover_pairs
+from entropy_assets.steps.group import Counts, Grouped, group_counts
 from entropy_assets.steps.layout import Layout
-from entropy_assets.steps.profile import Profile, profile_features
-from entropy_assets.steps.roles import assign_roles
-from entropy_assets.steps.target import Target, read_target
+from entropy_assets.steps.profile import Profile
+from entropy_assets.steps.select import columns_to_drop
+from entropy_assets.steps.target import Classes
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """`considered` includes the columns that selection dropped. `held_out` is each one's gain out of fold."""
+
     emap: EntropyMap
     fold_maps: FoldMaps
+    considered: list[ColumnMap] = field(default_factory=list)
+    held_out: dict[str, float] = field(default_factory=dict)
 
 
-class Training:
-    """A table and a spec that fit each other. What several steps need is read once."""
+class Training(ABC):
+    """A table and a spec that fit each other. An engine supplies the methods that touch rows."""
 
-    def __init__(self, table: Table, spec: Spec) -> None:
-        self.spec, self.features = assign_roles(table, spec)
-        self.columns = Columns(table, spec)
+    spec: Spec
+    features: list[str]
 
-    @cached_property
-    def target(self) -> Target:
-        return read_target(self.columns, self.spec)
+    @property
+    @abstractmethod
+    def classes(self) -> Classes: ...
 
-    @cached_property
-    def folds(self) -> np.ndarray | None:
-        return assign_folds(self.columns, self.spec) if self.spec.folds else None
+    @abstractmethod
+    def profile(self, *, describe: bool) -> Profile: ...
 
-    def profile(self, *, describe: bool) -> Profile:
-        counted = self.target.counted if self.spec.target else None
-        return profile_features(self.columns, self.spec, self.features, counted, describe=describe)
+    @abstractmethod
+    def counter(self, fold_count: int) -> RowCounter: ...
 
-    def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool) -> Fitted:
-        spec, target = self.spec, self.target
+    @abstractmethod
+    def with_fills(self, variants: list[Assembled]) -> list[ColumnMap]: ...
+
+    def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool, ranked: bool = False) -> Fitted:
+        spec, classes = self.spec, self.classes
         layouts = layouts or self.profile(describe=False).layouts
-        folds, fold_count = (self.folds, spec.folds) if with_folds else (None, 0)
-        counts = count_rows(self.columns, layouts, target, folds, fold_count)
-        grouped = group_counts(
-            counts, layouts, spec, len(target.classes), target.classes.index(target.positive)
-        )
+        fold_count = spec.folds if with_folds else 0
+        counter = self.counter(fold_count)
+        layouts, grouped = self._group(counter, layouts, fold_count, ranked)
+        stages = [(layouts, grouped)]
+        if spec.interactions:
+            by_name = {layout.slots.column: layout for layout in layouts}
+            sets = (
+                discover_pairs(counter, layouts, grouped, spec.alpha)
+                if spec.interactions == "auto"
+                else spec.interactions
+            )
+            joint = [lay_out_interaction([by_name[name] for name in names], spec) for names in sets]
+            stages += [self._group(counter, joint, fold_count, ranked)] if joint else []
 
         columns: list[ColumnMap] = []
-        fold_maps = {}
-        for variants in assemble(grouped, layouts):
-            imputing = "imputed" in spec.outputs
-            full, *by_fold = (
-                with_fills(self.columns, variants, target.counted) if imputing else [c for c, _ in variants]
-            )
-            columns.append(full)
-            # A column with one group is the same constant in training as in scoring.
-            if by_fold and len(full.groups) > 1:
-                fold_maps[full.name] = by_fold
+        fold_maps, held_out = {}, {}
+        for stage_layouts, stage in stages:
+            for col, variants in enumerate(assemble(stage, stage_layouts)):
+                imputing = "imputed" in spec.outputs and not stage_layouts[col].axes
+                full, *by_fold = self.with_fills(variants) if imputing else [column for column, _ in variants]
+                if full.axes and len(full.groups) == 1 and spec.interactions == "auto":
+                    continue
+                columns.append(full)
+                # A column with one group is the same constant in training as in scoring.
+                if by_fold and len(full.groups) > 1:
+                    fold_maps[full.name] = by_fold
+                if stage.held_out:
+                    held_out[full.name] = stage.held_out.get(col, 0.0) if len(full.groups) > 1 else 0.0
+        dropped = columns_to_drop(columns, counter, spec) if spec.selects else {}
         emap = EntropyMap(
             spec=spec,
-            classes=target.classes,
-            positive=target.positive,
-            rows=len(target.codes),
+            classes=classes.names,
+            positive=classes.positive,
+            rows=classes.rows,
             counts=rounded_counts(grouped.totals),
-            unlabelled_rows=self.columns.table.rows - len(target.codes),
-            columns=tuple(columns),
+            unlabelled_rows=classes.unlabelled_rows,
+            columns=tuple(column for column in columns if column.name not in dropped),
+            dropped=dropped,
         )
-        _refuse_clashing_names(emap)
-        return Fitted(emap, fold_maps)
+        _refuse_clashing_names(emap, columns)
+        return Fitted(emap, fold_maps, columns, held_out)
+
+    def _group(
+        self, counter: RowCounter, layouts: list[Layout], fold_count: int, ranked: bool
+    ) -> tuple[list[Layout], Grouped]:
+        """The layouts, now knowing the rows in their slots, and their groups."""
+        grids = [[View(axis.slots()) for axis in layout.axes] or [View(layout.slots)] for layout in layouts]
+        tallies = progress.tracked("Counting rows", counter.tally(grids), len(grids))
+        parts, sized = [], []
+        for col, (layout, tally) in enumerate(zip(layouts, tallies, strict=True)):
+            parts.append(as_tallies(col, layout, tally))
+            sizes = np.sum(tally.rows[0 if layout.axes else 1 - layout.slots.lowest :], axis=(1, 2))
+            sized.append(replace(layout, sizes=sizes))
+        weights = as_class_weights(*counter.class_weights())
+        counts = Counts(pa.concat_tables(parts).combine_chunks(), weights, counter.heaviest, fold_count)
+        return sized, group_counts(counts, sized, self.spec, self.classes, held_out=ranked and fold_count > 0)
 
 
-def _refuse_clashing_names(emap: EntropyMap) -> None:
-    names = Counter(map(name_key, [*emap.spec.keys, emap.spec.target or "", *emap.feature_names]))
-    if clashing := [name for name, times in names.items() if times > 1]:
-        raise DataError(
-            f"The encoded table would have two columns named {listing(clashing)}. Rename one source."
-        )
+def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:
+    for names in ([c.name for c in columns], [*emap.spec.keys, emap.spec.target or "", *emap.feature_names]):
+        if clashing := [name for name, times in Counter(map(name_key, names)).items() if times > 1]:
+            raise DataError(
+                f"The encoded table would have two columns named {listing(clashing)}. Rename one source."
+            )

@@ -7,93 +7,109 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.engines.duck import session
+from entropy_assets.model.slots import strides_of
 from entropy_assets.model.spec import Spec
-from entropy_assets.steps.count import Counts
 from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Trial
+from entropy_assets.steps.target import Classes
 
 # The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
 PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
+_PREPARE = ("samples", "cells", "units", "atoms", "buckets", "signal", "results")
+_CONCLUDE = ("proposals", "missing", "groups", "choose")
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
-_NULLABLE = {"smoothing": pa.float64(), "others_slot": pa.int32()}
+_OFTEN_EMPTY = {"smoothing": pa.float64(), "others_slot": pa.int32()}
+_OFTEN_EMPTY |= dict.fromkeys(("strides", "extents"), pa.list_(pa.int32()))
+
+
+@dataclass(frozen=True)
+class Counts:
+    tallies: pa.Table
+    class_weights: pa.Table
+    heaviest: int
+    folds: int
 
 
 @dataclass(frozen=True)
 class Grouped:
-    """The rows of sql/score/groups.sql and sql/score/evidence.sql, and the table's class counts."""
+    """The rows of sql/score/groups.sql and evidence.sql, and by column the result of held_out.sql."""
 
     groups: pa.Table
     evidence: pa.Table
-    totals: list[float]
+    held_out: dict[int, float]
+
+    @property
+    def totals(self) -> list[float]:
+        return self.evidence["totals"][0].as_py()
 
 
-def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: int, positive: int) -> Grouped:
+def group_counts(
+    counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool
+) -> Grouped:
     numbered = [
         (col, number, layout, trial)
         for col, layout in enumerate(layouts)
         for number, trial in enumerate(layout.trials, start=1)
     ]
-    trials = pa.Table.from_pylist(
-        [
-            {"col": col, "trial": number, "positive": positive + 1, **_settings(*rest)}
-            for col, number, *rest in numbered
-        ]
-    )
+    positive = classes.names.index(classes.positive) + 1
+    settings = [
+        {"col": col, "trial": at, "positive": positive, **_settings(*rest)} for col, at, *rest in numbered
+    ]
+    trials = pa.Table.from_pylist(settings)
     trials = trials.cast(
-        pa.schema({field.name: _NULLABLE.get(field.name, field.type) for field in trials.schema})
+        pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema})
     )
     pins = [(col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()]
-    methods = {trial.method for *_, trial in numbered}
-
-    stages = [
-        "samples",
-        "cells",
-        "units",
-        "atoms",
-        "buckets",
-        "signal",
-        "trend",
-        "smoothing",
-        "anchors",
-        "results",
-    ]
-    stages += ["rungs"] if methods & {"optimal", "ranked", "tree", "mdlp"} else []
-    stages += ["optimal"] if methods & {"optimal", "ranked"} else []
-    stages += ["retry", "rungs", "optimal"] if any(trials["trended"].to_pylist()) else []
-    stages += ["tree"] if methods & {"tree", "mdlp"} else []
-    stages += ["merge"] if "merge" in methods else []
-    stages += ["proposals", "missing", "groups", "choose"]
+    stages = _stages({trial.method for *_, trial in numbered}, any(row["trended"] for row in settings))
     parameters: dict[str, dict[str, Any]] = {
         "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
         "optimal": PENALTY,
     }
 
-    with session(classes=classes, folds=counts.folds) as database:
+    with session(classes=len(classes.names), folds=counts.folds) as database:
         database.load_statistics()
+        pinned = pa.table(list(zip(*pins, strict=True)), schema=_PINNED) if pins else _PINNED.empty_table()
         database.register(
-            tallies=counts.tallies,
-            class_weights=counts.class_weights,
-            trials=trials,
-            pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED) if pins else _PINNED.empty_table(),
+            tallies=counts.tallies, class_weights=counts.class_weights, trials=trials, pinned=pinned
         )
+        if "leaves" in stages:
+            database.register(axes=_axes(layouts))
         for name in progress.tracked("Grouping", stages, len(stages)):
             database.run(f"group/{name}", **parameters.get(name, {}))
-        groups = database.query("score/groups", nats_per_unit=spec.nats_per_unit)
-        evidence = database.query("score/evidence")
-    return Grouped(groups, evidence, totals=evidence["totals"][0].as_py())
+        database.run("score/groups", nats_per_unit=spec.nats_per_unit)
+        gains = (
+            database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
+        )
+        groups = database.table("scores").drop_columns(["prior", "cushioned"])
+        return Grouped(groups, database.query("score/evidence"), {row["col"]: row["gain"] for row in gains})
+
+
+def _stages(methods: set[str], trended: bool) -> list[str]:
+    wanted = [
+        (["trend"], trended),
+        (["smoothing", "anchors"], True),
+        (["rungs"], methods & {"optimal", "ranked", "tree", "mdlp"}),
+        (["optimal"], methods & {"optimal", "ranked"}),
+        (["retry", "rungs", "optimal"], trended),
+        (["tree"], methods & {"tree", "mdlp"}),
+        (["merge"], "merge" in methods),
+        (["grid", "leaves"], "leaves" in methods),
+    ]
+    return [*_PREPARE, *(name for names, needed in wanted if needed for name in names), *_CONCLUDE]
 
 
 def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
     options = layout.options
     unmerged = trial.method == "unmerged"
+    extents = [axis.slots().size for axis in layout.axes]
     return {
         "method": trial.method,
         "gated": layout.gated,
         "ordered": layout.ordered,
         "trended": trial.method == "optimal" and options.smoothing == "auto" and not options.monotonic,
         "directions": _DIRECTIONS[options.monotonic],
-        "criterion": options.criterion if trial.method == "tree" else "entropy",
+        "criterion": options.criterion if trial.method in ("tree", "leaves") else "entropy",
         "search_score": options.search_score,
         "tolerance": options.tolerance if trial.name == "proportion" else 1.0,
         # Missing is one more level, so where no level merges it does not either.
@@ -104,4 +120,23 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         "smoothing": None if options.smoothing == "auto" else options.smoothing,
         "rare_rows": RARE_ROWS if trial.method == "ranked" else 0,
         "others_slot": layout.slots.highest + 1 if layout.others else None,
+        "extents": extents,
+        "strides": strides_of(extents),
     }
+
+
+def _axes(layouts: list[Layout]) -> pa.Table:
+    return pa.Table.from_pylist(
+        [
+            {
+                "col": col,
+                "axis": number,
+                "position": slot - axis.slots().lowest,
+                "sorted": axis.cuts is not None,
+                "reserved": slot <= 0,
+            }
+            for col, layout in enumerate(layouts)
+            for number, (axis, met) in enumerate(zip(layout.axes, layout.slots_met(), strict=True), start=1)
+            for slot in met
+        ]
+    )

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from entropy_assets.errors import OptionError, listing
+from entropy_assets.model.groups import Axis
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import ColumnSpec, Kind
 from entropy_assets.sources import levels
@@ -15,7 +16,7 @@ from entropy_assets.sources import levels
 MAX_GROUPS = 16
 RARE_ROWS = 5
 
-Method = Literal["optimal", "ranked", "tree", "mdlp", "merge", "unmerged", "fixed"]
+Method = Literal["optimal", "ranked", "tree", "mdlp", "merge", "unmerged", "fixed", "leaves"]
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,32 @@ class Trial:
 @dataclass(frozen=True)
 class Layout:
     slots: Slots
-    kind: Kind
+    kind: Kind | Literal["interaction"]
     options: ColumnSpec
     trials: tuple[Trial, ...]
     ordered: bool = False
     others: bool = False  # levels that are not listed are counted in one more slot
     gaps: tuple[np.ndarray, np.ndarray] | None = None  # the values on each side of an edge that may move
+    identifier: bool = False
+    axes: tuple[Axis, ...] = ()
+    sizes: np.ndarray = field(
+        default_factory=lambda: np.zeros(0, np.int64)
+    )  # once counted, the rows in slots 1 and up
 
     @property
     def gated(self) -> bool:
         """Groups that the user fixed are kept, signal or not."""
-        return self.trials[0].method not in ("fixed", "unmerged")
+        return self.trials[0].method not in ("fixed", "unmerged", "leaves")
+
+    def slots_met(self) -> list[list[int]]:
+        """For each axis of an interaction, its intervals and the other slots that hold rows."""
+        grid = self.sizes.reshape([axis.slots().size for axis in self.axes])
+        met = []
+        for at, axis in enumerate(self.axes):
+            rows = np.moveaxis(grid, at, 0).reshape(grid.shape[at], -1).sum(axis=1)
+            slots = enumerate(rows, start=axis.slots().lowest)
+            met.append([slot for slot, n in slots if n or (slot > 0 and axis.cuts is not None)])
+        return met
 
 
 def special_codes(name: str, options: ColumnSpec) -> dict[str, tuple[str, ...]]:

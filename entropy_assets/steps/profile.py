@@ -1,11 +1,12 @@
 """Profiles the features: a layout for the fit and, where asked, a description for people."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.engines.arrays import in_parallel
@@ -20,6 +21,9 @@ from entropy_assets.steps.layout import Layout, special_codes, wants_intervals, 
 from entropy_assets.steps.survey import LevelCounts, count_levels, find_gaps, sorted_numbers
 
 _TOP_LEVELS = 5
+_LEAST_ROWS_TO_TELL = 20
+_NEARLY_ALL = 0.9
+_MOST_BITS_IN_A_CODE = 640
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _FIELDS = [
     "column",
@@ -28,6 +32,8 @@ _FIELDS = [
     "rows",
     "missing",
     "distinct",
+    "capacity_bits",
+    "identifier_like",
     *_QUARTILES,
     "top_levels",
     "read_as_missing",
@@ -50,6 +56,7 @@ def profile_features(
         kind = "categorical" if wants_levels(options) else "continuous" if wants_intervals(options) else None
         values = columns.infer(name, special_codes(name, options), kind)
         layout, seen = _lay_out(columns, name, values, options, counted)
+        layout = replace(layout, identifier=_is_identifier(seen, values.type))
         if not describe:
             return layout, {}
         if counted is not None or values.special is not None:
@@ -81,14 +88,44 @@ def _lay_out(
     return lay_out_levels(name, found, options), found
 
 
+def _is_identifier(seen: LevelCounts | np.ndarray, value_type: str) -> bool:
+    """Its maximum entropy is about the log of the rows: text short enough for a code, or a serial number."""
+    if isinstance(seen, LevelCounts):
+        rows = seen.counts.sum()
+        unique = rows >= _LEAST_ROWS_TO_TELL and len(seen.counts) >= _NEARLY_ALL * rows
+        return bool(unique and _capacity_bits(seen.levels) <= _MOST_BITS_IN_A_CODE)
+    if value_type != "number" or len(seen) < _LEAST_ROWS_TO_TELL:
+        return False
+    dense = len(seen) - 1 <= float(seen[-1]) - float(seen[0]) <= 10 * len(seen)
+    return bool(dense and (seen[1:] != seen[:-1]).all() and not (seen % 1).any())
+
+
+def _capacity_bits(levels: pa.Array) -> float:
+    """The longest length × log₂ of the alphabet."""
+    if not len(levels):
+        return 0.0
+    text = pc.binary_join(
+        pa.LargeListArray.from_arrays([0, len(levels)], levels), pa.scalar("", levels.type)
+    )[0].as_py()
+    alphabet = np.count_nonzero(np.bincount(np.frombuffer(text.encode("utf-32-le"), np.uint32)))
+    return float(pc.max(pc.utf8_length(levels)).as_py() * np.log2(alphabet))
+
+
 def _describe(columns: Columns, layout: Layout, seen: LevelCounts | np.ndarray) -> dict[str, Any]:
     name, value_type = layout.slots.column, layout.slots.type
-    row: dict[str, Any] = {"column": name, "type": value_type, "kind": layout.kind}
+    row: dict[str, Any] = {
+        "column": name,
+        "type": value_type,
+        "kind": layout.kind,
+        "identifier_like": layout.identifier,
+    }
     if isinstance(seen, LevelCounts):
         counts = seen.counts
         top = np.argsort(-counts, kind="stable")[:_TOP_LEVELS]
         row["top_levels"] = dict(zip(seen.levels.take(top).to_pylist(), counts[top].tolist(), strict=True))
         markers = seen.markers
+        if value_type == "text":
+            row["capacity_bits"] = _capacity_bits(seen.levels)
     else:
         counts = np.diff(np.flatnonzero(seen[1:] != seen[:-1]), prepend=-1, append=len(seen) - 1)[: len(seen)]
         row |= {field: _quantile(seen, share, value_type) for field, share in _QUARTILES.items() if len(seen)}
@@ -119,5 +156,6 @@ def as_frame(described: list[dict[str, Any]], rows: int, spec: Spec) -> pd.DataF
         database.register(frequencies=pa.concat_tables(parts))
         entropies = database.query("score/profile", rows=rows, nats_per_unit=spec.nats_per_unit)
     frame = pd.DataFrame(described, columns=_FIELDS)
-    frame.insert(_FIELDS.index("distinct") + 1, "entropy", entropies["entropy"].to_numpy())
+    for place, name in enumerate(("entropy", "max_entropy"), start=_FIELDS.index("distinct") + 1):
+        frame.insert(place, name, entropies[name].to_numpy())
     return frame

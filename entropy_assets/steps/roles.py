@@ -41,5 +41,23 @@ def assign_roles(table: Table, spec: Spec) -> tuple[Spec, list[str]]:
             raise OptionError(
                 f"{name!r} is {roles[name_key(name)]}, not a feature. Take it out of `columns`."
             )
-    named = {"target": target, "weight": weight, "keys": tuple(keys), "columns": columns}
+    sets = spec.interactions
+    if isinstance(sets, tuple):
+        sets = tuple(
+            dict.fromkeys(
+                tuple(table.resolve(name, "interaction column") for name in names) for names in sets
+            )
+        )
+        for names in sets:
+            if len(set(names) & set(features)) < len(names):
+                raise OptionError(
+                    f"The interaction {list(names)} must name different features, none excluded."
+                )
+    named = {
+        "interactions": sets,
+        "target": target,
+        "weight": weight,
+        "keys": tuple(keys),
+        "columns": columns,
+    }
     return spec.model_copy(update={**named, "features": spec.features and tuple(features)}), features

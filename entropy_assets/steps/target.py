@@ -21,6 +21,18 @@ _MOST_FRACTIONAL_CLASSES = 10
 _MOST_UNQUESTIONED_CLASSES = 20
 
 
+class ContinuousTarget(DataError):
+    pass
+
+
+@dataclass(frozen=True)
+class Classes:
+    names: tuple[str, ...]
+    positive: str
+    rows: int
+    unlabelled_rows: int
+
+
 @dataclass(frozen=True)
 class Target:
     """`codes` and `weights` cover the counted rows only: those with a class and a weight above 0."""
@@ -70,7 +82,7 @@ def check_classes(name: str, value_type: str, classes: pa.Array, counts: np.ndar
         or (len(classes) > _MOST_UNQUESTIONED_CLASSES and mostly_alone)
     ):
         looks = "continuous" if value_type in ("number", "datetime") else "like an identifier"
-        raise DataError(
+        raise ContinuousTarget(
             f"The target {name!r} looks {looks}: it has {len(classes):,} distinct values. Name a column of "
             f"classes (at most {MOST_CLASSES}), or band this one into classes first."
         )

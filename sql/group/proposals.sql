@@ -31,7 +31,7 @@ gathered as (
 )
 
 select unit, slots, if(split, added, null) as added, counts, size, row_number() over (
-    partition by unit order by if(ordered or method = 'fixed', 0, round(counts[rarest] / size, 12)), id
+    partition by unit order by if(ordered or method in ('fixed', 'leaves'), 0, round(counts[rarest] / size, 12)), id
 )::integer as grp
 from gathered
 join units using (unit)

@@ -35,20 +35,14 @@ with recursive trees(unit, stops, justified) as (
         ),
 
         gains as (
-            select *, round(size * whole - a_size * a - b_size * b, 7) as gain
-            from (
-                select *,
-                    impurity(criterion, counts, size) as whole,
-                    impurity(criterion, a_counts, a_size) as a,
-                    impurity(criterion, b_counts, b_size) as b
-                from splits
-            )
+            select *, round(split_gain(criterion, counts, a_counts, a_size, b_counts, b_size), 7) as gain from splits
         ),
 
         best_in_leaf as (
             select unit, stops, justified, position, gain, method = 'tree' or gain > ln(greatest(size - 1, 1))
-                + ln(3 ^ len(present(counts)) - 2) - len(present(counts)) * whole
-                + len(present(a_counts)) * a + len(present(b_counts)) * b as pays
+                + ln(3 ^ len(present(counts)) - 2) - len(present(counts)) * entropy_of(counts, size)
+                + len(present(a_counts)) * entropy_of(a_counts, a_size)
+                + len(present(b_counts)) * entropy_of(b_counts, b_size) as pays
             from gains
             where gain > 0
             qualify row_number() over (

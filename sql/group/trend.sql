@@ -1,9 +1,9 @@
--- Reads `buckets`; makes `trends`, a smooth curve of class shares along each column that `optimal` will cut.
+-- Reads `buckets`; fills `trends`, a smooth curve of class shares along each column that `optimal` will cut.
 -- A Gaussian classifier on the ranks' normal scores is the start; each bucket's neighbours then correct it by
 -- their ratio of observed to expected counts (Hjort and Glad 1995), so that it follows the data where that is rich.
 {% from "parts.sql" import sum_counts %}
 
-create table trends as
+insert into trends
 with scored as (
     -- Tukey's approximation to the normal quantile.
     select col, fold, bucket, atoms, counts, size, midrank, 4.91 * (midrank ^ 0.14 - (1 - midrank) ^ 0.14) as z

@@ -1,6 +1,7 @@
--- Reads the chosen `groups`; returns what each encodes to. With smoothed class shares p and the table's shares q:
+-- Reads the chosen `groups`; makes `scores`, what each encodes to. With smoothed class shares p and the table's shares q:
 -- entropy = -Σ p log p, and for each class the weight of evidence = logit p - logit q.
 
+create table scores as
 with sized as (
     select col, fold, grp, slots, rows, counts, list_sum(counts) as size, prior,
         count(*) filter (rows > 0) over (partition by unit) > 1 as several,
@@ -17,17 +18,12 @@ with sized as (
 
 shares as (
     select *, smoothed(counts, size, coalesce(toward, prior), smoothing) as probability,
-        -- An unsmoothed group that lacks a class would have infinite odds; it gets one row at the prior mix.
         smoothed(counts, size, prior, 1) as cushioned
     from sized
 )
 
-select col, fold, grp, slots, rows, counts, smoothing, toward, probability,
+select col, fold, grp, slots, rows, counts, smoothing, toward, probability, cushioned, prior,
     least(entropy_of(probability, 1), ln({{ classes }})) / $nats_per_unit as entropy,
-    list_transform(prior, lambda q, class: case
-        when q in (0, 1) or abs(probability[class] - q) < 1e-15 then 0
-        when probability[class] in (0, 1) then logit(cushioned[class]) - logit(q)
-        else logit(probability[class]) - logit(q)
-    end) as woe
+    list_transform(prior, lambda q, c: weight_of_evidence(probability[c], cushioned[c], q)) as woe
 from shares
 order by col, fold, grp <= 0, abs(grp)

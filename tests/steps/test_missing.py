@@ -43,7 +43,7 @@ def test_each_row_gets_its_groups_entry_nulls_included():
 
 @pytest.mark.parametrize("repeats", [1, 20])
 def test_null_stays_apart_from_every_real_value(repeats):
-    counts = {value: (repeats, 0) for value in (-5, -1, 3, 8)} | {np.nan: (0, 4 * repeats)}
+    counts = dict.fromkeys((-5, -1, 3, 8), (repeats, 0)) | {np.nan: (0, 4 * repeats)}
     assert home_of_missing(ea.fit(from_counts(counts), target="y")) == "(missing)"
 
 

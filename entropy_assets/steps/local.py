@@ -1,0 +1,49 @@
+"""Training on a table that this machine reads."""
+
+from functools import cached_property
+
+import numpy as np
+
+from entropy_assets.model.groups import ColumnMap
+from entropy_assets.model.spec import Spec
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.table import Table
+from entropy_assets.steps.assemble import Assembled
+from entropy_assets.steps.fit import Training
+from entropy_assets.steps.folds import assign_folds
+from entropy_assets.steps.impute import with_fills
+from entropy_assets.steps.local_count import LocalCounter
+from entropy_assets.steps.profile import Profile, profile_features
+from entropy_assets.steps.roles import assign_roles
+from entropy_assets.steps.target import Classes, Target, read_target
+
+
+class LocalTraining(Training):
+    """What several steps need is read once."""
+
+    def __init__(self, table: Table, spec: Spec) -> None:
+        self.spec, self.features = assign_roles(table, spec)
+        self.columns = Columns(table, spec)
+
+    @cached_property
+    def target(self) -> Target:
+        return read_target(self.columns, self.spec)
+
+    @property
+    def classes(self) -> Classes:
+        rows = len(self.target.codes)
+        return Classes(self.target.classes, self.target.positive, rows, self.columns.table.rows - rows)
+
+    @cached_property
+    def folds(self) -> np.ndarray | None:
+        return assign_folds(self.columns, self.spec) if self.spec.folds else None
+
+    def profile(self, *, describe: bool) -> Profile:
+        counted = self.target.counted if self.spec.target else None
+        return profile_features(self.columns, self.spec, self.features, counted, describe=describe)
+
+    def counter(self, fold_count: int) -> LocalCounter:
+        return LocalCounter(self.columns, self.target, self.folds if fold_count else None, fold_count)
+
+    def with_fills(self, variants: list[Assembled]) -> list[ColumnMap]:
+        return with_fills(self.columns, variants, self.target.counted)
