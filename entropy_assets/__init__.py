@@ -1,23 +1,44 @@
 """Group each column of a table against a class target, and encode it by the entropy of its groups."""
 
-from entropy_assets.api import check, encode, fit, fit_encode, profile, rank
+from entropy_assets.api import (
+    check,
+    check_drift,
+    diff,
+    drift,
+    encode,
+    fit,
+    fit_encode,
+    plot,
+    profile,
+    rank,
+    write_report,
+)
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Spec
 from entropy_assets.mutual_info import mutual_info_classif, mutual_info_regression
+from entropy_assets.settings import configure
 from entropy_assets.store import MapStore
 
 __all__ = [
+    "DriftLimits",
     "EntropyAssetsError",
     "EntropyMap",
     "MapStore",
     "Spec",
     "check",
+    "check_drift",
+    "configure",
+    "diff",
+    "drift",
     "encode",
     "fit",
     "fit_encode",
     "mutual_info_classif",
     "mutual_info_regression",
+    "plot",
     "profile",
     "rank",
+    "write_report",
 ]

@@ -1,22 +1,27 @@
 """The functions that users call. Each composes steps and holds no rule of its own."""
 
-import os
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from entropy_assets import checks
 from entropy_assets.checks import CheckReport, check_map, check_table
 from entropy_assets.errors import DataError, OptionError, suggestion
-from entropy_assets.files import Location, replacing
+from entropy_assets.files import Location, as_path, is_location, reaching, replacing, write_text
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.plan import Lookup
-from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.spec import Spec
+from entropy_assets.report import Chart, chart_of, render_report
+from entropy_assets.report.summary import summarise
 from entropy_assets.sources import frames
 from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.opening import find_files, open_table
 from entropy_assets.sources.table import STAMP
-from entropy_assets.sources.writing import output_path
+from entropy_assets.sources.writing import output_path, refuse_overwriting
+from entropy_assets.steps.diff import diff_maps
+from entropy_assets.steps.drift import Drift, local_batch, measure_drift
 from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.local import LocalTraining
 from entropy_assets.steps.rank import rank_by_neighbours, rank_map
@@ -57,7 +62,7 @@ def encode(emap: EntropyMap | Location, data: Any, *, out: Location | None = Non
     that Parquet or CSV file, and an `EncodeReport` comes back.
     """
     emap = as_map(emap)
-    how = reading_for(emap, reading)
+    how = emap.spec.for_new_data(**reading)
     table = open_table(data, how)
     return _deliver(emap, emap.plan, Columns(table, how), None, data, out and output_path(out, table))
 
@@ -94,24 +99,63 @@ def rank(data: Any, spec: Spec | None = None, *, estimator: str = "groups", **op
     return rank_map(fitted.emap, fitted)
 
 
+def drift(emap: EntropyMap | Location, data: Any, *, by: str = "column", **reading: Any) -> pd.DataFrame:
+    """How new rows differ from those of the fit: a row per column or, with `by="group"`, per group.
+
+    Where the rows have the target, it adds the change in entropy and the information gain kept.
+    """
+    if by not in ("column", "group"):
+        raise OptionError(f"by cannot be {by!r}. Choose column or group.")
+    measured = measured_drift(as_map(emap), data, reading)
+    return measured.columns if by == "column" else measured.groups
+
+
+def check_drift(drift: pd.DataFrame, **limits: Any) -> CheckReport:
+    """Validate the result of `drift` with Great Expectations. `limits` are those of `DriftLimits`."""
+    return checks.check_drift(drift, DriftLimits(**limits))
+
+
+def diff(old: EntropyMap | Location, new: EntropyMap | Location) -> pd.DataFrame:
+    """A row for each option, cut, level and entropy that differs between two maps."""
+    return diff_maps(as_map(old), as_map(new))
+
+
+def plot(emap: EntropyMap | Location, column: str) -> Chart:
+    """The sizes, class mixes and entropies of a column's groups. It shows itself in a notebook."""
+    emap = as_map(emap)
+    return chart_of(emap, summarise(emap, [emap.column(column)])[0])
+
+
+def write_report(
+    emap: EntropyMap | Location, path: Location, *, encoded: Any = None, batch: Any = None, **reading: Any
+) -> None:
+    """Write one offline HTML page for a validator. It also checks an `encoded` table, and a `batch` for drift."""
+    emap = as_map(emap)
+    for data in filter(is_location, (encoded, batch)):
+        refuse_overwriting(as_path(path), find_files(data)[0])
+    measured = None if batch is None else measured_drift(emap, batch, reading)
+    results = check(emap, encoded)
+    if measured:
+        results += check_drift(measured.columns)
+    write_text(path, render_report(emap, rank_map(emap), results, measured))
+
+
+def measured_drift(emap: EntropyMap, data: Any, reading: dict[str, Any]) -> Drift:
+    how = emap.spec.for_new_data(**reading)
+    return measure_drift(emap, local_batch(emap, Columns(open_table(data, how), how)))
+
+
 def as_map(emap: EntropyMap | Location) -> EntropyMap:
     """A map as it is, a map file loaded, or the current map of a store."""
     if isinstance(emap, EntropyMap):
         return emap
-    if not isinstance(emap, str | os.PathLike):
+    if not is_location(emap):
         raise OptionError(
             f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}."
         )
-    return MapStore(emap).current() if os.path.isdir(emap) else EntropyMap.load(emap)
-
-
-def reading_for(emap: EntropyMap, given: dict[str, Any]) -> Reading:
-    """New data is read as the training data was, unless told otherwise."""
-    return (
-        Reading(**{**emap.spec.model_dump(include=set(Reading.model_fields)), **given})
-        if given
-        else emap.spec
-    )
+    path = as_path(emap)
+    with reaching(path, "read"):
+        return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
 
 
 def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> LocalTraining:
@@ -131,7 +175,7 @@ def _deliver(
         encoder.report.path = path
         return encoder.report
     encoded = encoder.whole()
-    if not isinstance(data, pd.DataFrame | str | os.PathLike):
+    if not isinstance(data, pd.DataFrame) and not is_location(data):
         return frames.like(data, encoded, encoder.report.file_metadata())
     frame = frames.to_pandas(columns.table, encoder.carried, encoded)
     frame.attrs[STAMP] = encoder.report.stamp()

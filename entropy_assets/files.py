@@ -1,47 +1,141 @@
-"""Writes that are whole or absent."""
+"""Locations, local or remote, and writes that are whole or absent."""
 
 import os
+import re
+import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
+from typing import Any, cast
 from uuid import uuid4
 
-from entropy_assets.errors import DataError
+from entropy_assets.errors import DataError, OptionError
+from entropy_assets.settings import scratch_folder
 
 Location = str | os.PathLike[str]
 
+_DRAFT = re.compile(r"\.[0-9a-f]{12}\..+")
+_SECONDS_TO_ABANDON = 24 * 3600
+
+
+def is_location(data: Any) -> bool:
+    return isinstance(data, str | os.PathLike) or hasattr(data, "storage_options")
+
+
+def as_path(location: Location) -> Path:
+    """A URL such as s3://bucket/key gives a universal path, which is used as a `Path` is."""
+    if hasattr(location, "storage_options"):
+        return (
+            Path(cast(Any, location).path)
+            if cast(Any, location).protocol in ("", "file", "local")
+            else cast(Path, location)
+        )
+    text = os.fspath(location)
+    if not (url := re.match(r"([a-z][a-z0-9+]+)://([^/]*)", text)):
+        return Path(text).expanduser()
+    # A location is shown in messages and metadata, and kept in the store's log.
+    if re.search(r":.*@", url[2]) or re.search(r"\?.*=", text):
+        raise OptionError(
+            f"A {url[1]}:// location must not hold credentials or a query. Set them in the environment."
+        )
+    try:
+        from upath import UPath
+
+        path = UPath(text, use_listings_cache=False)
+        path.fs  # noqa: B018 - fails now, not at first use, if the file system is not installed
+    except (ImportError, ValueError) as error:
+        raise OptionError(f"Cannot use {text}: {error}. For s3://, install the extra s3.") from error
+    return as_path(cast(Location, path))
+
+
+def is_remote(path: Path) -> bool:
+    return hasattr(path, "storage_options")
+
 
 @contextmanager
-def draft_of(path: Location) -> Iterator[Path]:
-    """A hidden file beside `path`, which is deleted unless it is committed."""
-    final = Path(path).expanduser()
-    draft = final.with_name(f".{uuid4().hex[:12]}.{final.name}")
+def reaching(path: Path, verb: str) -> Iterator[None]:
+    """Names the location in a failure. Remote stores raise errors of their own kinds, for credentials and the like."""
     try:
-        final.parent.mkdir(parents=True, exist_ok=True)
-        yield draft
-    except OSError as error:
+        yield
+    except Exception as error:
+        from_a_store = type(error).__module__.split(".")[0] in (
+            "botocore",
+            "aiobotocore",
+            "aiohttp",
+            "fsspec",
+        )
+        if not (isinstance(error, OSError) or from_a_store):
+            raise
+        remedy = (
+            "the address and the credentials"
+            if is_remote(path)
+            else "the path, its permissions and the free space"
+        )
         raise DataError(
-            f"Cannot write {final}: {error.strerror or error}. Check the path, its permissions and the free space."
+            f"Cannot {verb} {path}: {getattr(error, 'strerror', None) or error}. Check {remedy}."
         ) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
-def commit(draft: Path, path: Location) -> None:
+@contextmanager
+def draft_of(location: Location) -> Iterator[Path]:
+    """A local file to write, which is deleted unless it is committed."""
+    final = as_path(location)
+    with (
+        reaching(final, "write"),
+        scratch_folder() if is_remote(final) else nullcontext(final.parent) as folder,
+    ):
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f".{uuid4().hex[:12]}.{final.name}"
+        try:
+            yield draft
+        finally:
+            draft.unlink(missing_ok=True)
+
+
+def commit(draft: Path, location: Location) -> None:
+    """By a rename, or by an upload: an object store shows a new object only once it is complete."""
+    final = as_path(location)
+    if is_remote(final):
+        cast(Any, final).fs.put_file(str(draft), cast(Any, final).path)
+        return
     with draft.open("rb+") as written:
         os.fsync(written.fileno())
-    draft.replace(Path(path).expanduser())
+    draft.replace(final)
 
 
 @contextmanager
-def replacing(path: Location) -> Iterator[Path]:
-    """A draft that takes the place of `path` if the block ends well."""
-    with draft_of(path) as draft:
+def replacing(location: Location) -> Iterator[Path]:
+    """A draft that takes the place of `location` if the block ends well."""
+    with draft_of(location) as draft:
         yield draft
-        commit(draft, path)
+        commit(draft, location)
 
 
-def write_text(path: Location, text: str) -> None:
-    with replacing(path) as draft:
+def write_text(location: Location, text: str) -> None:
+    with replacing(location) as draft:
         draft.write_text(text, encoding="utf-8")
+
+
+def fetch(path: Path, folder: Path) -> Path:
+    """A local copy of a remote file."""
+    with reaching(path, "read"), path.open("rb") as remote, (folder / path.name).open("wb") as local:
+        shutil.copyfileobj(remote, local)
+    return folder / path.name
+
+
+def locked(folder: Path) -> AbstractContextManager[Any]:
+    """Object stores have no lock. There each file is still whole, and the last writer of each wins."""
+    from filelock import FileLock
+
+    return nullcontext() if is_remote(folder) else FileLock(folder / ".publishing.lock")
+
+
+def sweep(folder: Path, *, only_drafts: bool) -> None:
+    """Delete what runs that were killed left behind, once it is a day old."""
+    for path in list(folder.glob("*")):
+        with suppress(OSError):
+            if (
+                _DRAFT.fullmatch(path.name) or not only_drafts
+            ) and time.time() - path.stat().st_mtime > _SECONDS_TO_ABANDON:
+                path.unlink()

@@ -10,7 +10,7 @@ import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
-from entropy_assets.files import Location, write_text
+from entropy_assets.files import Location, as_path, reaching, write_text
 from entropy_assets.model.entropy_map import EntropyMap
 
 _VERSION = re.compile(r"[0-9a-f]{16}")
@@ -23,7 +23,7 @@ class MapStore:
     """
 
     def __init__(self, folder: Location) -> None:
-        self.folder = Path(folder).expanduser()
+        self.folder = as_path(folder)
 
     def put(self, emap: EntropyMap, data: str = "") -> str:
         """Keep a map without making it current. `data` says what it was fitted on."""
@@ -33,7 +33,14 @@ class MapStore:
         return emap.version
 
     def get(self, version: str) -> EntropyMap:
-        if not self.path(version).is_file():
+        """A version, or "current", or "latest" for the last one fitted."""
+        if version == "current":
+            return self.current()
+        if version == "latest" and (known := self.versions()):
+            version = known[-1]
+        with reaching(self.folder, "read"):
+            kept = version != "latest" and self.path(version).is_file()
+        if not kept:
             known = self.versions()
             hint = suggestion(version, known) if known else "It is empty: run a fit first."
             raise MapError(f"The store {self.folder} has no version {version!r}. {hint}")
@@ -44,7 +51,8 @@ class MapStore:
 
     def promote(self, version: str, note: str = "") -> CheckReport:
         """Make a kept map the current one, if it passes its checks. Promoting an older one rolls back."""
-        report = check_map(self.get(version))
+        emap = self.get(version)
+        report, version = check_map(emap), emap.version
         report.raise_if_failed()
         if not self._points_at(version):
             write_text(self.folder / "current.json", json.dumps({"version": version}))
@@ -55,20 +63,23 @@ class MapStore:
         version = self.current_version()
         if version is None:
             raise MapError(f"The store {self.folder} has no current map. Run a fit, or promote a version.")
-        return self.get(version)
+        return self.get(self.path(version).stem)
 
     def current_version(self) -> str | None:
         pointer = self.folder / "current.json"
+        with reaching(pointer, "read"):
+            if not pointer.exists():
+                return None
+            text = pointer.read_bytes()
         try:
-            return str(json.loads(pointer.read_bytes())["version"])
-        except FileNotFoundError:
-            return None
-        except (OSError, ValueError, KeyError, TypeError) as error:
+            return str(json.loads(text)["version"])
+        except (ValueError, KeyError, TypeError) as error:
             raise MapError(f"{pointer} is damaged. Promote a version to write it again.") from error
 
     def versions(self) -> list[str]:
         """Oldest first."""
-        kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
+        with reaching(self.folder, "read"):
+            kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
         logged = [version for version in self.history()["version"] if version in kept]
         return list(dict.fromkeys([*logged, *sorted(kept)]))
 
@@ -83,6 +94,30 @@ class MapStore:
                     f"{path} is damaged. Restore or delete it; the maps do not need it."
                 ) from error
         return pd.DataFrame(events, columns=["at", "event", "version", "detail"])
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row per version: when it was fitted and last promoted, on what `data`, and whether it is `current`."""
+        history, versions = self.history(), self.versions()
+        fitted = (
+            history[history["event"] == "fitted"]
+            .drop_duplicates("version")
+            .set_index("version")
+            .reindex(versions)
+        )
+        promoted = (
+            history[history["event"] == "promoted"]
+            .drop_duplicates("version", keep="last")
+            .set_index("version")
+            .reindex(versions)
+        )
+        current = fitted.index == self.current_version()
+        columns = {
+            "current": current,
+            "fitted": fitted["at"],
+            "data": fitted["detail"],
+            "promoted": promoted["at"],
+        }
+        return pd.DataFrame(columns | {"note": promoted["detail"]}).fillna("").reset_index()
 
     def path(self, version: str) -> Path:
         if not _VERSION.fullmatch(version):

@@ -47,3 +47,9 @@ create macro split_gain(criterion, counts, a_counts, a_size, b_counts, b_size) a
         - a_size * impurity(criterion, a_counts, a_size) - b_size * impurity(criterion, b_counts, b_size);
 create macro merit(criterion, gain, a_size, b_size) as
     if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);
+
+-- The log-likelihood that a group's `lifts` (its class shares over the table's) gain on counts from a table with
+-- the class `mix`. It is negative where the evidence points the wrong way.
+create macro evidence(counts, lifts, mix) as list_sum(list_transform(counts, lambda n, c: if(
+    n > 0, n * ln(greatest(lifts[c] / nullif(list_dot_product(lifts, mix), 0), 1e-4)), 0
+)));

@@ -5,12 +5,13 @@ import sys
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from sklearn.metrics import roc_auc_score
 
 import entropy_assets as ea
+from entropy_assets.demo import synthetic_loans
 from entropy_assets.engines import duck
+from entropy_assets.sources import table as table_module
 from tests.tables import LOANS, from_counts
 
 ALL_OUTPUTS = ["entropy", "woe", "group", "probability", "imputed"]
@@ -102,20 +103,16 @@ def test_a_column_with_signal_is_live_in_every_fold():
 @pytest.mark.parametrize(
     "options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str
 )
-def test_the_version_ignores_row_order_and_threads(options):
-    from entropy_assets.demo import synthetic_loans
-
-    table, threads = synthetic_loans(25_000), pa.cpu_count()
+def test_the_version_ignores_row_order_threads_and_parts(options, monkeypatch):
+    table = synthetic_loans(25_000)
     emap, train = ea.fit_encode(table, **LOANS, **options)
-    try:
-        for count in (1, 7):
-            pa.set_cpu_count(count)
-            shuffled = table.sample(frac=1, random_state=count)
-            again, retrain = ea.fit_encode(shuffled, **LOANS, **options)
-            assert again.to_json() == emap.to_json() == ea.fit(shuffled, **LOANS, **options).to_json()
-            assert retrain.sort_index().equals(train)
-    finally:
-        pa.set_cpu_count(threads)
+    for threads, rows_in_part in ((1, 25_000), (7, 6_000)):
+        monkeypatch.setenv("ENTROPY_ASSETS_THREADS", str(threads))
+        monkeypatch.setattr(table_module, "ROWS_IN_PART", rows_in_part)
+        shuffled = table.sample(frac=1, random_state=threads)
+        again, retrain = ea.fit_encode(shuffled, **LOANS, **options)
+        assert again.to_json() == emap.to_json() == ea.fit(shuffled, **LOANS, **options).to_json()
+        assert retrain.sort_index().equals(train)
 
 
 def test_the_version_follows_data_and_options(loans):

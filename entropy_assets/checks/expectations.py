@@ -1,6 +1,8 @@
 """Puts small audit frames to Great Expectations, which is loaded only when a check runs."""
 
 import math
+import sys
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -13,6 +15,7 @@ import pandas as pd
 from entropy_assets import progress
 from entropy_assets.checks.report import CheckReport, CheckResult, Fault
 
+_SPARK_CONNECT = "pyspark.sql.connect"
 _one_at_a_time = Lock()
 
 
@@ -50,7 +53,7 @@ def validate(
 
 def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[int]]:
     progress.report("Checking")
-    import great_expectations as gx
+    gx = _great_expectations()
 
     # "Between" passes NaN, so NaN goes in as a value that no bound admits.
     numbers = (
@@ -74,6 +77,21 @@ def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[
         [] if result.success else result.result.get("unexpected_index_list") or list(range(len(audit)))
         for result in (by_field[bound.field] for bound in bounds)
     ]
+
+
+@cache
+def _great_expectations() -> Any:
+    # It imports Spark Connect where PySpark is installed, and under `python -c` that import exits the process.
+    shield = not hasattr(sys.modules["__main__"], "__file__") and _SPARK_CONNECT not in sys.modules
+    if shield:
+        sys.modules[_SPARK_CONNECT] = None  # type: ignore[assignment]
+    try:
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            import great_expectations
+    finally:
+        if shield:
+            del sys.modules[_SPARK_CONNECT]
+    return great_expectations
 
 
 @cache

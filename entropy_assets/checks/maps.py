@@ -1,6 +1,7 @@
 """Checks an entropy map."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import pandas as pd
@@ -17,7 +18,9 @@ ROUNDING = 1e-12
 _WEIGHTED_ROUNDING = 1e-7
 
 
+@lru_cache(maxsize=2)
 def check_map(emap: EntropyMap) -> CheckReport:
+    """Remembered by version, since a run asks before it stores, promotes and reports."""
     groups = [
         Bound("entropy_in_range", "entropy", 0, emap.max_entropy + ROUNDING,
               "group {label} has entropy {entropy:.6g}, outside [0, {high:.6g}]"),

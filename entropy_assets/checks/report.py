@@ -17,6 +17,13 @@ TABLE_CHECKS = {
     "missing_mapped": "No null, NaN or infinity is left.",
     "counts_add_up": "Every row and column is there, from this version of the map.",
 }
+DRIFT_CHECKS = {
+    "no_collapse": "No column has collapsed to missing or unseen values.",
+    "population_stable": "Each column's population stability index is within its limit.",
+    "few_unseen": "Few values are unseen.",
+    "missing_stable": "No column's missing share has risen far.",
+    "signal_kept": "On labelled rows, each column keeps its information gain.",
+}
 _FAULTS_SHOWN = 5
 
 
@@ -31,14 +38,19 @@ class Fault:
 
 @dataclass(frozen=True)
 class CheckResult:
-    subject: str  # "map" or "table"
+    subject: str  # "map", "table" or "batch"
     name: str
     description: str
     faults: tuple[Fault, ...]
+    blocking: bool = True
 
     @property
     def success(self) -> bool:
         return not self.faults
+
+    @property
+    def verdict(self) -> str:
+        return "passed" if self.success else "FAILED" if self.blocking else "warned"
 
     @property
     def columns(self) -> list[str]:
@@ -53,7 +65,7 @@ class CheckResult:
         return shown or self.description
 
     def __str__(self) -> str:
-        return f"{self.subject} {self.name} {'passed' if self.success else 'FAILED'}: {self.message}"
+        return f"{self.subject} {self.name} {self.verdict}: {self.message}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,18 +74,23 @@ class CheckReport:
 
     @property
     def success(self) -> bool:
-        return all(result.success for result in self.results)
+        """A warning is no failure."""
+        return not self.failures
 
     @property
     def failures(self) -> list[CheckResult]:
-        return [result for result in self.results if not result.success]
+        return [result for result in self.results if result.blocking and not result.success]
 
     def raise_if_failed(self) -> None:
         if not self.success:
-            raise CheckError("\n".join([*map(str, self.failures), "The current map is unchanged."]))
+            raise CheckError(
+                "\n".join(
+                    [*map(str, self.failures), "Nothing was published, and the current map is unchanged."]
+                )
+            )
 
     def to_frame(self) -> pd.DataFrame:
-        fields = ("subject", "name", "success", "columns", "message")
+        fields = ("subject", "name", "success", "blocking", "columns", "message")
         return pd.DataFrame([{field: getattr(result, field) for field in fields} for result in self.results])
 
     def __add__(self, other: "CheckReport") -> "CheckReport":

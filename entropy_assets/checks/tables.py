@@ -90,7 +90,7 @@ def _batches(table: Table, numeric: dict[str, bool]) -> Iterator[pa.Table]:
     columns, start = Columns(table, Reading(decimal=".")), 0
     for batch in table.batches(list(numeric)):
         typed = [
-            columns.read(name, "number", {}, part, start).data if numeric[name] else part
+            columns.read_part(name, "number", {}, part, start).data if numeric[name] else part
             for name, part in batch.items()
         ]
         start += len(typed[0])

@@ -5,16 +5,19 @@ from typing import Any
 
 import click
 
-from entropy_assets import api, demo
+from entropy_assets import api, demo, settings
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.files import replacing
+from entropy_assets.files import as_path, replacing
+from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.sources.opening import find_files
 from entropy_assets.sources.writing import refuse_overwriting
+from entropy_assets.store import MapStore
 
-_PATH = click.Path(path_type=Path)
+_PATH = click.types.FuncParamType(as_path)
+_PATH.name = "path"
 
 
 class _Commands(click.Group):
@@ -30,8 +33,12 @@ class _Commands(click.Group):
     cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
 )
 @click.version_option(package_name="entropy-assets")
-def main() -> None:
+@click.option("--threads", help="By default, one for each core.")
+@click.option("--memory-limit", help="Working memory, such as 2GB.")
+@click.option("--spill-folder", help="Where temporary files go.")
+def main(**machine: Any) -> None:
     """Group each column of a table against a class target, and encode it by the entropy of its groups."""
+    settings.configure(**machine)
 
 
 @main.command("demo")
@@ -50,14 +57,17 @@ def run_demo(out: Path) -> None:
 @main.command()
 @click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The folder for maps/ and encoded.parquet.")
+@click.option(
+    "--promotion", type=click.Choice(["auto", "manual"]), default="auto", help="manual waits for `promote`."
+)
 @spec_flags
-def run(data: str, out: Path, **flags: Any) -> None:
+def run(data: str, out: Path, promotion: Any, **flags: Any) -> None:
     """Fit, encode out of fold and check, as Dagster assets."""
     spec = spec_from(**flags)
     find_files(data)  # a wrong path need not wait for Dagster to load
     from entropy_assets.cli.running import run_assets
 
-    run_assets(data, spec, out)
+    run_assets(data, spec, out, promotion)
 
 
 @main.command()
@@ -93,7 +103,7 @@ def rank(data: str, estimator: str, **flags: Any) -> None:
 @spec_flags
 def fit(data: str, out: Path, **flags: Any) -> None:
     """Fit an entropy map and save it."""
-    refuse_overwriting(out, [*find_files(data)[0], *([Path(flags["spec"])] if flags["spec"] else [])])
+    refuse_overwriting(out, [*find_files(data)[0], *([as_path(flags["spec"])] if flags["spec"] else [])])
     with display.watching():
         emap = api.fit(data, spec_from(**flags))
         emap.save(out)
@@ -111,3 +121,70 @@ def encode(emap: str, data: str, out: Path, **flags: Any) -> None:
     with display.watching():
         report = api.encode(emap, data, out=out, **given(flags))
     display.show_encoding(report)
+
+
+@main.command()
+@click.argument("emap", metavar="MAP")
+@click.argument("data")
+@click.option("--groups", is_flag=True, help="Also show each group.")
+@flags_of(DriftLimits)
+@flags_of(Reading)
+def drift(emap: str, data: str, groups: bool, **flags: Any) -> None:
+    """Compare new rows with those of the fit. It fails if a check in --stop-on does."""
+    limits = DriftLimits(**given({name: flags.pop(name) for name in DriftLimits.model_fields}))
+    with display.watching():
+        measured = api.measured_drift(api.as_map(emap), data, given(flags))
+        report = api.check_drift(measured.columns, **limits.model_dump())
+    if groups:
+        display.show(measured.groups.dropna(axis=1, how="all"))
+    display.show_drift(measured.columns)
+    for result in report.results:
+        display.show_check(result.verdict, result.name, result.message)
+    click.get_current_context().exit(0 if report.success else 1)
+
+
+@main.command()
+@click.argument("emap", metavar="MAP")
+@click.option("--out", type=_PATH, required=True, help="The HTML file to write.")
+@click.option("--encoded", metavar="FILE", help="An encoded table to check.")
+@click.option("--batch", metavar="DATA", help="New rows, to measure drift on.")
+@flags_of(Reading)
+def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags: Any) -> None:
+    """Write one offline HTML page for a model validator."""
+    refuse_overwriting(out, [as_path(emap)])
+    with display.watching():
+        api.write_report(emap, out, encoded=encoded, batch=batch, **given(flags))
+    display.say(f"Saved: {out}")
+
+
+@main.command()
+@click.argument("store")
+def versions(store: str) -> None:
+    """List the maps in a store: when each was fitted and promoted, and on what data."""
+    kept = MapStore(store)
+    kept.get("latest")  # says so if there is none
+    display.show(kept.to_frame().replace({"current": {True: "*", False: ""}}))
+
+
+@main.command()
+@click.argument("old")
+@click.argument("new")
+@click.option("--store", help="Take OLD and NEW as versions in this store, or as current or latest.")
+def diff(old: str, new: str, store: str | None) -> None:
+    """Show what changed from one map to another. Each is a map file, or a store for its current map."""
+    before, after = (MapStore(store).get(each) if store else api.as_map(each) for each in (old, new))
+    changes = api.diff(before, after)
+    display.say(f"{before.version} → {after.version}: {len(changes):,} changes", "bold")
+    if len(changes):
+        display.show(changes)
+
+
+@main.command()
+@click.argument("store")
+@click.argument("version")
+@click.option("--note", default="", help="Kept in the store's log, as for who approved it.")
+def promote(store: str, version: str, note: str) -> None:
+    """Check a stored map and make it current. VERSION may be latest; an older one rolls back."""
+    with display.watching():
+        MapStore(store).promote(version, note)
+    display.say(f"The current map is {MapStore(store).current_version()}.")

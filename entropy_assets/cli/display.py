@@ -18,6 +18,12 @@ from entropy_assets.steps.encode import EncodeReport
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
+_DRIFT_SHARES = {
+    "unseen": "unseen_share",
+    "missing": "missing_share",
+    "missing at fit": "fitted_missing_share",
+    "gain kept": "gain_kept",
+}
 _RANKED_BY = {
     "column": "column",
     "groups": "groups",
@@ -91,6 +97,18 @@ def show_ranking(ranking: pd.DataFrame) -> None:
         marks += ranking["identifier"].map({True: "identifier ", False: ""}) + ranking.get("dropped", "")
         ranking = ranking[list(_RANKED_BY)].rename(columns=_RANKED_BY).assign(notes=marks)
     show(ranking)
+
+
+def show_drift(drift: pd.DataFrame) -> None:
+    shown = drift[["column", "psi"]].copy()
+    for name, field in _DRIFT_SHARES.items():
+        if drift[field].notna().any():
+            shown[name] = drift[field].map("{:.1%}".format, na_action="ignore")
+    show(shown.sort_values("psi", ascending=False))
+
+
+def show_check(verdict: str, name: str, message: str) -> None:
+    say(f"{verdict}  {name:<17} {message}", {"passed": "green", "warned": "yellow"}.get(verdict, "red"))
 
 
 def show_encoding(report: EncodeReport) -> None:

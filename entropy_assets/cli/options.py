@@ -9,7 +9,7 @@ import yaml
 from entropy_assets.errors import OptionError
 from entropy_assets.model.spec import Options, Spec
 
-_LISTS = ("features", "exclude", "keys", "outputs", "missing_values")
+_LISTS = ("features", "exclude", "keys", "outputs", "missing_values", "stop_on")
 _STRUCTURES = ("columns", "interactions")
 
 
@@ -45,7 +45,7 @@ def spec_from(spec: str | None, **flags: Any) -> Spec:
 
 def _value(name: str, typed: Any) -> Any:
     if name in _LISTS:
-        return [item.strip() for text in typed for item in text.split(",")]
+        return [item.strip() for text in typed for item in text.split(",") if text]
     if name in _STRUCTURES:
         return _yaml(name, typed)
     if name == "cuts" and not typed.isalpha():

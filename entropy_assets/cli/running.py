@@ -2,6 +2,7 @@
 
 import logging
 from pathlib import Path
+from typing import Literal
 
 import dagster as dg
 
@@ -15,10 +16,12 @@ from entropy_assets.store import MapStore
 _NAME = "entropy"
 
 
-def run_assets(data: str, spec: Spec, out: Path) -> None:
+def run_assets(data: str, spec: Spec, out: Path, promotion: Literal["auto", "manual"] = "auto") -> None:
     with display.watching():
         progress.report("Starting Dagster")
-        result = _execute(build_entropy_definitions(_NAME, source=data, spec=spec, root=out))
+        result = _execute(
+            build_entropy_definitions(_NAME, source=data, spec=spec, root=out, promotion=promotion)
+        )
     made = {
         event.asset_key.path[-1]: event.materialization.metadata
         for event in result.get_asset_materialization_events()
@@ -26,13 +29,16 @@ def run_assets(data: str, spec: Spec, out: Path) -> None:
     }
     display.show_map(MapStore(out / "maps").get(str(made["map"]["version"].value)))
     for check in result.get_asset_check_evaluations():
-        verdict = "passed" if check.passed else "FAILED"
-        display.say(
-            f"{verdict}  {check.asset_key.path[-1]:<8} {check.description}",
-            "green" if check.passed else "red",
+        display.show_check(
+            "passed" if check.passed else "FAILED", check.asset_key.path[-1], check.description or ""
         )
-    shape = f"{made['encoded']['dagster/row_count'].value:,} rows"
-    display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({shape})")
+    rows = made["encoded"]["dagster/row_count"].value
+    display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
+    display.say(f"Report:  {made['report']['path'].value}")
+    if promotion == "manual":
+        display.say(
+            f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
+        )
 
 
 def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:

@@ -1,19 +1,16 @@
 """The assets of a fit: source → profile → groups → map → encoded."""
 
-import hashlib
-import os
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any
 
 import dagster as dg
-from filelock import FileLock
 
 from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map, check_table
 from entropy_assets.dagster import metadata
-from entropy_assets.dagster.pipeline import Pipeline, readable_failures
+from entropy_assets.dagster.automation import on_new_data
+from entropy_assets.dagster.pipeline import Pipeline, content_version, readable_failures
 from entropy_assets.dagster.snapshots import Snapshot, Workbench
-from entropy_assets.files import Location, commit, draft_of
+from entropy_assets.files import Location, commit, draft_of, locked, sweep
 from entropy_assets.model.spec import Spec
 from entropy_assets.sources.opening import open_table
 from entropy_assets.sources.writing import output_path
@@ -39,7 +36,7 @@ def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbenc
     return getattr(context.resources, pipeline.resource("workbench"))
 
 
-def _step(pipeline: Pipeline, name: str, kinds: set[str]) -> dict[str, Any]:
+def step_arguments(pipeline: Pipeline, name: str, kinds: set[str]) -> dict[str, Any]:
     return {
         "key": pipeline.key(name),
         "group_name": pipeline.name,
@@ -53,13 +50,14 @@ def _source(
     pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
 ) -> dg.AssetsDefinition:
     is_asset = isinstance(source, dg.AssetKey)
-    origin = source.to_user_string() if isinstance(source, dg.AssetKey) else os.fspath(source)
+    origin = source.to_user_string() if isinstance(source, dg.AssetKey) else str(source)
 
     @dg.asset(
-        **_step(pipeline, "source", {"table"}),
+        **step_arguments(pipeline, "source", {"table"}),
         description="The raw table, pinned for the run. Its config overrides any option of the spec.",
         ins={"upstream": dg.AssetIn(source)} if is_asset else {},
         deps=deps,
+        automation_condition=on_new_data() if is_asset or deps else None,
         config_schema={
             name: dg.Field(dg.Any, is_required=False, description=field.description)
             for name, field in Spec.model_fields.items()
@@ -94,9 +92,10 @@ def _source(
 
 def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.asset(
-        **_step(pipeline, "profile", {"python"}),
+        **step_arguments(pipeline, "profile", {"python"}),
         description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
         ins=pipeline.inputs("source"),
+        automation_condition=on_new_data(),
     )
     def profile_asset(context: dg.AssetExecutionContext, source: Snapshot) -> dg.Output:
         with readable_failures():
@@ -108,14 +107,17 @@ def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
 
 def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.asset(
-        **_step(pipeline, "groups", {"duckdb", "sql"}),
+        **step_arguments(pipeline, "groups", {"duckdb", "sql"}),
         description="Levels merged, cut points chosen and missing values placed, on all rows and in each fold.",
         ins=pipeline.inputs("profile"),
+        automation_condition=on_new_data(),
     )
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile
         with readable_failures():
-            fitted = workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True)
+            fitted = (
+                workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True, ranked=True)
+            )
         return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
 
     return groups_asset
@@ -131,6 +133,7 @@ def _checked(
         description=description,
         group_name=pipeline.name,
         kinds=kinds,
+        automation_condition=on_new_data(),
         skippable=True,
     )
     return dg.multi_asset(
@@ -155,7 +158,9 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
             report = check_map(emap)
             if context.selected_asset_keys and report.success:
                 version = pipeline.store.put(emap, snapshot.origin)
-                shown = metadata.of_map(emap) | {"path": dg.MetadataValue.path(pipeline.store.path(version))}
+                shown = metadata.of_map(emap) | {
+                    "path": dg.MetadataValue.path(str(pipeline.store.path(version)))
+                }
                 yield dg.MaterializeResult(
                     asset_key=key, data_version=dg.DataVersion(version), metadata=shown
                 )
@@ -166,7 +171,11 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
 
 def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
     key, path = pipeline.key("encoded"), pipeline.encoded_path
-    description = "The training table, encoded out of fold. Once it passes, its map becomes the current one."
+    description = "The training table, encoded out of fold. " + (
+        "Once it passes, its map becomes the current one."
+        if pipeline.promotes
+        else "Its map waits to be promoted."
+    )
 
     @_checked(pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map")
     def encoded_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
@@ -187,18 +196,16 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
                 if report.success:
                     digest = content_version(draft)
                     # Of two runs at once, the same one must win both the pointer and the table.
-                    with FileLock(pipeline.root / ".publishing.lock"):
-                        pipeline.store.promote(emap.version, "passed its checks")
+                    with locked(pipeline.root):
                         commit(draft, path)
+                        if pipeline.promotes:
+                            pipeline.store.promote(emap.version, "passed its checks")
+                    workbench(pipeline, context).checked = emap, report
+                    sweep(pipeline.root, only_drafts=True)
             if report.success:
                 shown = metadata.of_encoded(emap, encoder.report, encoder.carried, pipeline.key("source"))
-                shown["path"] = dg.MetadataValue.path(path)
+                shown["path"] = dg.MetadataValue.path(str(path))
                 yield dg.MaterializeResult(asset_key=key, data_version=digest, metadata=shown)
             yield from metadata.check_results(context, key, report)
 
     return encoded_asset
-
-
-def content_version(path: Path) -> dg.DataVersion:
-    with path.open("rb") as file:
-        return dg.DataVersion(hashlib.file_digest(file, "sha256").hexdigest()[:16])

@@ -1,4 +1,4 @@
-"""Hands the map and the encoded table to downstream assets. The assets themselves write them."""
+"""Hands the map and the encoded tables to downstream assets. The assets themselves write them."""
 
 from pathlib import Path
 from typing import Any
@@ -9,10 +9,12 @@ import pandas as pd
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.errors import DataError
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.table import STAMP
 
 
 class Published(dg.IOManager):
-    """`map` loads as an `EntropyMap`; a table as pandas, or as its file if the input is annotated `Path`."""
+    """`map` loads as an `EntropyMap`. A table loads as pandas, or as its file if the input is annotated `Path`."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = pipeline
@@ -21,27 +23,50 @@ class Published(dg.IOManager):
         """Nothing is left to do: a file is published by the step that checked it."""
 
     def load_input(self, context: dg.InputContext) -> EntropyMap | pd.DataFrame | Path:
+        pipeline = self._pipeline
         with readable_failures():
-            if context.asset_key == self._pipeline.key("map"):
-                return self._map(context)
-            path = self._pipeline.encoded_path
-            if not path.is_file():
+            if context.asset_key == pipeline.key("map"):
+                return pipeline.store.get(self._fitted_in_run(context) or self._version_of_training_table())
+            if context.asset_key == pipeline.key("encoded"):
+                paths = {"": pipeline.encoded_path}
+            else:
+                paths = {
+                    partition: pipeline.scored_path(partition) for partition in context.asset_partition_keys
+                }
+            if absent := [path for path in paths.values() if not path.is_file()]:
                 raise DataError(
-                    f"There is no {path}. Materialize {context.asset_key.to_user_string()} first."
+                    f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."
                 )
-            return path if context.dagster_type.typing_type is Path else pd.read_parquet(path)
+        if context.dagster_type.typing_type is Path:
+            return next(iter(paths.values())) if len(paths) == 1 else pipeline.scored_path("").parent
+        frames = {partition: _read(path) for partition, path in paths.items()}
+        if len(frames) == 1:
+            return next(iter(frames.values()))
+        together = pd.concat(frames, names=["partition", None])
+        together.attrs = {
+            STAMP: {"versions": {p: frame.attrs[STAMP]["version"] for p, frame in frames.items()}}
+        }
+        return together
 
-    def _map(self, context: dg.InputContext) -> EntropyMap:
-        """The map that this run fitted, or else the current one."""
-        store = self._pipeline.store
+    def _fitted_in_run(self, context: dg.InputContext) -> str | None:
         try:
             run_id = context.step_context.run_id
         except dg.DagsterInvariantViolationError:  # loaded outside a run, as from a notebook
-            return store.current()
+            return None
         events = context.instance.get_records_for_run(
             run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
         )
-        for record in events.records:
-            if (made := record.asset_materialization) and made.asset_key == context.asset_key:
-                return store.get(str(made.metadata["version"].value))
-        return store.current()
+        made = (record.asset_materialization for record in events.records)
+        return next(
+            (str(m.metadata["version"].value) for m in made if m and m.asset_key == context.asset_key), None
+        )
+
+    def _version_of_training_table(self) -> str:
+        """A model must get the map that made its table, even while another is current."""
+        path = self._pipeline.encoded_path
+        return open_table(path).stamp()["version"] if path.is_file() else "current"
+
+
+def _read(path: Path) -> pd.DataFrame:
+    with path.open("rb") as file:
+        return pd.read_parquet(file)

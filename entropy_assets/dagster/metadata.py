@@ -1,6 +1,7 @@
 """What each asset shows in the Dagster UI. Users' text goes in tables and plain text, never in Markdown."""
 
-from collections.abc import Iterator, Mapping
+import base64
+from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
 import dagster as dg
@@ -8,9 +9,13 @@ import pandas as pd
 
 from entropy_assets.checks import CheckReport
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.report import chart_of
+from entropy_assets.report.summary import summarise
 from entropy_assets.steps.encode import EncodeReport
+from entropy_assets.steps.information import information
 
 _ROWS_SHOWN = 500
+_COLUMNS_CHARTED = 6
 _MEANINGS = {
     "entropy": "Entropy of the target in the group of {}",
     "woe": "Weight of evidence of the group of {}",
@@ -65,33 +70,69 @@ def of_map(emap: EntropyMap) -> dict[str, Any]:
         "unlabelled_rows": emap.unlabelled_rows,
         "target_entropy": emap.columns[0].unseen.entropy,
         "groups": table(emap.to_frame().drop(columns=["kind", "missing"])),
+        "strongest_columns": _charts(emap),
         "options": dg.MetadataValue.json(emap.spec.model_dump(mode="json")),
     }
 
 
 def of_encoded(
-    emap: EntropyMap, report: EncodeReport, carried: list[str], source: dg.AssetKey
+    emap: EntropyMap, report: EncodeReport, carried: list[str], source: dg.AssetKey | None
 ) -> dict[str, Any]:
     columns = [dg.TableColumn(name, "as in the source", "Carried through unencoded") for name in carried]
-    lineage = {name: [dg.TableColumnDep(source, name)] for name in carried}
+    lineage = {name: [name] for name in carried}
     for column in emap.columns:
         for name, (output, _) in emap.output_names(column).items():
             stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
             columns.append(dg.TableColumn(name, stored, _MEANINGS[output].format(column.name)))
-            lineage[name] = [dg.TableColumnDep(source, raw) for raw in column.sources]
+            lineage[name] = column.sources
     return {
         "map_version": report.version,
         "dagster/row_count": report.rows,
         "dagster/column_schema": dg.TableSchema(columns),
-        "dagster/column_lineage": dg.TableColumnLineage(lineage),
+        **_lineage(lineage, source),
         "missing_values": sum(report.missing.values()),
         "unseen_values": sum(report.unseen.values()),
     }
 
 
-def check_specs(asset: dg.AssetKey, checks: Mapping[str, str]) -> list[dg.AssetCheckSpec]:
+def of_ranking(ranking: pd.DataFrame) -> dict[str, Any]:
+    leaks = ranking["column"][ranking["likely_leak"]]
+    return {
+        "ranking": table(ranking.drop(columns=["conditional_entropy", "split_information"])),
+        "best_column": ranking["column"].iloc[0],
+        "best_information_gain": float(ranking["information_gain"].iloc[0]),
+        "likely_leaks": ", ".join(leaks) or "none",
+    }
+
+
+def of_drift(drift: pd.DataFrame) -> dict[str, Any]:
+    highest = {f"max_{name}": float(drift[name].max()) for name in ("psi", "unseen_share", "missing_share")}
+    return {"drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")), **highest}
+
+
+def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[str, Any]:
+    if asset is None:
+        return {}
+    deps = {name: [dg.TableColumnDep(asset, raw) for raw in raws] for name, raws in sources.items()}
+    return {"dagster/column_lineage": dg.TableColumnLineage(deps)}
+
+
+def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:
+    strongest = information(emap.columns, 1)["information_gain"].nlargest(_COLUMNS_CHARTED).index
+    charts = (
+        chart_of(emap, summary) for summary in summarise(emap, [emap.columns[col] for col in strongest])
+    )
+    images = (base64.b64encode(chart.svg.encode()).decode() for chart in charts)
+    return dg.MetadataValue.md(" ".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images))
+
+
+def check_specs(
+    asset: dg.AssetKey, checks: Mapping[str, str], blocking: Collection[str] | None = None
+) -> list[dg.AssetCheckSpec]:
+    """All block, unless `blocking` names those that do."""
     return [
-        dg.AssetCheckSpec(name, asset=asset, description=text, blocking=True) for name, text in checks.items()
+        dg.AssetCheckSpec(name, asset=asset, description=text, blocking=blocking is None or name in blocking)
+        for name, text in checks.items()
     ]
 
 
@@ -107,6 +148,7 @@ def check_results(
                 asset_key=asset,
                 check_name=result.name,
                 description=result.message,
+                severity=dg.AssetCheckSeverity.ERROR if result.blocking else dg.AssetCheckSeverity.WARN,
                 metadata={"faults": len(faults), **({"details": table(faults)} if len(faults) else {})},
             )
     report.raise_if_failed()

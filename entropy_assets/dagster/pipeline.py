@@ -1,6 +1,7 @@
 """What the assets of one pipeline share: its name, its options and the places where its files go."""
 
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,12 +12,15 @@ from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model.spec import Spec
 from entropy_assets.store import MapStore
 
+Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
+
 
 @dataclass(frozen=True)
 class Pipeline:
     name: str
     spec: Spec
     root: Path
+    promotes: bool
 
     @property
     def store(self) -> MapStore:
@@ -25,6 +29,9 @@ class Pipeline:
     @property
     def encoded_path(self) -> Path:
         return self.root / "encoded.parquet"
+
+    def scored_path(self, partition: str) -> Path:
+        return self.root / "scored" / f"{partition.replace(':', '')}.parquet"
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])
@@ -44,3 +51,16 @@ def readable_failures() -> Iterator[None]:
         yield
     except EntropyAssetsError as error:
         raise dg.Failure(description=str(error), allow_retries=False) from error
+
+
+def key_of(asset: Asset) -> dg.AssetKey:
+    if isinstance(asset, dg.AssetsDefinition | dg.AssetSpec):
+        return asset.key
+    if isinstance(asset, str):
+        return dg.AssetKey.from_user_string(asset)
+    return asset if isinstance(asset, dg.AssetKey) else dg.AssetKey(asset)
+
+
+def content_version(path: Path) -> dg.DataVersion:
+    with path.open("rb") as file:
+        return dg.DataVersion(hashlib.file_digest(file, "sha256").hexdigest()[:16])

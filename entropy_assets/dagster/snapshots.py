@@ -3,29 +3,28 @@
 import hashlib
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
+from entropy_assets.checks import CheckReport
 from entropy_assets.errors import DataError
-from entropy_assets.files import replacing
+from entropy_assets.files import Location, as_path, is_location, replacing, sweep
+from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Spec
-from entropy_assets.sources.opening import find_files, open_table
+from entropy_assets.sources.opening import find_files, format_of, open_table
 from entropy_assets.sources.table import name_key
 from entropy_assets.sources.writing import write_batches
 from entropy_assets.steps.local import LocalTraining
-
-_SECONDS_STAGED = 24 * 3600
 
 
 @dataclass(frozen=True)
 class Snapshot:
     """Where a run's rows are. `stamp` changes if any of those files does."""
 
-    location: str
+    location: Location
     origin: str
     stamp: str
     spec: Spec
@@ -42,13 +41,15 @@ class Workbench:
 
     def __init__(self, staging: Path) -> None:
         self._staging = staging
+        self.checked: tuple[EntropyMap, CheckReport] | None = None  # what this run published
         self._opened: dict[str, LocalTraining] = {}
 
     def snapshot(self, data: Any, origin: str, spec: Spec) -> Snapshot:
         """A file is read where it lies. A frame is staged as Parquet, for steps in other processes."""
-        if not isinstance(data, str | os.PathLike):
+        # A database is staged too: its file changes whenever any other table in it does.
+        if not is_location(data) or format_of(as_path(data)) == "DuckDB":
             data = self._stage(LocalTraining(open_table(data, spec), spec))
-        return Snapshot(os.fspath(data), origin, _stamp(os.fspath(data)), spec)
+        return Snapshot(data, origin, _stamp(data), spec)
 
     def training(self, snapshot: Snapshot) -> LocalTraining:
         snapshot.verify()
@@ -74,18 +75,13 @@ class Workbench:
             pa.table(batch | {name: pa.nulls(len(batch[training.features[0]])) for name in blank})
             for batch in table.batches([name for name in table.names if name in used])
         )
-        for stale in self._staging.glob("*.parquet"):
-            with suppress(FileNotFoundError):
-                if time.time() - stale.stat().st_mtime > _SECONDS_STAGED:
-                    stale.unlink()
+        sweep(self._staging, only_drafts=False)
         path = self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
         with replacing(path) as draft:
             write_batches(batches, draft)
         return path
 
 
-def _stamp(location: str) -> str:
-    states = [
-        (str(path), (state := path.stat()).st_size, state.st_mtime_ns) for path in find_files(location)[0]
-    ]
+def _stamp(location: Location) -> str:
+    states = [(str(path), (state := path.stat()).st_size, state.st_mtime) for path in find_files(location)[0]]
     return hashlib.sha256(repr(states).encode()).hexdigest()[:16]

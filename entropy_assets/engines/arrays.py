@@ -8,22 +8,27 @@ from typing import TypeVar
 import numpy as np
 import pyarrow as pa
 
+from entropy_assets import settings
 from entropy_assets.model.slots import Number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _ROWS_WORTH_THREADS = 20_000
+_BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
 _COMPARISONS_IN_CACHE = 1 << 20
 
 
 def in_parallel(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> Iterator[Result]:
     """`map`, on threads where the columns are long enough to repay them."""
-    if rows < _ROWS_WORTH_THREADS or pa.cpu_count() == 1:
+    threads = settings.threads()
+    if limit := settings.memory_bytes():
+        threads = min(threads, limit // max(_BYTES_A_ROW_AT_WORK * rows, 1))
+    if rows < _ROWS_WORTH_THREADS or threads < 2:
         yield from map(work, items)
         return
-    with ThreadPoolExecutor(pa.cpu_count()) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         yield from pool.map(work, items)
 
 
@@ -63,9 +68,9 @@ def _in_type_of(values: np.ndarray, edges: Sequence[Number]) -> tuple[int, np.nd
     return len(edges) - len(within), np.array(within, dtype=values.dtype)
 
 
-def position_hashes(rows: int) -> np.ndarray:
+def position_hashes(start: int, rows: int) -> np.ndarray:
     """SplitMix64 of each row's position."""
-    mixed = np.arange(1, rows + 1, dtype=np.uint64)
+    mixed = np.arange(start + 1, start + rows + 1, dtype=np.uint64)
     mixed *= np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
         mixed ^= mixed >> np.uint64(shift)

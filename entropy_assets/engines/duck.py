@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.resources import files
-from tempfile import TemporaryDirectory
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import jinja2
 import pyarrow as pa
 from scipy.special import chdtrc
+
+from entropy_assets import settings
 
 _ROWS_IN_BATCH = 1 << 17
 
@@ -73,16 +75,33 @@ def _naming(statement: str) -> Iterator[None]:
 
 @contextmanager
 def session(**shape: Any) -> Iterator[Session]:
-    """An in-memory database that downloads nothing and spills to a folder of its own."""
-    with TemporaryDirectory(prefix="entropy-assets-") as spill:
-        settings: dict[str, Any] = {
-            "autoinstall_known_extensions": False,
-            "temp_directory": spill,
-            "threads": pa.cpu_count(),
-        }
-        with duckdb.connect(config=settings) as connection:
+    """`shape` fills in the statements that the session runs."""
+    with open_database() as connection:
+        yield Session(connection, shape)
+
+
+@contextmanager
+def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
+    """In memory, or a user's file, read only. It downloads nothing and spills to a folder of its own."""
+    with settings.scratch_folder() as spill:
+        config: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_directory": str(spill)}
+        config["threads"] = settings.threads()
+        if limit := settings.memory_bytes():
+            config["memory_limit"] = f"{limit // 2}B"  # the other half is for the columns being read
+        with duckdb.connect(config=config) as connection:
             connection.execute("set enable_progress_bar = false")
-            yield Session(connection, shape)
+            if path:
+                # Attached, the file may also be open in this process under other settings.
+                connection.execute(f"attach {literal(str(path))} as attached (read_only); use attached")
+            yield connection
+
+
+def quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def literal(text: str) -> str:
+    return "'" + text.replace("'", "''") + "'"
 
 
 def _chi_square_tail(statistic: pa.ChunkedArray, freedom: pa.ChunkedArray) -> pa.Array:

@@ -4,20 +4,20 @@ import hashlib
 import json
 import math
 from functools import cached_property
-from pathlib import Path
 from typing import Any, Self
 
 import pandas as pd
-from pydantic import ValidationError
+from pydantic import Field, ValidationError
 
 from entropy_assets.errors import MapError, listing, suggestion
-from entropy_assets.files import Location, write_text
+from entropy_assets.files import Location, as_path, write_text
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.slots import Number
 from entropy_assets.model.spec import Reading, Spec
 
 FORMAT_VERSION = 1
+MOST_MAP_BYTES = 1 << 30
 
 
 class EntropyMap(Record):
@@ -30,7 +30,7 @@ class EntropyMap(Record):
     counts: tuple[Number, ...]
     unlabelled_rows: int
     columns: tuple[ColumnMap, ...]
-    dropped: dict[str, str] = {}  # the columns that selection left out, each with the reason
+    dropped: dict[str, str] = Field({})  # the columns that selection left out, each with the reason
 
     @cached_property
     def version(self) -> str:
@@ -164,7 +164,12 @@ class EntropyMap(Record):
     def load(cls, path: Location) -> "EntropyMap":
         """Read a saved map, refusing one that is damaged, edited or of a newer format."""
         try:
-            document = json.loads(Path(path).expanduser().read_bytes())
+            file = as_path(path)
+            if file.stat().st_size > MOST_MAP_BYTES:
+                raise MapError(
+                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path."
+                )
+            document = json.loads(file.read_bytes())
             format_version, version = document.pop("format_version"), document.pop("version")
             if format_version > FORMAT_VERSION:
                 raise MapError(
@@ -177,7 +182,7 @@ class EntropyMap(Record):
             raise
         except OSError as error:
             raise MapError(f"Cannot read the map {path}: {error.strerror}. Check the path.") from error
-        except (ValueError, KeyError, TypeError, AttributeError) as error:
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise MapError(
                 f"{path} is not an entropy map, or is damaged ({_fault(error)}). Restore it or fit again."
             ) from error

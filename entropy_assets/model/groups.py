@@ -86,6 +86,7 @@ class ColumnMap(Record):
     special: dict[str, tuple[str, ...]] = {}
     groups: tuple[Group, ...]
     unseen: Group
+    missing_rows: int = 0
     # What the output `imputed` puts in place of a missing value, and of an infinite one.
     fill: Number | str | None = None
     limits: tuple[Number, Number] | None = None

@@ -1,9 +1,9 @@
 """Every option and its default, defined once for Python, YAML, the CLI, scikit-learn and Dagster."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
-from pathlib import Path
+from itertools import islice
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -20,7 +20,7 @@ from pydantic import (
 )
 
 from entropy_assets.errors import OptionError, suggestion
-from entropy_assets.files import Location
+from entropy_assets.files import Location, as_path
 
 
 def _plain(value: Any) -> Any:
@@ -41,7 +41,16 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _listed(value: Any) -> Any:
+def _items(value: Any) -> Iterator[int]:
+    """Counts the values nested in a document."""
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        yield 1
+
+
+def listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
@@ -49,10 +58,11 @@ Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
 Output = Literal["entropy", "woe", "group", "probability", "imputed"]
 CutMethod = Literal["optimal", "median", "quantile", "chimerge", "mdlp", "tree", "search"]
 Value = bool | int | float | str
-Values = Annotated[tuple[Value, ...], BeforeValidator(_listed)]
-Names = Annotated[tuple[str, ...], BeforeValidator(_listed)]
+Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 MOST_CATEGORIES = 500
+MOST_SPEC_BYTES = 2_000_000
 
 
 class Options(BaseModel):
@@ -84,6 +94,8 @@ class Reading(Options):
     missing_values: Names | None = Field(
         None, description="Texts that mean missing, in place of NA, N/A, NaN, NULL, None, ?, . and #N/A."
     )
+    sheet: str | None = Field(None, description="The sheet of a workbook; by default the first.")
+    table: str | None = Field(None, description="The table or view in a DuckDB file, if it holds several.")
     decimal: Literal["auto", ".", ","] = Field("auto", description="The decimal mark: auto, '.' or ','.")
     date_order: Literal["auto", "dmy", "mdy"] = Field(
         "auto", description="How to read 03/04/2026: auto, dmy or mdy."
@@ -144,7 +156,7 @@ class ColumnSpec(Grouping):
     special: Values | dict[str, Values] = Field(
         (), description="Codes kept in groups of their own: a list, or names to lists."
     )
-    groups: tuple[Annotated[tuple[Value | None, ...], BeforeValidator(_listed)], ...] | None = Field(
+    groups: tuple[Annotated[tuple[Value | None, ...], BeforeValidator(listed)], ...] | None = Field(
         None, min_length=1, description="Fixed groups: a list of lists of levels; null stands for missing."
     )
     order: Values | None = Field(None, description="The levels of an ordered category, lowest first.")
@@ -190,7 +202,7 @@ class Roles(Options):
 class Spec(Reading, Grouping, Roles):
     """All the options of a fit."""
 
-    outputs: Annotated[tuple[Output, ...], BeforeValidator(_listed)] = Field(
+    outputs: Annotated[tuple[Output, ...], BeforeValidator(listed)] = Field(
         ("entropy", "woe"),
         min_length=1,
         description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
@@ -243,11 +255,21 @@ class Spec(Reading, Grouping, Roles):
     def load(cls, path: Location) -> "Spec":
         """Read the options from a YAML or JSON file."""
         try:
-            options = yaml.safe_load(Path(path).expanduser().read_bytes())
+            with as_path(path).open("rb") as file:
+                text = file.read(MOST_SPEC_BYTES + 1)
+            options = yaml.safe_load(text) if len(text) <= MOST_SPEC_BYTES else None
         except OSError as error:
             raise OptionError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from error
-        except yaml.YAMLError as error:
+        except (yaml.YAMLError, RecursionError) as error:
             raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
+        # Aliases can make a small file stand for a vast one.
+        if (
+            len(text) > MOST_SPEC_BYTES
+            or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None
+        ):
+            raise OptionError(
+                f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?"
+            )
         if not isinstance(options, dict):
             raise OptionError(f"The spec {path} must hold `option: value` lines, such as `target: bad`.")
         return cls(**_plain(options))
@@ -262,6 +284,11 @@ class Spec(Reading, Grouping, Roles):
 
     def updated(self, **options: Any) -> "Spec":
         return Spec(**{**self.model_dump(), **options}) if options else self
+
+    def for_new_data(self, **given: Any) -> Reading:
+        """New data is read as the training data was, unless told otherwise. Its sheet or table is its own."""
+        inherited = {name: getattr(self, name) for name in ("missing_values", "decimal", "date_order")}
+        return Reading(**{**inherited, **given})
 
     def for_column(self, name: str | None) -> ColumnSpec:
         """The table's grouping options under the column's own, which alone count as `overrides`."""

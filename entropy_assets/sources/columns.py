@@ -1,51 +1,29 @@
 """Gives raw columns their types: from the data at fit, from the map at scoring."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.engines.arrays import unmasked
-from entropy_assets.errors import DataError
 from entropy_assets.model.slots import FIRST_SPECIAL, ValueType
 from entropy_assets.model.spec import Kind, Reading
 from entropy_assets.sources import levels, numbers
 from entropy_assets.sources.parsing import Parser
 from entropy_assets.sources.staging import staged
 from entropy_assets.sources.table import Table
+from entropy_assets.sources.values import Column, Values, as_stored
 
 Special = Mapping[str, Sequence[str]]
 
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
-
-
-@dataclass(frozen=True)
-class Values:
-    """`data` holds numbers, microseconds or text. `special` is the slot of a row's special code, or 0."""
-
-    type: ValueType
-    data: pa.Array
-    special: np.ndarray | None = None
-
-    def slice(self, start: int, length: int) -> "Values":
-        special = None if self.special is None else self.special[start : start + length]
-        return Values(self.type, self.data.slice(start, length), special)
-
-    def coded(self) -> tuple[np.ndarray, pa.Array]:
-        """Each row's index into an array of spelled levels, in which null stands for missing."""
-        coded = self.data if pa.types.is_dictionary(self.data.type) else self.data.dictionary_encode()
-        spelled = levels.spelled(coded.dictionary, self.type)
-        indices = coded.indices
-        if indices.null_count:
-            indices = indices.cast(pa.int32()).fill_null(len(spelled))
-        return indices.to_numpy(), pa.concat_arrays([spelled, pa.nulls(1, levels.TEXT)])
+_ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
 class Columns:
-    """The typed columns of one table. Text that holds numbers or dates is parsed once and kept."""
+    """The typed columns of one table. Text that holds numbers or dates is parsed once, whole, and kept."""
 
     def __init__(self, table: Table, reading: Reading) -> None:
         self.table = table
@@ -53,48 +31,64 @@ class Columns:
         self._reading = reading
         self._parsed: dict[tuple[str, ValueType], Values] = {}
 
-    def infer(self, name: str, special: Special | None = None, kind: Kind | None = None) -> Values:
-        values = _native(name, self.table.column(name))
-        parsed = self._guess(name, values, special or {}, kind) if values.type == "text" else None
-        return parsed or self._with_special(values, special or {})
+    def infer(self, name: str, special: Special | None = None, kind: Kind | None = None) -> Column:
+        special = special or {}
+        first = as_stored(name, next(self.table.parts(name)))
+        if first.type == "text" and (parsed := self._guess(name, first, special, kind)):
+            return Column(parsed.type, self.table.rows, lambda: [parsed])
+        if len(first.data) == self.table.rows:
+            whole = [self._with_special(first, special)]
+            return Column(first.type, self.table.rows, lambda: whole)
+        return self._by_parts(name, first.type, lambda raw: self._with_special(as_stored(name, raw), special))
 
-    def read(
-        self, name: str, value_type: ValueType, special: Special, part: pa.Array | None = None, start: int = 0
+    def read(self, name: str, value_type: ValueType, special: Special) -> Column:
+        """The column in the type that it had at fit."""
+        if parsed := self._parsed.get((name, value_type)):
+            return Column(value_type, self.table.rows, lambda: [parsed])
+
+        def parts() -> Iterator[Values]:
+            start = 0
+            for raw in self.table.parts(name):
+                yield self.read_part(name, value_type, special, raw, start)
+                start += len(raw)
+
+        return Column(value_type, self.table.rows, parts)
+
+    def read_part(
+        self, name: str, value_type: ValueType, special: Special, raw: pa.Array, start: int
     ) -> Values:
-        """The column in the type that it had at fit: all of it, or the `part` that begins at row `start`."""
+        """As `read`, for the `raw` values that begin at row `start`."""
         if (name, value_type) not in self._parsed:
-            raw = self.table.column(name) if part is None else part
-            values = _native(name, raw)
+            values = as_stored(name, raw)
             if value_type not in ("number", "datetime") or values.type == value_type:
                 return self._with_special(values, special)
-            if values.type == "empty" or raw.null_count == len(raw) or _all_nan(values.data):
+            if not values.data.is_null(nan_is_null=True).false_count:
                 return Values(value_type, pa.nulls(len(raw), pa.int64()))
             if value_type == "number" and values.type == "boolean":
                 return self._with_special(Values("number", values.data.cast(pa.int8())), special)
-            whole = values if part is None else _native(name, self.table.column(name))
-            text = self._without_worded_codes(_as_text(whole), special)
-            data = self.parser.require(name, text.data, value_type)
-            self._keep(name, Values(value_type, data, text.special), special)
-        parsed = self._parsed[name, value_type]
-        return parsed if part is None else parsed.slice(start, len(part))
+            text = self._text_to_parse(name, values, special)
+            self._keep(
+                name,
+                Values(value_type, self.parser.require(name, text.data, value_type), text.special),
+                special,
+            )
+        return self._parsed[name, value_type].slice(start, len(raw))
 
     def carried(self, name: str) -> pa.Array:
         """A key or the target as it came. From a text file, plain numbers are numbers and markers are null."""
         raw = self.table.column(name)
         if self.table.delimiter is None:
             return self.table.as_stored(name, raw)
-        values = self.infer(name)
-        if values.type == "number":
-            return values.data
         indices, spelled = Values("text", raw).coded()
-        return pc.if_else(self.markers_among(spelled), None, spelled).take(indices)
+        spelled = pc.if_else(self.markers_among(spelled), None, spelled)
+        return numbers.if_plain(spelled).take(indices)
 
     def markers_in(self, name: str) -> list[str]:
-        """The texts that were taken as missing when a column was parsed."""
-        parsed = (name, "number") in self._parsed or (name, "datetime") in self._parsed
-        return (
-            self.parser.markers_in(_plain(self.table.column(name))) if parsed and self.table.delimiter else []
-        )
+        """The texts that were taken as missing when a column of a text file was parsed."""
+        parsed = self._parsed.get((name, "number")) or self._parsed.get((name, "datetime"))
+        if parsed is None or self.table.delimiter is None:
+            return []
+        return self.parser.markers_in(self.table.column(name).filter(parsed.data.is_null(nan_is_null=True)))
 
     def markers_among(self, found: pa.Array) -> pa.Array:
         """Which of a column's levels mean missing. A typed table has nulls of its own, so its text is kept."""
@@ -112,19 +106,30 @@ class Columns:
         ]
         return pc.and_not(marked, pc.is_in(found, pa.array(real, levels.TEXT)))
 
-    def _guess(self, name: str, values: Values, special: Special, kind: Kind | None) -> Values | None:
-        if kind not in (None, "continuous"):
-            return None
+    def _by_parts(self, name: str, value_type: ValueType, typed: Callable[[pa.Array], Values]) -> Column:
+        return Column(value_type, self.table.rows, lambda: map(typed, self.table.parts(name)))
+
+    def _guess(self, name: str, first: Values, special: Special, kind: Kind | None) -> Values | None:
         sure = self.table.delimiter is not None or kind == "continuous" or bool(special)
-        if not sure and not _may_hold_amounts(values.data):
+        if kind not in (None, "continuous") or not (sure or _may_hold_amounts(first)):
             return None
-        text = self._without_worded_codes(values, special)
+        if kind is None and not special and not self.parser.may_parse(first.data):
+            return None
+        text = self._text_to_parse(name, first, special)
         guessed = self.parser.guess(name, text.data)
         if guessed is None and kind == "continuous":
             guessed = "number", self.parser.require(name, text.data, "number")
         if guessed is None or (not sure and len(pc.unique(guessed[1])) <= _MOST_FRACTIONS_AS_LEVELS):
             return None
         return self._keep(name, Values(*guessed, text.special), special)
+
+    def _text_to_parse(self, name: str, part: Values, special: Special) -> Values:
+        """The whole column as text. A special code such as "no file" is set aside, or it would stop the parse."""
+        whole = part if len(part.data) == self.table.rows else as_stored(name, self.table.column(name))
+        text = whole.decoded() if whole.type == "text" else levels.spelled(whole.data, whole.type)
+        worded = {label: [c for c in codes if not numbers.is_number(c)] for label, codes in special.items()}
+        slots = self._with_special(Values("text", text), worded).special
+        return Values("text", text if slots is None else pc.if_else(slots != 0, None, text), slots)
 
     def _keep(self, name: str, values: Values, special: Special) -> Values:
         values = self._with_special(values, special)
@@ -133,104 +138,29 @@ class Columns:
         self._parsed[name, values.type] = replace(values, data=kept)
         return self._parsed[name, values.type]
 
-    def _without_worded_codes(self, text: Values, special: Special) -> Values:
-        """A special code such as "no file" must not stop the rest from being numbers."""
-        worded = {name: [c for c in codes if not numbers.is_number(c)] for name, codes in special.items()}
-        slots = self._with_special(text, worded).special
-        data = _plain(text.data)
-        return Values("text", data if slots is None else pc.if_else(slots != 0, None, data), slots)
-
     def _with_special(self, values: Values, special: Special) -> Values:
         """Mark special codes, and blank any number or date that the user named in missing_values."""
         if self._reading.missing_values and values.type in ("number", "datetime"):
             values = replace(
-                values, data=pc.if_else(_holding(values, self._reading.missing_values), None, values.data)
+                values, data=pc.if_else(values.holding(self._reading.missing_values), None, values.data)
             )
         if not special:
             return values
         slots = np.zeros(len(values.data), np.int16) if values.special is None else values.special.copy()
         for index, codes in enumerate(special.values()):
-            slots[_holding(values, codes)] = FIRST_SPECIAL - index
+            slots[values.holding(codes)] = FIRST_SPECIAL - index
         return replace(values, special=slots)
 
 
-def _holding(values: Values, codes: Sequence[str]) -> np.ndarray:
-    if values.type != "number":
-        indices, found = values.coded()
-        return (levels.match(found, pa.array(list(codes), levels.TEXT)) > 0)[indices]
-    data, present = unmasked(values.data)
-    held = np.zeros(len(data), bool)
-    for code in filter(numbers.is_number, codes):
-        held |= data == numbers.parse(pa.array([code]), ".")[0].as_py()
-    return held if present is None else held & present
-
-
-def _native(name: str, raw: pa.Array) -> Values:
-    stored = raw.type
-    if pa.types.is_dictionary(stored):
-        inner = _native(name, raw.dictionary)
-        if inner.type == "text":
-            return Values(
-                "text",
-                pa.DictionaryArray.from_arrays(raw.indices, inner.data, ordered=stored.ordered, safe=False),
-            )
-        return Values(inner.type, inner.data.take(raw.indices))
-    if pa.types.is_null(stored):
-        return Values("empty", raw.cast(levels.TEXT))
-    if pa.types.is_boolean(stored):
-        return Values("boolean", raw)
-    if pa.types.is_string(stored) or pa.types.is_large_string(stored):
-        return Values("text", raw)
-    if pa.types.is_string_view(stored):
-        return Values("text", raw.cast(levels.TEXT))
-    if pa.types.is_integer(stored) or pa.types.is_floating(stored):
-        return Values("number", raw.cast(pa.float32()) if pa.types.is_float16(stored) else raw)
-    if pa.types.is_decimal(stored):
-        # Through text, 0.1 becomes the double that "0.1" does.
-        return Values("number", numbers.parse(raw.cast(pa.string()), "."))
-    if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
-        moments = raw.cast(pa.timestamp("us", getattr(stored, "tz", None)), safe=False)
-        return Values("datetime", moments.cast(pa.int64()))
-    if pa.types.is_time(stored) or pa.types.is_duration(stored):
-        ticks = raw.cast(pa.int32() if stored.bit_width == 32 else pa.int64()).cast(pa.float64(), safe=False)
-        return Values("number", pc.divide(ticks, {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}[stored.unit]))
-    if isinstance(stored, pa.UuidType):
-        return Values("text", pa.array([value and str(value) for value in raw.to_pylist()], levels.TEXT))
-    raise DataError(f"Column {name!r} holds {stored}, which cannot be grouped. Flatten it or exclude it.")
-
-
-def _as_text(values: Values) -> Values:
-    if values.type == "text":
-        return values
-    indices, found = values.coded()
-    return Values("text", found.take(indices))
-
-
-def _plain(text: pa.Array) -> pa.Array:
-    return text.dictionary_decode() if pa.types.is_dictionary(text.type) else text
-
-
-def _all_nan(data: pa.Array) -> bool:
-    return pa.types.is_floating(data.type) and bool(pc.all(data.is_null(nan_is_null=True)).as_py())
-
-
-def _may_hold_amounts(text: pa.Array) -> bool:
+def _may_hold_amounts(text: Values) -> bool:
     """Text in a typed table stays text, unless it looks like amounts or dates that a reader failed to parse."""
-    if pa.types.is_dictionary(text.type) and text.type.ordered:
+    if pa.types.is_dictionary(text.data.type) and text.data.type.ordered:
         return False
-    head = _plain(text[:4096].drop_null()[:256])
+    head = Values("text", text.data[:4096].drop_null()[:256]).decoded()
     return bool(pc.any(pc.match_substring_regex(head, r"\d[.,]\d|\d[-/]\w+[-/]\d")).as_py())
 
 
 def _are_region_codes(found: pa.Array) -> bool:
     """ES, FR and NA, or EMEA, APAC and NA; but not YES, NO and NA."""
     capitals = pc.all(pc.match_substring_regex(found, r"^[A-Z]{2,5}$")).as_py()
-    return bool(capitals) and not set(found[:4].to_pylist()) <= {
-        "YES",
-        "SI",
-        "NO",
-        "TRUE",
-        "FALSE",
-        "GOOD",
-        "BAD",
-    }
+    return bool(capitals) and not set(found[:4].to_pylist()) <= _ANSWERS

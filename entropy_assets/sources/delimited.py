@@ -15,27 +15,34 @@ import pyarrow.compute as pc
 
 from entropy_assets.engines.duck import session
 from entropy_assets.errors import DataError
+from entropy_assets.settings import scratch_folder
 from entropy_assets.sources import layout
-from entropy_assets.sources.staging import scratch_folder, staged
+from entropy_assets.sources.staging import staged
 from entropy_assets.sources.table import refuse_too_wide
 
 log = logging.getLogger("entropy_assets")
 
 MOST_LINE_BYTES = 2_000_000
-_HEAD_BYTES = 1 << 20
+MOST_UNTIDY_BYTES = 1 << 30
+_HEAD_BYTES = MOST_LINE_BYTES + 2
 
 
 def read_delimited(path: Path) -> tuple[pa.Table, str]:
     """Every cell as text, and the delimiter."""
     try:
         with pa.input_stream(path) as stream:
-            head = stream.read(_HEAD_BYTES).decode("utf-8-sig", errors="replace")
+            start = stream.read(_HEAD_BYTES)
+        if len(start) == _HEAD_BYTES and b"\n" not in start and b"\r" not in start:
+            raise DataError(
+                f"Line 1 of {path} is over the limit of {MOST_LINE_BYTES:,} bytes. Is it a table?"
+            )
+        head = start.decode("utf-8-sig", errors="replace")
         delimiter = layout.find_delimiter(head)
         rows = layout.first_rows(head, delimiter)
         if len(rows) > 1 and len(rows[0]) > 1 and layout.find_header(rows) == 0 and "\0" not in head:
             try:
                 return _read_clean(path, delimiter, rows[0], path), delimiter
-            except (duckdb.InvalidInputException, _Untidy):
+            except (duckdb.InvalidInputException, duckdb.ConversionException, _Untidy):
                 log.debug("%s is not clean UTF-8 text; rewriting it", path)
         return _read_untidy(path)
     except OSError as error:
@@ -70,8 +77,16 @@ class _Untidy(Exception):
 
 def _read_untidy(path: Path) -> tuple[pa.Table, str]:
     with pa.input_stream(path) as stream:
+        content = b"".join(
+            islice(iter(lambda: stream.read(_HEAD_BYTES), b""), 1 + MOST_UNTIDY_BYTES // _HEAD_BYTES)
+        )
+        if len(content) > MOST_UNTIDY_BYTES:
+            raise DataError(
+                f"{path} has titles, ragged rows or an encoding other than UTF-8, and such a file may hold up to "
+                f"{MOST_UNTIDY_BYTES:,} bytes. Save it as a plain UTF-8 table, or as Parquet."
+            )
         decoded = charset_normalizer.from_bytes(
-            stream.read(),
+            content,
             cp_isolation=["utf_8", "utf_16", "cp1252"],
             threshold=1.0,
             preemptive_behaviour=False,
@@ -93,6 +108,7 @@ def _numbered_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int,
         io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     line = 1
+    csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
     try:
         for row in reader:
             yield line, row

@@ -56,6 +56,34 @@ def are_codes(text: pa.Array) -> bool:
     return bool(coded) and not pc.any(depends_on_mark(text)).as_py()
 
 
+def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:
+    """The quick way, for numbers as a program writes them. `sample` must show that a point is a decimal mark."""
+    if pc.match_substring_regex(sample, r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$").false_count or not len(
+        sample
+    ):
+        return None
+    with suppress(pa.ArrowInvalid):
+        if fits(sample)[","].false_count:
+            return text.cast(pa.float64())
+        if not pc.match_substring_regex(sample, "[.eE]").true_count and not _leading_zeros(text):
+            return text.cast(pa.int64())
+    return None
+
+
+def if_plain(text: pa.Array) -> pa.Array:
+    """Numbers if that loses nothing of how they are written, and else the text."""
+    for stored in (pa.int64(), pa.float64()):
+        with suppress(pa.ArrowInvalid):
+            number = text.cast(stored)
+            if number.cast(text.type).equals(pc.replace_substring_regex(text, r"\.0$", "")):
+                return number
+    return text
+
+
+def _leading_zeros(text: pa.Array) -> bool:
+    return bool(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0")).true_count)
+
+
 def parse(text: pa.Array, mark: str) -> pa.Array:
     """Whole numbers stay integers, so that none loses digits."""
     plain = pc.replace_substring(text, "," if mark == "." else ".", "")

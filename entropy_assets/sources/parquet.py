@@ -9,8 +9,9 @@ from urllib.parse import unquote
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from entropy_assets.errors import DataError, listing
-from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous, stamp_in
+from entropy_assets.errors import DataError
+from entropy_assets.files import is_remote
+from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous, refuse_other_columns, stamp_in
 
 _NULL_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
@@ -19,10 +20,10 @@ class ParquetTable(Table):
     def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
         self._footers = {}
         for path in paths:
-            with _naming(path):
-                self._footers[path] = pq.read_metadata(path)
+            with _naming(path), _opened(path) as file:
+                self._footers[path] = pq.read_metadata(file)
         self._schema = _common_schema({p: f.schema.to_arrow_schema() for p, f in self._footers.items()})
-        self._partitions = _partition_columns(paths, root, self._schema.names)
+        self._partitions = partition_columns(paths, root, self._schema.names)
         self._stored = [name for name in self._schema.names if not name.startswith("__index_level_")]
         self._stored += self._partitions
         super().__init__(self._stored, sum(f.num_rows for f in self._footers.values()), origin, paths)
@@ -43,26 +44,30 @@ class ParquetTable(Table):
                 pieces.append(self._conformed(stored, index, name))
         return contiguous(pa.chunked_array(pieces))
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         if not self.rows:
             yield from super().batches(names)
         stored = {name: self._stored[self.position(name)] for name in names}
         in_file = [name for name in stored.values() if name not in self._partitions]
         for index, path in enumerate(self.paths):
             with _naming(path), self._open(path, in_file) as file:
-                for batch in file.iter_batches(batch_rows(len(names)), columns=in_file):
+                for batch in file.iter_batches(size or batch_rows(len(names)), columns=in_file):
                     yield {name: self._conformed(batch, index, stored[name]) for name in names}
 
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
         stored = self._stored[self.position(name)]
         return part if stored in self._partitions else part.cast(self._schema.field(stored).type)
 
-    def _open(self, path: Path, names: Sequence[str]) -> pq.ParquetFile:
+    @contextmanager
+    def _open(self, path: Path, names: Sequence[str]) -> Iterator[pq.ParquetFile]:
         # Text is stored as a dictionary, and reading it as one saves hashing every row.
         text = [
             name for name in names if name not in self._partitions and _is_text(self._schema.field(name).type)
         ]
-        return pq.ParquetFile(path, metadata=self._footers[path], read_dictionary=text, pre_buffer=False)
+        with _opened(path) as file:
+            yield pq.ParquetFile(
+                file, metadata=self._footers[path], read_dictionary=text, pre_buffer=is_remote(path)
+            )
 
     def _conformed(self, stored: pa.Table | pa.RecordBatch, file_index: int, name: str) -> pa.Array:
         if name in self._partitions:
@@ -75,6 +80,10 @@ class ParquetTable(Table):
     def _rows_of(self, stored: pa.Table | pa.RecordBatch, file_index: int) -> int:
         whole_file = isinstance(stored, pa.Table)
         return self._footers[self.paths[file_index]].num_rows if whole_file else stored.num_rows
+
+
+def _opened(path: Path) -> Any:
+    return path.open("rb", cache_type="none") if is_remote(path) else pa.OSFile(str(path))  # type: ignore[call-overload]
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:
@@ -91,9 +100,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 def _common_schema(schemas: dict[Path, pa.Schema]) -> pa.Schema:
     first, *others = schemas
-    for path in others:
-        if odd := set(schemas[first].names) ^ set(schemas[path].names):
-            raise DataError(f"{first} and {path} differ in columns {listing(sorted(odd))}. Read them apart.")
+    refuse_other_columns([schema.names for schema in schemas.values()], list(schemas))
     try:
         return (
             pa.unify_schemas(list(schemas.values()), promote_options="permissive")
@@ -106,11 +113,10 @@ def _common_schema(schemas: dict[Path, pa.Schema]) -> pa.Schema:
         ) from error
 
 
-def _partition_columns(paths: Sequence[Path], root: Path, stored: Sequence[str]) -> dict[str, pa.Array]:
+def partition_columns(paths: Sequence[Path], root: Path, stored: Sequence[str]) -> dict[str, pa.Array]:
     """For each partition key, its value in each file."""
     folders = [
-        dict(part.split("=", 1) for part in path.relative_to(root).parts[:-1] if "=" in part)
-        for path in paths
+        dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part) for path in paths
     ]
     columns = {}
     for key in dict.fromkeys(key for folder in folders for key in folder if key not in stored):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import Literal
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -60,8 +61,14 @@ class Parser:
         self._convention = cache(self._convention_elsewhere)
         self.marks_missing_numbers = cache(self._marks_missing_numbers)
 
+    def may_parse(self, text: pa.Array) -> bool:
+        probe = self._probe(text)
+        return not len(probe) or any(2 * _count_fitting(probe, kind) > len(probe) for kind in _PLURAL)
+
     def guess(self, name: str, text: pa.Array) -> tuple[Parsed, pa.Array] | None:
         """The column as numbers or dates, if that is what all its values are."""
+        if (plain := self._plainly(text)) is not None:
+            return "number", plain
         probe = self._probe(text)
         for kind in _PLURAL:
             if len(probe) and 2 * _count_fitting(probe, kind) <= len(probe):
@@ -82,6 +89,8 @@ class Parser:
         return None
 
     def require(self, name: str, text: pa.Array, kind: Parsed) -> pa.Array:
+        if kind == "number" and (plain := self._plainly(text)) is not None:
+            return plain
         try:
             return self._parse(name, self._cleaned(text), kind)
         except _Strays as strays:
@@ -100,11 +109,14 @@ class Parser:
         absent = is_marker(trimmed, ("", *self._number_markers))
         return pc.if_else(absent, None, trimmed) if absent.true_count else trimmed
 
+    def _plainly(self, text: pa.Array) -> pa.Array | None:
+        sample = _spread(text)
+        clean = self._cleaned(sample)
+        return numbers.plainly(text if clean.equals(sample) else self._cleaned(text), clean.drop_null())
+
     def _probe(self, text: pa.Array) -> pa.Array:
-        """Values spread over the column: enough to pass over plain text cheaply."""
-        present = text.drop_null()
-        spread = present.take(pa.array(range(0, len(present), max(len(present) // _PROBED, 1)), pa.int64()))
-        return pc.unique(self._cleaned(spread).drop_null())
+        """Enough distinct values to pass over plain text cheaply."""
+        return pc.unique(self._cleaned(_spread(text)).drop_null())
 
     def _parse(self, name: str, values: pa.Array, kind: Parsed) -> pa.Array:
         if kind == "number":
@@ -164,6 +176,14 @@ class Parser:
             probe = self._probe(column) if column.type in (pa.string(), TEXT) else ()
             if len(probe) and _count_fitting(probe, kind) == len(probe):
                 yield column
+
+
+def _spread(text: pa.Array) -> pa.Array:
+    """Values from all along the column."""
+    if 2 * text.null_count > len(text):
+        text = text.drop_null()
+    sample = text.take(np.arange(0, len(text), max(len(text) // _PROBED, 1))).drop_null()
+    return sample.dictionary_decode() if pa.types.is_dictionary(sample.type) else sample
 
 
 def _fits(values: pa.Array, kind: Parsed) -> dict[str, pa.Array]:

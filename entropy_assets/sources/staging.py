@@ -1,24 +1,16 @@
 """Keeps tables that we build on disk, mapped into memory, so that they need not fit in it."""
 
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
+from collections.abc import Iterable
 
 import pyarrow as pa
 
-_BYTES_KEPT_IN_MEMORY = 1 << 28
+from entropy_assets import settings
+
+_DEFAULT_BYTES = 1 << 32
 
 
-@contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with TemporaryDirectory(prefix="entropy-assets-", ignore_cleanup_errors=True) as folder:
-        yield Path(folder)
-
-
-def staged(
-    schema: pa.Schema, batches: Iterable[pa.RecordBatch], in_memory: int = _BYTES_KEPT_IN_MEMORY
-) -> pa.Table:
+def staged(schema: pa.Schema, batches: Iterable[pa.RecordBatch], in_memory: int | None = None) -> pa.Table:
+    in_memory = in_memory or (settings.memory_bytes() or _DEFAULT_BYTES) // 4
     remaining, kept = iter(batches), []
     for batch in remaining:
         kept.append(batch)
@@ -27,7 +19,7 @@ def staged(
             break
     else:
         return pa.Table.from_batches(kept, schema)
-    with scratch_folder() as folder:
+    with settings.scratch_folder() as folder:
         path = str(folder / "table.arrows")
         with pa.ipc.new_stream(path, schema) as writer:
             for part in (kept, remaining):

@@ -13,6 +13,7 @@ import pyarrow as pa
 from entropy_assets.errors import DataError, listing, suggestion
 
 MOST_COLUMNS = 20_000
+ROWS_IN_PART = 1 << 21
 _CELLS_IN_BATCH = 8_000_000
 
 Batch = dict[str, pa.Array]
@@ -23,23 +24,14 @@ STAMP = "entropy_assets"
 STAMP_IN_FILE = b"PANDAS_ATTRS"
 
 
-class Table(ABC):
-    """`origin` names the table in messages; `delimiter` is set where every cell was read as text."""
+class Header:
+    """A table's column names and row count. `origin` names the table in messages."""
 
-    def __init__(
-        self,
-        names: Sequence[object],
-        rows: int,
-        origin: str = "the table",
-        paths: Sequence[Path] = (),
-        delimiter: str | None = None,
-    ) -> None:
+    def __init__(self, names: Sequence[object], rows: int, origin: str = "the table") -> None:
         refuse_too_wide(len(names), origin)
         self.names = [unicodedata.normalize("NFC", str(name)).strip() for name in names]
         self.rows = rows
         self.origin = origin
-        self.paths = tuple(paths)
-        self.delimiter = delimiter
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[name_key(name)].append(position)
@@ -62,6 +54,26 @@ class Table(ABC):
     def resolve(self, name: str, role: str = "column") -> str:
         return self.names[self.position(name, role)]
 
+    def require(self, names: Sequence[str]) -> None:
+        if absent := [name for name in names if name not in self]:
+            raise DataError(f"The map needs columns that {self.origin} lacks: {listing(absent)}. Add them.")
+
+
+class Table(Header, ABC):
+    """`delimiter` is set where every cell was read as text."""
+
+    def __init__(
+        self,
+        names: Sequence[object],
+        rows: int,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        super().__init__(names, rows, origin)
+        self.paths = tuple(paths)
+        self.delimiter = delimiter
+
     def column(self, name: str) -> pa.Array:
         return self.column_at(self.position(name))
 
@@ -79,10 +91,17 @@ class Table(ABC):
         """Undo any form that the column was read in for speed."""
         return part
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
+    def parts(self, name: str) -> Iterator[pa.Array]:
+        """The column whole or, if the table is long, in consecutive slices."""
+        if self.rows <= ROWS_IN_PART:
+            yield self.column(name)
+        else:
+            yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART))
+
+    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         """Consecutive slices of the named columns: at least one, even of a table with no rows."""
         columns = {name: self.column(name) for name in names}
-        size = batch_rows(len(names))
+        size = size or batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
             yield {name: column.slice(start, size) for name, column in columns.items()}
 
@@ -107,8 +126,8 @@ class ArrowTable(Table):
     def stamp(self) -> dict[str, Any]:
         return stamp_in(self.data.schema)
 
-    def batches(self, names: Sequence[str]) -> Iterator[Batch]:
-        size = batch_rows(len(names))
+    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
+        size = size or batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
             yield {
                 name: contiguous(self.data.column(self.position(name)).slice(start, size)) for name in names
@@ -142,3 +161,11 @@ def refuse_too_wide(columns: int, origin: str) -> None:
         raise DataError(
             f"There are {columns:,} columns in {origin}; the limit is {MOST_COLUMNS:,}. Split it."
         )
+
+
+def refuse_other_columns(names: Sequence[Sequence[str]], paths: Sequence[Path]) -> None:
+    for own, path in zip(names, paths, strict=True):
+        if odd := set(own) ^ set(names[0]):
+            raise DataError(
+                f"{paths[0]} and {path} differ in columns {listing(sorted(odd))}. Read them apart."
+            )

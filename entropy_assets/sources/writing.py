@@ -10,7 +10,7 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
-from entropy_assets.files import Location
+from entropy_assets.files import Location, as_path, is_remote
 from entropy_assets.sources.table import Table
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
@@ -18,7 +18,7 @@ _FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
 
 def output_path(out: Location, source: Table) -> Path:
     """`out`, once it is known to be a file that we can write and do not read."""
-    path = Path(out).expanduser()
+    path = as_path(out)
     if not path.name.lower().endswith((".parquet", ".csv", ".csv.gz")):
         raise DataError(f"Cannot tell what to write to {path}. End the name in .parquet, .csv or .csv.gz.")
     refuse_overwriting(path, source.paths)
@@ -26,7 +26,8 @@ def output_path(out: Location, source: Table) -> Path:
 
 
 def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
-    if out.exists() and any(out.samefile(path) for path in inputs):
+    local = not is_remote(out) and out.exists()
+    if any(out.samefile(path) if local and not is_remote(path) else str(out) == str(path) for path in inputs):
         raise DataError(f"The output {out} is also an input. Choose another name.")
 
 

@@ -57,6 +57,7 @@ class _Builder:
             kind="high_cardinality" if chose_ranking else layout.kind,
             axes=layout.axes,
             cuts=cuts,
+            missing_rows=reason["missing_rows"] or 0,
             special=slots.special,
             groups=tuple(group for group in groups if group.group != UNSEEN),
             unseen=next(group for group in groups if group.group == UNSEEN),

@@ -4,7 +4,7 @@ import numpy as np
 
 from entropy_assets.model.labels import whole_if_possible
 from entropy_assets.model.slots import Number, ValueType
-from entropy_assets.steps.survey import Gaps
+from entropy_assets.steps.summaries import Gaps
 
 # With both sides of heavy values, the tails and the quantiles of a search, there are at most 120 candidates.
 # sql/group/optimal.sql holds a set of cuts in 127 bits.

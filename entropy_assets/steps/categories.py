@@ -18,9 +18,8 @@ from entropy_assets.steps.layout import (
     refuse_repeats,
     special_codes,
 )
-from entropy_assets.steps.survey import LevelCounts
+from entropy_assets.steps.summaries import LevelCounts
 
-MOST_LEVELS_LISTED = 250_000
 _MOST_LEVELS_MERGED_ON_TRIAL = 200
 
 
@@ -28,6 +27,8 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
     found = _in_given_order(name, found, options) if options.order else found
     kind = _kind(name, found, options)
     slots = Slots(name, found.type, levels=found.levels, special=special_codes(name, options))
+    if found.unlisted.size and (options.groups or found.ordered):
+        raise OptionError(f"Column {name!r} has {found.distinct:,} levels, too many for groups or an order.")
     if options.groups:
         return _fixed_groups(slots, kind, options)
     if options.monotonic and not found.ordered:
@@ -45,13 +46,15 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
         trials = (Trial("none", "unmerged"),)
     elif options.max_categories == "auto" and kind == "categorical" and not (options.kind or found.ordered):
         trials = (merged, ranked)
-    listed = _listed(found.counts, may_pool=trials == (ranked,))
+    listed = _listed(found, may_pool=trials == (ranked,))
     slots = replace(slots, levels=found.levels.filter(listed))
-    return Layout(slots, kind, options, trials, found.ordered, others=not listed.all())
+    return Layout(
+        slots, kind, options, trials, found.ordered, others=bool(found.unlisted.size) or not listed.all()
+    )
 
 
 def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
-    distinct = len(found.levels)
+    distinct = found.distinct
     most = {"binary": 2, "categorical": MOST_CATEGORIES}.get(options.kind or "", distinct)
     if distinct > most and not options.groups:
         raise OptionError(
@@ -64,13 +67,11 @@ def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
     )
 
 
-def _listed(counts: np.ndarray, may_pool: bool) -> np.ndarray:
+def _listed(found: LevelCounts, may_pool: bool) -> np.ndarray:
     """Which levels the map names. Where most rows hold a level of their own, the rare ones are identifiers."""
-    identifiers = may_pool and 2 * np.count_nonzero(counts == 1) > counts.sum()
-    least = RARE_ROWS if identifiers else 1
-    if len(counts) > MOST_LEVELS_LISTED:
-        least = max(least, 1 + np.partition(counts, -MOST_LEVELS_LISTED - 1)[-MOST_LEVELS_LISTED - 1])
-    return counts >= least
+    frequency, repeats = found.frequencies
+    identifiers = may_pool and 2 * repeats[frequency == 1].sum() > found.rows
+    return found.counts >= (RARE_ROWS if identifiers else 1)
 
 
 def _fixed_groups(slots: Slots, kind: Kind, options: ColumnSpec) -> Layout:

@@ -69,7 +69,7 @@ def as_tallies(col: int, layout: Layout, tally: Tally) -> pa.Table:
             "slot": np.append(UNSEEN, slot).astype(np.int32),
             "fold": np.append(1, fold + 1).astype(np.int32),
             "rows": np.append(0, rows[listed]),
-            "mass": _lists(mass),
+            "mass": lists(mass),
         }
     )
 
@@ -87,10 +87,10 @@ def joint_counts(counter: RowCounter, pairs: Sequence[tuple[View, View]]) -> pa.
         cells = np.flatnonzero(mass.any(axis=1))
         a, b = np.divmod(cells, second.size)
         parts.append(
-            pa.table({"pair": np.full(len(cells), pair), "a": a, "b": b, "mass": _lists(mass[cells])})
+            pa.table({"pair": np.full(len(cells), pair), "a": a, "b": b, "mass": lists(mass[cells])})
         )
     return pa.concat_tables(parts)
 
 
-def _lists(matrix: np.ndarray) -> pa.Array:
+def lists(matrix: np.ndarray) -> pa.Array:
     return pa.ListArray.from_arrays(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())

@@ -18,8 +18,9 @@ from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
 from entropy_assets.sources import levels
-from entropy_assets.sources.columns import Columns, Values
+from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import STAMP, STAMP_IN_FILE, Batch
+from entropy_assets.sources.values import Values
 from entropy_assets.sources.writing import write_batches
 from entropy_assets.steps.locate import locate
 
@@ -55,8 +56,7 @@ class Encoder:
         self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None
     ) -> None:
         table = columns.table
-        if absent := [n for n in (*emap.spec.keys, *emap.sources) if n not in table]:
-            raise DataError(f"The map needs columns that {table.origin} lacks: {listing(absent)}. Add them.")
+        table.require([*emap.spec.keys, *emap.sources])
         self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
         self.report = EncodeReport(emap.version, table.rows, out_of_fold=folds is not None)
         self._sources = emap.sources
@@ -87,8 +87,8 @@ class Encoder:
         def one(lookup: Lookup) -> Encoded:
             located = []
             for slots in lookup.axes:
-                part = batch and batch[slots.column]
-                values = self._columns.read(slots.column, slots.type, slots.special, part, start)
+                part = batch[slots.column] if batch else self._columns.table.column(slots.column)
+                values = self._columns.read_part(slots.column, slots.type, slots.special, part, start)
                 located.append(locate(values, slots, self._columns.parser.markers))
             if len(located) == 1:
                 self._count(lookup, values, located[0])

@@ -12,26 +12,38 @@ from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.levels import TEXT, spelled
 
 KEY_SEPARATOR = "\x1f"
+_ROWS_AT_ONCE = 1 << 16
 
 
 def assign_folds(columns: Columns, spec: Spec) -> np.ndarray:
     """Each row's fold, from 0."""
+    folds = np.empty(columns.table.rows, np.int8)
     if not spec.keys:
-        return ((position_hashes(columns.table.rows) >> np.uint64(32)).astype(np.uint32) % spec.folds).astype(
-            np.int8
-        )
-    texts = []
-    for name in spec.keys:
-        values = columns.infer(name)
-        data = values.data.dictionary_decode() if pa.types.is_dictionary(values.data.type) else values.data
-        texts.append(spelled(data).fill_null(""))
-    identities = pc.binary_join_element_wise(*texts, pa.scalar(KEY_SEPARATOR, TEXT))
+        for start in range(0, len(folds), _ROWS_AT_ONCE):
+            part = folds[start : start + _ROWS_AT_ONCE]
+            part[:] = (position_hashes(start, len(part)) >> np.uint64(32)).astype(np.uint32) % spec.folds
+        return folds
+    keys = {
+        name: columns.infer(name, kind="categorical" if not columns.table.delimiter else None)
+        for name in spec.keys
+    }
+    start = 0
     with session() as database:
-        database.register(identities=pa.table({"identity": identities}))
-        folds = database.query("scan/folds", folds=spec.folds)["fold"].to_numpy().astype(np.int8)
-    if folds.min() == folds.max():
+        for batch in columns.table.batches(spec.keys):
+            typed = [columns.read_part(name, keys[name].type, {}, raw, start) for name, raw in batch.items()]
+            texts = [spelled(values.decoded()).fill_null("") for values in typed]
+            identities = pc.binary_join_element_wise(*texts, pa.scalar(KEY_SEPARATOR, TEXT))
+            database.register(identities=pa.table({"identity": identities}))
+            folds[start : (start := start + len(identities))] = database.query(
+                "scan/folds", folds=spec.folds
+            )["fold"]
+    refuse_one_fold(np.count_nonzero(np.bincount(folds)), spec)
+    return folds
+
+
+def refuse_one_fold(folds_with_rows: int, spec: Spec) -> None:
+    if folds_with_rows < 2:
         raise DataError(
             f"The keys {listing(spec.keys)} put every row in one fold, so no row could be encoded out of fold. "
             "Name keys that identify a row or a customer."
         )
-    return folds

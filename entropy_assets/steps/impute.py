@@ -6,22 +6,18 @@ from entropy_assets.engines.arrays import interval_numbers
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.labels import whole_if_possible
 from entropy_assets.model.slots import Number
-from entropy_assets.sources.columns import Columns
 from entropy_assets.steps.assemble import Assembled
 from entropy_assets.steps.candidates import plain
-from entropy_assets.steps.survey import count_levels, sorted_numbers
+from entropy_assets.steps.survey import LocalSurvey
 
 
-def with_fills(columns: Columns, variants: list[Assembled], counted: np.ndarray | None) -> list[ColumnMap]:
+def with_fills(survey: LocalSurvey, variants: list[Assembled]) -> list[ColumnMap]:
     """Where the fit met no missing value, the typical value is the whole column's. No class is read here."""
-    full = variants[0][0]
-    values = columns.read(full.name, full.type, full.special)
-    if full.cuts is None:
-        found = count_levels(columns, values, counted)
+    if variants[0][0].cuts is None:
+        found = survey.levels()
         rows = dict(zip(found.levels.to_pylist(), found.counts.tolist(), strict=True))
         return [c.model_copy(update={"fill": _commonest(c, nearest, rows)}) for c, nearest in variants]
-    ordered = sorted_numbers(values, counted)
-    ordered = ordered[np.isfinite(ordered)]
+    ordered = survey.ordered[np.isfinite(survey.ordered)]
     limits = (plain(ordered[0]), plain(ordered[-1])) if len(ordered) else (0, 0)
     return [
         c.model_copy(update={"fill": _median(c, nearest, ordered), "limits": limits})

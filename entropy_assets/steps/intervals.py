@@ -20,7 +20,7 @@ from entropy_assets.steps.layout import (
     special_codes,
     wants_intervals,
 )
-from entropy_assets.steps.survey import Gaps
+from entropy_assets.steps.summaries import Gaps
 
 QUANTILES = 10
 _CHIMERGE_START = 20

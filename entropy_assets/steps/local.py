@@ -15,6 +15,7 @@ from entropy_assets.steps.impute import with_fills
 from entropy_assets.steps.local_count import LocalCounter
 from entropy_assets.steps.profile import Profile, profile_features
 from entropy_assets.steps.roles import assign_roles
+from entropy_assets.steps.survey import LocalSurveyor
 from entropy_assets.steps.target import Classes, Target, read_target
 
 
@@ -40,10 +41,14 @@ class LocalTraining(Training):
 
     def profile(self, *, describe: bool) -> Profile:
         counted = self.target.counted if self.spec.target else None
-        return profile_features(self.columns, self.spec, self.features, counted, describe=describe)
+        return profile_features(
+            LocalSurveyor(self.columns, counted), self.spec, self.features, describe=describe
+        )
 
     def counter(self, fold_count: int) -> LocalCounter:
         return LocalCounter(self.columns, self.target, self.folds if fold_count else None, fold_count)
 
     def with_fills(self, variants: list[Assembled]) -> list[ColumnMap]:
-        return with_fills(self.columns, variants, self.target.counted)
+        name = variants[0][0].name
+        survey = LocalSurveyor(self.columns, self.target.counted).survey(name, self.spec.for_column(name))
+        return with_fills(survey, variants)

@@ -7,6 +7,7 @@ import numpy as np
 
 from entropy_assets.engines.arrays import in_parallel
 from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.values import Values
 from entropy_assets.steps.count import Tally, View, heaviest_mass
 from entropy_assets.steps.locate import locate
 from entropy_assets.steps.target import Target
@@ -66,13 +67,17 @@ class LocalCounter:
 
     def _positions(self, view: View) -> np.ndarray:
         slots = view.slots
-        values = self._columns.read(slots.column, slots.type, slots.special)
-        located = self._target.of_counted(locate(values, slots, self._columns.parser.markers))
-        positions = np.subtract(
-            located, slots.lowest, dtype=np.min_scalar_type(-slots.size), casting="unsafe"
-        )
-        return (
-            positions if view.remap is None else view.remap.astype(np.min_scalar_type(view.size))[positions]
+        remap = None if view.remap is None else view.remap.astype(np.min_scalar_type(view.size))
+
+        def of_part(values: Values) -> np.ndarray:
+            located = locate(values, slots, self._columns.parser.markers)
+            positions = np.subtract(
+                located, slots.lowest, dtype=np.min_scalar_type(-slots.size), casting="unsafe"
+            )
+            return positions if remap is None else remap[positions]
+
+        return self._target.of_counted(
+            self._columns.read(slots.column, slots.type, slots.special).mapped(of_part)
         )
 
     def _sum(self, axes: Sequence[tuple[np.ndarray, int]], mass: np.ndarray | None) -> np.ndarray:

@@ -6,8 +6,8 @@ import numpy as np
 
 from entropy_assets.engines.arrays import interval_numbers, unmasked
 from entropy_assets.model.slots import Slots
-from entropy_assets.sources.columns import Values
 from entropy_assets.sources.levels import match
+from entropy_assets.sources.values import Values
 
 
 def locate(values: Values, slots: Slots, markers: Iterable[str]) -> np.ndarray:

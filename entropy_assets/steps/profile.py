@@ -12,32 +12,23 @@ from entropy_assets import progress
 from entropy_assets.engines.arrays import in_parallel
 from entropy_assets.engines.duck import session
 from entropy_assets.model.labels import value_label
+from entropy_assets.model.slots import Number, ValueType
 from entropy_assets.model.spec import ColumnSpec, Spec
-from entropy_assets.sources.columns import Columns, Values
 from entropy_assets.steps import intervals
 from entropy_assets.steps.candidates import plain
 from entropy_assets.steps.categories import lay_out_levels
-from entropy_assets.steps.layout import Layout, special_codes, wants_intervals, wants_levels
-from entropy_assets.steps.survey import LevelCounts, count_levels, find_gaps, sorted_numbers
+from entropy_assets.steps.layout import Layout, wants_intervals, wants_levels
+from entropy_assets.steps.summaries import QUARTILES, LevelCounts, Survey, Surveyor
 
 _TOP_LEVELS = 5
 _LEAST_ROWS_TO_TELL = 20
 _NEARLY_ALL = 0.9
 _MOST_BITS_IN_A_CODE = 640
-_QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
-_FIELDS = [
-    "column",
-    "type",
-    "kind",
-    "rows",
-    "missing",
-    "distinct",
-    "capacity_bits",
-    "identifier_like",
-    *_QUARTILES,
-    "top_levels",
-    "read_as_missing",
-]
+_QUARTILE_NAMES = ("min", "q1", "median", "q3", "max")
+_FIELDS = (
+    *("column", "type", "kind", "rows", "missing", "distinct", "entropy", "max_entropy", "capacity_bits"),
+    *("identifier_like", *_QUARTILE_NAMES, "top_levels", "read_as_missing"),
+)
 
 
 @dataclass(frozen=True)
@@ -46,116 +37,81 @@ class Profile:
     frame: pd.DataFrame | None
 
 
-def profile_features(
-    columns: Columns, spec: Spec, features: list[str], counted: np.ndarray | None, *, describe: bool
-) -> Profile:
+def profile_features(surveyor: Surveyor, spec: Spec, features: list[str], *, describe: bool) -> Profile:
     """Layouts follow the counted rows alone. Descriptions cover every row."""
 
     def one(name: str) -> tuple[Layout, dict[str, Any]]:
         options = spec.for_column(name)
-        kind = "categorical" if wants_levels(options) else "continuous" if wants_intervals(options) else None
-        values = columns.infer(name, special_codes(name, options), kind)
-        layout, seen = _lay_out(columns, name, values, options, counted)
-        layout = replace(layout, identifier=_is_identifier(seen, values.type))
-        if not describe:
-            return layout, {}
-        if counted is not None or values.special is not None:
-            whole = Values(values.type, values.data)
-            seen = (
-                count_levels(columns, whole, None)
-                if isinstance(seen, LevelCounts)
-                else sorted_numbers(whole, None)
-            )
-        return layout, _describe(columns, layout, seen)
+        survey = surveyor.survey(name, options)
+        layout = _lay_out(name, survey, options)
+        return layout, _describe(layout, survey, surveyor.rows) if describe else {}
 
-    work = in_parallel(one, features, columns.table.rows)
-    layouts, rows = zip(*progress.tracked("Profiling columns", work, len(features)), strict=True)
-    return Profile(list(layouts), as_frame(list(rows), columns.table.rows, spec) if describe else None)
+    work = in_parallel(one, features, surveyor.rows)
+    layouts, described = zip(*progress.tracked("Profiling columns", work, len(features)), strict=True)
+    return Profile(list(layouts), _as_frame(list(described), surveyor.rows, spec) if describe else None)
 
 
-def _lay_out(
-    columns: Columns, name: str, values: Values, options: ColumnSpec, counted: np.ndarray | None
-) -> tuple[Layout, LevelCounts | np.ndarray]:
-    if wants_intervals(options) and values.type not in ("number", "datetime"):
-        values = columns.read(name, "number", special_codes(name, options))
-    if values.type in ("number", "datetime") and not wants_levels(options):
-        ordered = sorted_numbers(values, counted)
-        gaps = find_gaps(ordered, intervals.resolution(options))
-        plain_and_empty = not len(ordered) and not options.special and not wants_intervals(options)
-        if not plain_and_empty and not (gaps and intervals.is_binary(gaps, values.type, options)):
-            return intervals.lay_out_intervals(name, values.type, gaps, options), ordered
-    found = count_levels(columns, values, counted)
-    return lay_out_levels(name, found, options), found
+def _lay_out(name: str, survey: Survey, options: ColumnSpec) -> Layout:
+    if survey.type in ("number", "datetime") and not wants_levels(options):
+        gaps = survey.gaps(intervals.resolution(options))
+        has_a_type = survey.observed() or options.special or wants_intervals(options)
+        if has_a_type and not (gaps and intervals.is_binary(gaps, survey.type, options)):
+            serial = gaps is not None and gaps.serial and gaps.rows >= _LEAST_ROWS_TO_TELL
+            return replace(intervals.lay_out_intervals(name, survey.type, gaps, options), identifier=serial)
+    found = survey.levels()
+    # Its maximum entropy is about the log of the rows, and it is too short to be prose.
+    unique = found.rows >= _LEAST_ROWS_TO_TELL and found.distinct >= _NEARLY_ALL * found.rows
+    identifier = unique and _capacity_bits(found) <= _MOST_BITS_IN_A_CODE
+    return replace(lay_out_levels(name, found, options), identifier=identifier)
 
 
-def _is_identifier(seen: LevelCounts | np.ndarray, value_type: str) -> bool:
-    """Its maximum entropy is about the log of the rows: text short enough for a code, or a serial number."""
-    if isinstance(seen, LevelCounts):
-        rows = seen.counts.sum()
-        unique = rows >= _LEAST_ROWS_TO_TELL and len(seen.counts) >= _NEARLY_ALL * rows
-        return bool(unique and _capacity_bits(seen.levels) <= _MOST_BITS_IN_A_CODE)
-    if value_type != "number" or len(seen) < _LEAST_ROWS_TO_TELL:
-        return False
-    dense = len(seen) - 1 <= float(seen[-1]) - float(seen[0]) <= 10 * len(seen)
-    return bool(dense and (seen[1:] != seen[:-1]).all() and not (seen % 1).any())
-
-
-def _capacity_bits(levels: pa.Array) -> float:
+def _capacity_bits(found: LevelCounts) -> float:
     """The longest length × log₂ of the alphabet."""
+    levels = found.levels if found.examples is None else pa.concat_arrays([found.levels, found.examples])
     if not len(levels):
         return 0.0
-    text = pc.binary_join(
-        pa.LargeListArray.from_arrays([0, len(levels)], levels), pa.scalar("", levels.type)
-    )[0].as_py()
-    alphabet = np.count_nonzero(np.bincount(np.frombuffer(text.encode("utf-32-le"), np.uint32)))
+    text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(levels)], levels), pa.scalar("", levels.type))
+    alphabet = np.count_nonzero(np.bincount(np.frombuffer(text[0].as_py().encode("utf-32-le"), np.uint32)))
     return float(pc.max(pc.utf8_length(levels)).as_py() * np.log2(alphabet))
 
 
-def _describe(columns: Columns, layout: Layout, seen: LevelCounts | np.ndarray) -> dict[str, Any]:
-    name, value_type = layout.slots.column, layout.slots.type
-    row: dict[str, Any] = {
-        "column": name,
-        "type": value_type,
-        "kind": layout.kind,
-        "identifier_like": layout.identifier,
-    }
-    if isinstance(seen, LevelCounts):
-        counts = seen.counts
-        top = np.argsort(-counts, kind="stable")[:_TOP_LEVELS]
-        row["top_levels"] = dict(zip(seen.levels.take(top).to_pylist(), counts[top].tolist(), strict=True))
-        markers = seen.markers
-        if value_type == "text":
-            row["capacity_bits"] = _capacity_bits(seen.levels)
+def _describe(layout: Layout, survey: Survey, rows: int) -> dict[str, Any]:
+    slots = layout.slots
+    row: dict[str, Any] = {"column": slots.column, "type": slots.type, "kind": layout.kind, "rows": rows}
+    if slots.edges is None:
+        found = survey.levels(every_row=True)
+        top = np.argsort(-found.counts, kind="stable")[:_TOP_LEVELS]
+        row["top_levels"] = dict(
+            zip(found.levels.take(top).to_pylist(), found.counts[top].tolist(), strict=True)
+        )
+        row["capacity_bits"] = _capacity_bits(found) if slots.type == "text" else np.nan
+        frequencies, markers = found.frequencies, found.markers
     else:
-        counts = np.diff(np.flatnonzero(seen[1:] != seen[:-1]), prepend=-1, append=len(seen) - 1)[: len(seen)]
-        row |= {field: _quantile(seen, share, value_type) for field, share in _QUARTILES.items() if len(seen)}
-        markers = ()
-    row["read_as_missing"] = sorted({*markers, *columns.markers_in(name)})
-    return row | {"frequencies": np.unique(counts, return_counts=True)}
+        spread = survey.spread()
+        frequencies, markers = spread.frequencies, spread.markers
+        for name, share, pair in zip(_QUARTILE_NAMES, QUARTILES, spread.quartiles, strict=False):
+            row[name] = _between(
+                *map(plain, pair), share * (frequencies[0] @ frequencies[1] - 1) % 1, slots.type
+            )
+    row |= {"missing": rows - int(frequencies[0] @ frequencies[1]), "distinct": int(frequencies[1].sum())}
+    return row | {
+        "identifier_like": layout.identifier,
+        "read_as_missing": list(markers),
+        "frequencies": frequencies,
+    }
 
 
-def _quantile(ordered: np.ndarray, share: float, value_type: Any) -> float | str:
-    place = share * (len(ordered) - 1)
-    low, high = plain(ordered[int(place)]), plain(ordered[-int(-place // 1)])
-    value = low if low == high or np.isinf(float(low)) else low + (high - low) * (place % 1)
+def _between(low: Number, high: Number, fraction: float, value_type: ValueType) -> Number | str:
+    value = low if low == high or np.isinf(float(low)) else low + (high - low) * fraction
     return value_label(value, value_type) if value_type == "datetime" else value
 
 
-def as_frame(described: list[dict[str, Any]], rows: int, spec: Spec) -> pd.DataFrame:
-    """`frequencies` in each description says how many distinct values occur how often."""
-    parts = []
-    for col, row in enumerate(described):
-        frequency, repeats = row.pop("frequencies")
-        row |= {"rows": rows, "missing": rows - int(frequency @ repeats), "distinct": int(repeats.sum())}
-        frequency, repeats = np.append(frequency, row["missing"]), np.append(repeats, 1)
-        parts.append(
-            pa.table({"col": np.full(len(repeats), col), "frequency": frequency, "repeats": repeats})
-        )
+def _as_frame(described: list[dict[str, Any]], rows: int, spec: Spec) -> pd.DataFrame:
+    parts = [np.column_stack([row["frequencies"], (row["missing"], 1)]) for row in described]
+    frequency, repeats = np.hstack(parts)
+    col = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
     with session() as database:
         database.load_statistics()
-        database.register(frequencies=pa.concat_tables(parts))
-        entropies = database.query("score/profile", rows=rows, nats_per_unit=spec.nats_per_unit)
-    frame = pd.DataFrame(described, columns=_FIELDS)
-    for place, name in enumerate(("entropy", "max_entropy"), start=_FIELDS.index("distinct") + 1):
-        frame.insert(place, name, entropies[name].to_numpy())
-    return frame
+        database.register(frequencies=pa.table({"col": col, "frequency": frequency, "repeats": repeats}))
+        entropies = database.query("score/profile", rows=rows, nats_per_unit=spec.nats_per_unit).to_pandas()
+    return pd.DataFrame(described, columns=_FIELDS).assign(**entropies[["entropy", "max_entropy"]])

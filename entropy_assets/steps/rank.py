@@ -4,8 +4,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from entropy_assets import settings
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.sources.columns import Values
+from entropy_assets.sources.values import Column, Values
 from entropy_assets.steps.fit import Fitted
 from entropy_assets.steps.information import information
 from entropy_assets.steps.layout import RARE_ROWS, special_codes, wants_levels
@@ -25,6 +26,7 @@ def rank_map(emap: EntropyMap, fitted: Fitted | None = None) -> pd.DataFrame:
     ranking["identifier"] = [bool(each and each.identifier) for each in evidence]
     if emap.spec.selects:
         ranking["dropped"] = ranking["column"].map(emap.dropped).fillna("")
+    ranking.attrs["version"] = emap.version
     named = ranking["identifier"] & (ranking["kind"] != "continuous")
     order = np.lexsort(
         [ranking["signal_p_value"], ranking["identifier"], -ranking["information_gain"], named]
@@ -36,9 +38,7 @@ def rank_by_neighbours(training: LocalTraining, *, continuous_target: bool) -> p
     """Mutual information from the raw values, with no grouping."""
     spec, columns = training.spec, training.columns
     if continuous_target:
-        target = (
-            columns.infer(spec.target or "").data.cast("float64", safe=False).to_numpy(zero_copy_only=False)
-        )
+        target = columns.infer(spec.target or "").mapped(Values.as_floats)
         counted = np.isfinite(target)
         target = target[counted]
     else:
@@ -54,7 +54,7 @@ def rank_by_neighbours(training: LocalTraining, *, continuous_target: bool) -> p
         map(prepared, training.features),
         target,
         discrete_target=not continuous_target,
-        threads=pa.cpu_count(),
+        threads=settings.threads(),
     )
     ranking = pd.DataFrame(
         {"column": training.features, "mutual_information": estimates / spec.nats_per_unit}
@@ -62,9 +62,11 @@ def rank_by_neighbours(training: LocalTraining, *, continuous_target: bool) -> p
     return ranking.sort_values("mutual_information", ascending=False, kind="stable", ignore_index=True)
 
 
-def _as_numbers(values: Values, as_levels: bool) -> tuple[np.ndarray, bool]:
-    if values.type in ("number", "datetime") and not as_levels:
-        return values.data.cast("float64", safe=False).to_numpy(zero_copy_only=False), False
-    indices, _ = values.coded()
+def _as_numbers(column: Column, as_levels: bool) -> tuple[np.ndarray, bool]:
+    if column.type in ("number", "datetime") and not as_levels:
+        return column.mapped(Values.as_floats), False
+    indices, _ = Values(
+        column.type, pa.concat_arrays([part.decoded() for part in column.read()])
+    ).dictionary()
     # Counted one by one, the levels of an identifier would seem to tell everything.
     return np.where(np.bincount(indices)[indices] < RARE_ROWS, -1, indices.astype(np.int64)), True

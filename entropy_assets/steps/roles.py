@@ -2,10 +2,10 @@
 
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.model.spec import Spec
-from entropy_assets.sources.table import Table, name_key
+from entropy_assets.sources.table import Header, name_key
 
 
-def assign_roles(table: Table, spec: Spec) -> tuple[Spec, list[str]]:
+def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     """The spec with its names spelled as the table spells them, and the features."""
     target = spec.target and table.resolve(spec.target, "target")
     weight = spec.weight and table.resolve(spec.weight, "weight column")

@@ -7,12 +7,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.engines.arrays import unmasked
 from entropy_assets.errors import DataError, OptionError, listing
+from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Spec
 from entropy_assets.sources import levels
 from entropy_assets.sources.columns import Columns
-from entropy_assets.steps.survey import count_levels
+from entropy_assets.sources.parsing import MARKERS
+from entropy_assets.sources.values import Column, Values
+from entropy_assets.steps.locate import locate
+from entropy_assets.steps.summaries import LevelCounts
+from entropy_assets.steps.survey import LocalSurvey
 
 log = logging.getLogger("entropy_assets")
 
@@ -47,45 +51,56 @@ class Target:
         return per_row if self.counted is None else per_row[self.counted]
 
 
-def read_target(columns: Columns, spec: Spec) -> Target:
+def target_name(spec: Spec) -> str:
     if spec.target is None:
         raise OptionError("No target is named. Set target to the column that holds the class.")
-    values = columns.infer(spec.target)
-    weights = _read_weights(columns, spec.weight) if spec.weight else None
-    found = count_levels(columns, values, None if weights is None else weights > 0, is_target=True)
-    check_classes(spec.target, found.type, found.levels, found.counts)
-    classes = tuple(found.levels.to_pylist())
+    return spec.target
 
-    indices, spelled = values.coded()
-    codes = (levels.match(spelled, found.levels) - 1).astype(np.int16)[indices]
+
+def read_target(columns: Columns, spec: Spec) -> Target:
+    name = target_name(spec)
+    column = columns.infer(name)
+    weights = read_weights(columns, spec.weight) if spec.weight else None
+    survey = LocalSurvey(columns, name, column, None if weights is None else weights > 0)
+    classes = classes_of(name, survey.levels(is_target=True))
+    codes = class_codes(column, classes)
     counted = codes >= 0 if weights is None else (codes >= 0) & (weights > 0)
     if left_out := len(codes) - np.count_nonzero(counted):
-        cause = f"no {spec.target!r}" + (" or a weight of 0" if spec.weight else "")
-        log.warning(
-            "%s rows have %s. They are left out of the counts, and still encoded.", f"{left_out:,}", cause
-        )
+        report_left_out(int(left_out), spec)
         codes, weights = codes[counted], None if weights is None else weights[counted]
     return Target(classes, positive_class(spec, classes), counted if left_out else None, codes, weights)
 
 
-def check_classes(name: str, value_type: str, classes: pa.Array, counts: np.ndarray) -> None:
-    if len(classes) < 2:
-        held = f"only one class, {classes[0].as_py()!r}" if len(classes) else "no values"
+def class_codes(column: Column, classes: tuple[str, ...]) -> np.ndarray:
+    """Each row's index in `classes`; negative if it has none of them."""
+    known = Slots("", column.type, levels=pa.array(classes, levels.TEXT))
+    return column.mapped(lambda values: locate(values, known, MARKERS).astype(np.int16) - 1)
+
+
+def report_left_out(rows: int, spec: Spec) -> None:
+    cause = f"no {spec.target!r}" + (" or a weight of 0" if spec.weight else "")
+    log.warning("%s rows have %s. They are left out of the counts, and still encoded.", f"{rows:,}", cause)
+
+
+def classes_of(name: str, found: LevelCounts) -> tuple[str, ...]:
+    if found.distinct < 2:
+        held = f"only one class, {found.levels[0].as_py()!r}" if found.distinct else "no values"
         raise DataError(
             f"The target {name!r} has {held}. It needs two classes or more: check the rows chosen."
         )
-    fractional = value_type == "number" and pc.any(pc.match_substring(classes, ".")).as_py()
-    mostly_alone = 10 * np.count_nonzero(counts == 1) > len(classes)
+    fractional = found.type == "number" and pc.any(pc.match_substring(found.levels, ".")).as_py()
+    mostly_alone = 10 * np.count_nonzero(found.counts == 1) > found.distinct
     if (
-        len(classes) > MOST_CLASSES
-        or (fractional and len(classes) > _MOST_FRACTIONAL_CLASSES)
-        or (len(classes) > _MOST_UNQUESTIONED_CLASSES and mostly_alone)
+        found.distinct > MOST_CLASSES
+        or (fractional and found.distinct > _MOST_FRACTIONAL_CLASSES)
+        or (found.distinct > _MOST_UNQUESTIONED_CLASSES and mostly_alone)
     ):
-        looks = "continuous" if value_type in ("number", "datetime") else "like an identifier"
+        looks = "continuous" if found.type in ("number", "datetime") else "like an identifier"
         raise ContinuousTarget(
-            f"The target {name!r} looks {looks}: it has {len(classes):,} distinct values. Name a column of "
+            f"The target {name!r} looks {looks}: it has {found.distinct:,} distinct values. Name a column of "
             f"classes (at most {MOST_CLASSES}), or band this one into classes first."
         )
+    return tuple(found.levels.to_pylist())
 
 
 def positive_class(spec: Spec, classes: tuple[str, ...]) -> str:
@@ -101,14 +116,19 @@ def positive_class(spec: Spec, classes: tuple[str, ...]) -> str:
     return classes[slot - 1]
 
 
-def _read_weights(columns: Columns, name: str) -> np.ndarray:
-    weights, present = unmasked(columns.read(name, "number", {}).data)
-    usable = np.isfinite(weights) & (weights >= 0) & (True if present is None else present)
-    if not usable.all():
+def read_weights(columns: Columns, name: str) -> np.ndarray:
+    weights = columns.read(name, "number", {}).mapped(Values.as_floats)
+    refuse_bad_weights(
+        name, int(np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))), bool(weights.any())
+    )
+    return weights
+
+
+def refuse_bad_weights(name: str, unusable_rows: int, any_positive: bool) -> None:
+    if unusable_rows:
         raise DataError(
-            f"The weight {name!r} is missing, negative or infinite in {np.count_nonzero(~usable):,} rows. "
+            f"The weight {name!r} is missing, negative or infinite in {unusable_rows:,} rows. "
             "Give every row a weight of 0 or more."
         )
-    if not weights.any():
+    if not any_positive:
         raise DataError(f"The weight {name!r} is zero in every row. Give some rows a weight above zero.")
-    return weights.astype(np.float64)

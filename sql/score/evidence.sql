@@ -22,13 +22,14 @@ pools as (
 select col, fold, trial, totals, scale, entropy_of(prior, 1) as target_entropy,
     -- The share of the target's entropy that the groups remove: Theil's U.
     round(1 + log_likelihood / total / entropy_of(prior, 1), 12) as explained,
-    signal.p_value, live, split, merges, contest, masks, if(fold = 0, pooled_slots, null) as pooled_slots,
+    missing_rows, signal.p_value, live, split, merges, contest, masks, if(fold = 0, pooled_slots, null) as pooled_slots,
     placements.grp as nearest, placements.statistic as missing_statistic, placements.p_value as missing_p_value
 from fits
 join samples using (fold)
 join signal using (col, fold)
 left join contests using (col, fold)
 left join merges using (unit)
+left join (select col, fold, rows as missing_rows from cells where slot = 0) using (col, fold)
 left join pools using (unit)
 left join (select unit, list(masks order by id) as masks from leaves group by unit) using (unit)
 left join placements using (unit)

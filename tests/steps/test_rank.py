@@ -44,7 +44,9 @@ def test_measures_agree_with_the_encoded_groups(loans, classes):
             assert row["information_value"] == pytest.approx(((bad - good) * np.log(bad / good)).sum())
             p = train[f"{name}__probability"]
             prior = 1 / (1 + np.exp(train[f"{name}__woe"]) * (1 - p) / p)
-            assert row["out_of_fold_gain"] == pytest.approx(np.log(np.where(y, p / prior, (1 - p) / (1 - prior))).mean())
+            assert row["out_of_fold_gain"] == pytest.approx(
+                np.log(np.where(y, p / prior, (1 - p) / (1 - prior))).mean()
+            )
 
 
 @pytest.mark.parametrize("options", [{}, TEXTBOOK, {"estimator": "neighbours"}], ids=str)

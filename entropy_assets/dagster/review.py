@@ -1,0 +1,52 @@
+"""Assets for people: the ranking, and the validator's report."""
+
+import dagster as dg
+import pandas as pd
+
+from entropy_assets.checks import check_map, check_table
+from entropy_assets.dagster import metadata
+from entropy_assets.dagster.automation import on_new_data
+from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
+from entropy_assets.dagster.pipeline import Pipeline, readable_failures
+from entropy_assets.files import write_text
+from entropy_assets.report import render_report
+from entropy_assets.sources.opening import open_table
+from entropy_assets.steps.rank import rank_map
+
+
+def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
+    @dg.asset(
+        **step_arguments(pipeline, "ranking", {"duckdb", "sql"}),
+        description="The columns by information gain, in and out of fold, with likely leaks marked.",
+        ins=pipeline.inputs("groups"),
+        automation_condition=on_new_data(),
+    )
+    def ranking_asset(groups: Grouped) -> dg.Output:
+        _, fitted = groups
+        ranking = rank_map(fitted.emap, fitted)
+        return dg.Output(
+            ranking, data_version=dg.DataVersion(fitted.emap.version), metadata=metadata.of_ranking(ranking)
+        )
+
+    @dg.asset(
+        **step_arguments(pipeline, "report", {"html"}),
+        description="One offline HTML page with every group, decision and check, for the model validator.",
+        ins=pipeline.inputs("ranking"),
+        deps=[pipeline.key("encoded")],
+        automation_condition=on_new_data(),
+    )
+    def report_asset(context: dg.AssetExecutionContext, ranking: pd.DataFrame) -> dg.Output:
+        with readable_failures():
+            checked = workbench(pipeline, context).checked
+            if checked is None:
+                table = open_table(pipeline.encoded_path)
+                emap = pipeline.store.get(table.stamp()["version"])
+                checked = emap, check_table(emap, table)
+            emap, table_checks = checked
+            ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
+            path = pipeline.root / "reports" / f"{emap.version}.html"
+            write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
+        shown = {"path": dg.MetadataValue.path(str(path)), "map_version": emap.version}
+        return dg.Output(str(path), data_version=dg.DataVersion(emap.version), metadata=shown)
+
+    return [ranking_asset, report_asset]

@@ -1,0 +1,144 @@
+"""A time-partitioned asset that encodes new batches with a stored map, and never refits."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+import dagster as dg
+
+from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check_drift, check_table
+from entropy_assets.dagster import metadata
+from entropy_assets.dagster.automation import on_new_data
+from entropy_assets.dagster.pipeline import Asset, Pipeline, content_version, key_of, readable_failures
+from entropy_assets.errors import OptionError
+from entropy_assets.files import Location, commit, draft_of, is_location
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.limits import DriftLimits
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.opening import open_table
+from entropy_assets.sources.writing import output_path
+from entropy_assets.steps.drift import local_batch, measure_drift
+from entropy_assets.steps.encode import Encoder
+
+_PARTITIONS = {
+    "month": dg.MonthlyPartitionsDefinition,
+    "week": dg.WeeklyPartitionsDefinition,
+    "day": dg.DailyPartitionsDefinition,
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Scoring:
+    """Which batches to encode.
+
+    Args:
+        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or an upstream asset.
+        start: The first partition's date, such as `2026-01-01`.
+        every: `month`, `week` or `day`.
+        partitions: Any time-window partitions, in place of `start` and `every`.
+        table: For a DuckDB file, the table; it may hold `{date}` or `{partition}` as well.
+        sheet: For a workbook, the sheet.
+        version: A map version to pin. By default each run takes the current one.
+        limits: How much drift warns, and which checks stop the run.
+        deps: Assets that must come first, such as one that writes the batch file.
+    """
+
+    source: Location | Asset
+    start: str | None = None
+    every: Literal["month", "week", "day"] = "month"
+    partitions: dg.TimeWindowPartitionsDefinition | None = None
+    table: str | None = None
+    sheet: str | None = None
+    version: str | None = None
+    limits: DriftLimits = field(default_factory=DriftLimits)
+    deps: Sequence[Asset] = ()
+
+    def partitions_def(self) -> dg.TimeWindowPartitionsDefinition:
+        if self.partitions:
+            return self.partitions
+        if self.start is None or self.every not in _PARTITIONS:
+            raise OptionError("Scoring needs a start, such as '2026-01-01', and every: month, week or day.")
+        return _PARTITIONS[self.every](start_date=self.start)
+
+
+class ScoringConfig(dg.Config):
+    """`version` pins a map for this run."""
+
+    version: str | None = None
+
+
+def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
+    key, partitions = pipeline.key("scored"), scoring.partitions_def()
+    upstream = [] if is_location(scoring.source) else [key_of(scoring.source)]  # type: ignore[arg-type]
+    feeds = [*upstream, *map(key_of, scoring.deps)]
+    spec = dg.AssetSpec(
+        key,
+        deps=[pipeline.key("map"), *feeds],
+        description="New rows, checked for drift and encoded by the current or a pinned map. It never refits.",
+        group_name=pipeline.name,
+        kinds={"parquet", "greatexpectations"},
+        partitions_def=partitions,
+        automation_condition=on_new_data(feeds) if feeds else None,
+        skippable=True,
+    )
+
+    @dg.multi_asset(
+        name=f"{pipeline.name}__scored",
+        specs=[spec.with_io_manager_key(pipeline.resource("published"))],
+        ins={"batch": dg.AssetIn(batch) for batch in upstream},
+        check_specs=[
+            *metadata.check_specs(key, TABLE_CHECKS),
+            *metadata.check_specs(key, DRIFT_CHECKS, blocking=scoring.limits.stop_on),
+        ],
+    )
+    def scored(context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any) -> Iterator[Any]:
+        with readable_failures():
+            # The pointer is read once, so a promotion during the run changes nothing in it.
+            version = config.version or scoring.version
+            emap = pipeline.store.get(version) if version else pipeline.store.current()
+            fields = {"partition": context.partition_key, "date": context.partition_time_window.start}
+            data = inputs["batch"] if upstream else _filled(str(scoring.source), fields)
+            reading = emap.spec.for_new_data(
+                table=scoring.table and _filled(scoring.table, fields), sheet=scoring.sheet
+            )
+            columns = Columns(open_table(data, reading), reading)
+            checks, result = _score(pipeline, emap, columns, context.partition_key, scoring.limits, upstream)
+            yield from filter(None, [result])
+            yield from metadata.check_results(context, key, checks)
+
+    return scored
+
+
+def _score(
+    pipeline: Pipeline,
+    emap: EntropyMap,
+    columns: Columns,
+    partition: str,
+    limits: DriftLimits,
+    upstream: list[dg.AssetKey],
+) -> tuple[CheckReport, dg.MaterializeResult | None]:
+    path = output_path(pipeline.scored_path(partition), columns.table)
+    drift = measure_drift(emap, local_batch(emap, columns)).columns
+    encoder = Encoder(emap, emap.plan, columns, None)
+    with draft_of(path) as draft:
+        encoder.write(draft)
+        checks = check_table(emap, open_table(draft), encoder.report.rows) + check_drift(drift, limits)
+        if not checks.success:
+            return checks, None
+        version = content_version(draft)
+        commit(draft, path)
+    shown = metadata.of_encoded(emap, encoder.report, encoder.carried, upstream[0] if upstream else None)
+    shown |= metadata.of_drift(drift) | {"path": dg.MetadataValue.path(str(path))}
+    shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
+    return checks, dg.MaterializeResult(
+        asset_key=pipeline.key("scored"), data_version=version, metadata=shown
+    )
+
+
+def _filled(template: str, fields: dict[str, Any]) -> str:
+    try:
+        return template.format(**fields)
+    except (KeyError, IndexError, ValueError) as error:
+        raise OptionError(
+            f"{template!r} may hold only {{partition}} and {{date:%Y-%m}}; double any other brace."
+        ) from error

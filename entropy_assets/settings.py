@@ -1,0 +1,67 @@
+"""How much of the machine to use. No setting changes a result."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+
+from entropy_assets.errors import OptionError
+
+# Settings live in the environment, so that they reach the processes that Dagster starts.
+_PREFIX = "ENTROPY_ASSETS_"
+_UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40}
+_LEAST_MEMORY = 100e6
+
+
+def configure(
+    *,
+    threads: int | str | None = None,
+    memory_limit: str | None = None,
+    spill_folder: str | os.PathLike | None = None,
+) -> None:
+    """Set the threads, the working memory (such as "2GB") and the folder for temporary files.
+
+    The same can be set as ENTROPY_ASSETS_THREADS, ENTROPY_ASSETS_MEMORY_LIMIT and ENTROPY_ASSETS_SPILL_FOLDER.
+    """
+    if threads is not None:
+        os.environ[f"{_PREFIX}THREADS"] = str(_as_threads(str(threads)))
+    if memory_limit is not None:
+        os.environ[f"{_PREFIX}MEMORY_LIMIT"] = f"{_as_bytes(str(memory_limit)) / 1e6:.0f}MB"
+    if spill_folder is not None:
+        os.environ[f"{_PREFIX}SPILL_FOLDER"] = os.fspath(spill_folder)
+
+
+def threads() -> int:
+    given = os.environ.get(f"{_PREFIX}THREADS")
+    return _as_threads(given) if given else pa.cpu_count()
+
+
+def memory_bytes() -> int | None:
+    given = os.environ.get(f"{_PREFIX}MEMORY_LIMIT")
+    return _as_bytes(given) if given else None
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    parent = os.environ.get(f"{_PREFIX}SPILL_FOLDER") or None
+    if parent and not os.path.isdir(parent):
+        raise OptionError(f"The spill folder {parent} does not exist. Create it, or name another.")
+    with TemporaryDirectory(prefix="entropy-assets-", dir=parent, ignore_cleanup_errors=True) as folder:
+        yield Path(folder)
+
+
+def _as_threads(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise OptionError(f"threads cannot be {text!r}. Give a whole number from 1.")
+    return int(text)
+
+
+def _as_bytes(text: str) -> int:
+    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]i?b)", text.strip().lower())
+    if not found or float(found[1]) * _UNITS[found[2]] < _LEAST_MEMORY:
+        raise OptionError(f"memory_limit cannot be {text!r}. Give 100MB or more, with its unit, as in '2GB'.")
+    return int(float(found[1]) * _UNITS[found[2]])
