@@ -11,6 +11,7 @@ from entropy_assets.api import (
     plot,
     profile,
     rank,
+    to_sql,
     write_report,
 )
 from entropy_assets.errors import EntropyAssetsError
@@ -40,5 +41,6 @@ __all__ = [
     "plot",
     "profile",
     "rank",
+    "to_sql",
     "write_report",
 ]

@@ -1,28 +1,29 @@
 """The functions that users call. Each composes steps and holds no rule of its own."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from entropy_assets import checks
-from entropy_assets.checks import CheckReport, check_map, check_table
+from entropy_assets.checks import CheckReport, check_map
+from entropy_assets.engines.dialects import dialect_named
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location, reaching, replacing, write_text
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.plan import Lookup
-from entropy_assets.model.spec import Spec
+from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.report import Chart, chart_of, render_report
 from entropy_assets.report.summary import summarise
-from entropy_assets.sources import frames
-from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.opening import find_files, open_table
-from entropy_assets.sources.table import STAMP
+from entropy_assets.rows import Engine, open_rows
+from entropy_assets.sources.opening import find_files
 from entropy_assets.sources.writing import output_path, refuse_overwriting
 from entropy_assets.steps.diff import diff_maps
-from entropy_assets.steps.drift import Drift, local_batch, measure_drift
-from entropy_assets.steps.encode import Encoder
+from entropy_assets.steps.drift import Drift, measure_drift
+from entropy_assets.steps.encode import Encoding
+from entropy_assets.steps.export import export_sql
+from entropy_assets.steps.fit import Training
 from entropy_assets.steps.local import LocalTraining
 from entropy_assets.steps.rank import rank_by_neighbours, rank_map
 from entropy_assets.steps.target import ContinuousTarget
@@ -31,53 +32,74 @@ from entropy_assets.store import MapStore
 ESTIMATORS = ("groups", "neighbours")
 
 
-def profile(data: Any, spec: Spec | None = None, **options: Any) -> pd.DataFrame:
+def profile(data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any) -> pd.DataFrame:
     """A row per feature: type, kind, missing and distinct counts, entropy, and quartiles or top levels."""
-    return _training(data, spec, options).profile(describe=True).frame
+    return _training(data, spec, engine, options).profile(describe=True).frame
 
 
-def fit(data: Any, spec: Spec | None = None, **options: Any) -> EntropyMap:
+def fit(data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any) -> EntropyMap:
     """Group every feature against the class `target`. Options are those of `Spec`, and override `spec`."""
-    return _training(data, spec, options).fit(with_folds=False).emap
+    return _training(data, spec, engine, options).fit(with_folds=False).emap
 
 
 def fit_encode(
-    data: Any, spec: Spec | None = None, *, out: Location | None = None, **options: Any
+    data: Any,
+    spec: Spec | None = None,
+    *,
+    out: Location | None = None,
+    engine: Engine = "local",
+    **options: Any,
 ) -> tuple[EntropyMap, Any]:
     """The map, and the training table encoded out of fold, so that no row sees its own label.
 
     With `out` the table is streamed to that file, and an `EncodeReport` takes its place.
     """
-    training = _training(data, spec, options)
-    path = out and output_path(out, training.columns.table)
+    training = _training(data, spec, engine, options)
+    path = output_path(out, training.table) if out else None
     fitted = training.fit(with_folds=True)
-    plan = fitted.emap.plan_for(fitted.fold_maps)
-    return fitted.emap, _deliver(fitted.emap, plan, training.columns, training.folds, data, path)
+    return fitted.emap, _deliver(
+        training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path
+    )
 
 
-def encode(emap: EntropyMap | Location, data: Any, *, out: Location | None = None, **reading: Any) -> Any:
+def encode(
+    emap: EntropyMap | Location,
+    data: Any,
+    *,
+    out: Location | None = None,
+    engine: Engine = "local",
+    **reading: Any,
+) -> Any:
     """Encode new rows with the full map; they need no target. `reading` says how to read this data.
 
     A frame comes back as the kind that went in, and a path as pandas. With `out` the rows are streamed to
     that Parquet or CSV file, and an `EncodeReport` comes back.
     """
     emap = as_map(emap)
-    how = emap.spec.for_new_data(**reading)
-    table = open_table(data, how)
-    return _deliver(emap, emap.plan, Columns(table, how), None, data, out and output_path(out, table))
+    rows = open_rows(data, emap.spec.for_new_data(**reading), engine, emap)
+    return _deliver(rows.encoder(emap), data, output_path(out, rows.table) if out else None)
 
 
-def check(emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None) -> CheckReport:
+def check(
+    emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None, engine: Engine = "local"
+) -> CheckReport:
     """Validate a map, and an encoded table or file, with Great Expectations.
 
     `rows` is the number of rows that the table should have; by default, what encoding recorded in it.
     """
     emap = as_map(emap)
     report = check_map(emap)
-    return report if table is None else report + check_table(emap, open_table(table), rows)
+    return report if table is None else report + open_rows(table, Reading(), engine).check(emap, rows)
 
 
-def rank(data: Any, spec: Spec | None = None, *, estimator: str = "groups", **options: Any) -> pd.DataFrame:
+def rank(
+    data: Any,
+    spec: Spec | None = None,
+    *,
+    estimator: str = "groups",
+    engine: Engine = "local",
+    **options: Any,
+) -> pd.DataFrame:
     """A row per feature, the most informative first.
 
     `estimator="groups"` measures the fitted groups. `"neighbours"` estimates mutual information from the raw
@@ -85,29 +107,46 @@ def rank(data: Any, spec: Spec | None = None, *, estimator: str = "groups", **op
     """
     if estimator not in ESTIMATORS:
         raise OptionError(f"Unknown estimator {estimator!r}. {suggestion(estimator, ESTIMATORS)}")
-    training = _training(data, spec, options)
+    training = _training(data, spec, engine, options)
+    if estimator == "neighbours":
+        if not isinstance(training, LocalTraining):
+            raise OptionError(
+                "The neighbours estimator needs the rows on this machine. Rank a sample, or by groups."
+            )
+        return rank_by_neighbours(training)
+    # Rows on a cluster have no position, so without keys there is no gain out of fold.
+    with_folds = isinstance(training, LocalTraining) or bool(training.spec.keys)
     try:
-        if estimator == "neighbours":
-            return rank_by_neighbours(training, continuous_target=False)
-        fitted = training.fit(with_folds=True, ranked=True)
+        fitted = training.fit(with_folds=with_folds, ranked=True)
     except ContinuousTarget as error:
-        if training.columns.infer(training.spec.target or "").type == "text":
-            raise
-        if estimator == "groups":
-            raise DataError(f"{error} To rank against it as it is, set estimator to neighbours.") from None
-        return rank_by_neighbours(training, continuous_target=True)
+        raise DataError(f"{error} To rank against it as it is, set estimator to neighbours.") from None
     return rank_map(fitted.emap, fitted)
 
 
-def drift(emap: EntropyMap | Location, data: Any, *, by: str = "column", **reading: Any) -> pd.DataFrame:
+def drift(
+    emap: EntropyMap | Location, data: Any, *, by: str = "column", engine: Engine = "local", **reading: Any
+) -> pd.DataFrame:
     """How new rows differ from those of the fit: a row per column or, with `by="group"`, per group.
 
     Where the rows have the target, it adds the change in entropy and the information gain kept.
     """
     if by not in ("column", "group"):
         raise OptionError(f"by cannot be {by!r}. Choose column or group.")
-    measured = measured_drift(as_map(emap), data, reading)
+    measured = measured_drift(as_map(emap), data, reading, engine)
     return measured.columns if by == "column" else measured.groups
+
+
+def to_sql(
+    emap: EntropyMap | Location, table: str, dialect: str = "duckdb", *, carry: Sequence[str] | None = None
+) -> str:
+    """One SELECT that encodes `table` where it lives: in duckdb, postgres, sqlite or spark.
+
+    `table` is a name, which may be qualified with dots, or a dbt `{{ ref('…') }}`. `carry` are the columns to
+    pass through; by default the keys.
+    """
+    emap = as_map(emap)
+    carried = emap.spec.keys if carry is None else [carry] if isinstance(carry, str) else carry
+    return export_sql(emap, table, dialect_named(dialect), carried)
 
 
 def check_drift(drift: pd.DataFrame, **limits: Any) -> CheckReport:
@@ -140,9 +179,8 @@ def write_report(
     write_text(path, render_report(emap, rank_map(emap), results, measured))
 
 
-def measured_drift(emap: EntropyMap, data: Any, reading: dict[str, Any]) -> Drift:
-    how = emap.spec.for_new_data(**reading)
-    return measure_drift(emap, local_batch(emap, Columns(open_table(data, how), how)))
+def measured_drift(emap: EntropyMap, data: Any, reading: dict[str, Any], engine: Engine = "local") -> Drift:
+    return measure_drift(emap, open_rows(data, emap.spec.for_new_data(**reading), engine, emap).batch(emap))
 
 
 def as_map(emap: EntropyMap | Location) -> EntropyMap:
@@ -158,25 +196,17 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
 
 
-def _training(data: Any, spec: Spec | None, options: dict[str, Any]) -> LocalTraining:
+def _training(data: Any, spec: Spec | None, engine: Engine, options: dict[str, Any]) -> Training:
     if not isinstance(spec, Spec | None):
         raise OptionError(f"The second argument must be a Spec, not {spec!r}. Name the target as target=….")
     spec = spec.updated(**options) if spec else Spec(**options)
-    return LocalTraining(open_table(data, spec), spec)
+    return open_rows(data, spec, engine).training(spec)
 
 
-def _deliver(
-    emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None, data: Any, path: Any
-) -> Any:
-    encoder = Encoder(emap, plan, columns, folds)
-    if path:
-        with replacing(path) as draft:
-            encoder.write(draft)
-        encoder.report.path = path
-        return encoder.report
-    encoded = encoder.whole()
-    if not isinstance(data, pd.DataFrame) and not is_location(data):
-        return frames.like(data, encoded, encoder.report.file_metadata())
-    frame = frames.to_pandas(columns.table, encoder.carried, encoded)
-    frame.attrs[STAMP] = encoder.report.stamp()
-    return frame
+def _deliver(encoder: Encoding, data: Any, path: Path | None) -> Any:
+    if path is None:
+        return encoder.result(data)
+    with replacing(path) as draft:
+        encoder.write(draft)
+    encoder.report.path = path
+    return encoder.report

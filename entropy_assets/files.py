@@ -90,18 +90,43 @@ def draft_of(location: Location) -> Iterator[Path]:
         try:
             yield draft
         finally:
-            draft.unlink(missing_ok=True)
+            _remove(draft)
 
 
 def commit(draft: Path, location: Location) -> None:
     """By a rename, or by an upload: an object store shows a new object only once it is complete."""
     final = as_path(location)
+    if draft.is_dir() or (not is_remote(final) and (final / "_SUCCESS").exists()):
+        _swap(draft, final)
+        return
     if is_remote(final):
         cast(Any, final).fs.put_file(str(draft), cast(Any, final).path)
         return
     with draft.open("rb+") as written:
         os.fsync(written.fileno())
     draft.replace(final)
+
+
+def _swap(draft: Path, final: Path) -> None:
+    """For the folders that Spark writes, which no single rename can replace."""
+    if is_remote(final):
+        raise DataError(
+            f"Spark cannot replace {final} in one step. Write to a shared folder, or save the DataFrame yourself."
+        )
+    if final.is_dir() and not (final / "_SUCCESS").exists():
+        raise DataError(f"{final} is a folder that Spark did not write. Choose another name.")
+    old = final.with_name(f".{uuid4().hex[:12]}.{final.name}")
+    with suppress(FileNotFoundError):
+        final.rename(old)
+    draft.rename(final)
+    _remove(old)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not is_remote(path):
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager
@@ -138,4 +163,4 @@ def sweep(folder: Path, *, only_drafts: bool) -> None:
             if (
                 _DRAFT.fullmatch(path.name) or not only_drafts
             ) and time.time() - path.stat().st_mtime > _SECONDS_TO_ABANDON:
-                path.unlink()
+                _remove(path)

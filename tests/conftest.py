@@ -6,6 +6,8 @@ from hypothesis import HealthCheck, settings
 
 from entropy_assets import demo
 
+pytest_plugins = ["tests.servers"]
+
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(

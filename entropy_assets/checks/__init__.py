@@ -3,7 +3,7 @@
 from entropy_assets.checks.drift import check_drift
 from entropy_assets.checks.maps import check_map
 from entropy_assets.checks.report import DRIFT_CHECKS, MAP_CHECKS, TABLE_CHECKS, CheckReport, CheckResult
-from entropy_assets.checks.tables import check_table
+from entropy_assets.checks.tables import check_audited, check_table
 
 __all__ = [
     "DRIFT_CHECKS",
@@ -11,6 +11,7 @@ __all__ = [
     "TABLE_CHECKS",
     "CheckReport",
     "CheckResult",
+    "check_audited",
     "check_drift",
     "check_map",
     "check_table",

@@ -1,7 +1,8 @@
 """Checks an encoded table. SQL reduces it to a row per column, whatever its size."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,23 +15,31 @@ from entropy_assets.engines.duck import session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading
 from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.table import Table
+from entropy_assets.sources.table import Header, Table
 from entropy_assets.sources.writing import as_written
 
 _COLUMNS_IN_STATEMENT = 500
 
 
+# Given columns, each marked numeric or not, the rows of sql/scan/audit.sql for the parts of a table.
+Audit = Callable[[Mapping[str, bool]], Iterable[pa.Table]]
+
+
 def check_table(emap: EntropyMap, table: Table, rows: int | None = None) -> CheckReport:
     """`rows` is how many there should be; by default what the table's stamp says, if it has one."""
+    return check_audited(emap, table, partial(_audit_here, table), rows)
+
+
+def check_audited(emap: EntropyMap, table: Header, audit: Audit, rows: int | None) -> CheckReport:
     stamp = table.stamp()
-    expected = rows if rows is not None else stamp.get("rows", table.rows)
     outputs = {
         as_written(name, table): (output, output != "imputed" or column.type == "number")
         for column in emap.columns
         for name, (output, _) in emap.output_names(column).items()
     }
     found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
-    counted, audits = _scan(table, found)
+    counted, audits = _scan(audit, found)
+    expected = rows if rows is not None else stamp.get("rows", counted)
     columns = pd.DataFrame(
         {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
         for name, (output, _) in outputs.items()
@@ -65,17 +74,12 @@ _EACH_COLUMN = (
 )
 
 
-def _scan(table: Table, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
-    rows, audits, names = table.rows, {}, list(numeric)
+def _scan(audit: Audit, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
+    rows, audits, names = 0, {}, list(numeric)
     for start in range(0, len(names), _COLUMNS_IN_STATEMENT):
         part = {name: numeric[name] for name in names[start : start + _COLUMNS_IN_STATEMENT]}
-        totals = []
-        with session(numeric=tuple(part.values())) as database:
-            for batch in _batches(table, part):
-                database.register(encoded=batch)
-                totals.append(database.query("scan/audit").to_pandas())
-        summed = pd.concat(totals)
-        rows = int(summed["rows"].sum())
+        summed = pa.concat_tables(audit(part)).to_pandas()
+        rows = int(summed["row_count"].sum())
         for at, name in enumerate(part):
             audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
             if part[name]:
@@ -86,12 +90,14 @@ def _scan(table: Table, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[s
     return rows, audits
 
 
-def _batches(table: Table, numeric: dict[str, bool]) -> Iterator[pa.Table]:
+def _audit_here(table: Table, numeric: Mapping[str, bool]) -> Iterator[pa.Table]:
     columns, start = Columns(table, Reading(decimal=".")), 0
-    for batch in table.batches(list(numeric)):
-        typed = [
-            columns.read_part(name, "number", {}, part, start).data if numeric[name] else part
-            for name, part in batch.items()
-        ]
-        start += len(typed[0])
-        yield pa.table(typed, names=[f"c{at}" for at in range(len(typed))])
+    with session(numeric=tuple(numeric.values()), table="encoded") as database:
+        for batch in table.batches(list(numeric)):
+            typed = [
+                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw
+                for n, raw in batch.items()
+            ]
+            start += len(typed[0])
+            database.register(encoded=pa.table(typed, names=[f"c{at}" for at in range(len(typed))]))
+            yield database.query("scan/audit")

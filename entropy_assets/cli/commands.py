@@ -8,16 +8,21 @@ import click
 from entropy_assets import api, demo, settings
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
+from entropy_assets.engines.dialects import DIALECTS
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.files import as_path, replacing
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.rows import ENGINES, Engine
 from entropy_assets.sources.opening import find_files
 from entropy_assets.sources.writing import refuse_overwriting
 from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)
 _PATH.name = "path"
+_engine_flag = click.option(
+    "--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows."
+)
 
 
 class _Commands(click.Group):
@@ -60,23 +65,25 @@ def run_demo(out: Path) -> None:
 @click.option(
     "--promotion", type=click.Choice(["auto", "manual"]), default="auto", help="manual waits for `promote`."
 )
+@_engine_flag
 @spec_flags
-def run(data: str, out: Path, promotion: Any, **flags: Any) -> None:
+def run(data: str, out: Path, promotion: Any, engine: Engine, **flags: Any) -> None:
     """Fit, encode out of fold and check, as Dagster assets."""
     spec = spec_from(**flags)
     find_files(data)  # a wrong path need not wait for Dagster to load
     from entropy_assets.cli.running import run_assets
 
-    run_assets(data, spec, out, promotion)
+    run_assets(data, spec, out, promotion, engine)
 
 
 @main.command()
 @click.argument("data")
+@_engine_flag
 @spec_flags
-def profile(data: str, **flags: Any) -> None:
+def profile(data: str, engine: Engine, **flags: Any) -> None:
     """Describe each column."""
     with display.watching():
-        frame = api.profile(data, spec_from(**flags))
+        frame = api.profile(data, spec_from(**flags), engine=engine)
     display.say(f"{frame['rows'].iloc[0]:,} rows, {len(frame):,} columns")
     display.show_profile(frame)
 
@@ -89,23 +96,25 @@ def profile(data: str, **flags: Any) -> None:
     default="groups",
     help="neighbours also takes a continuous target.",
 )
+@_engine_flag
 @spec_flags
-def rank(data: str, estimator: str, **flags: Any) -> None:
+def rank(data: str, estimator: str, engine: Engine, **flags: Any) -> None:
     """Rank the columns by what they tell about the target."""
     with display.watching():
-        ranking = api.rank(data, spec_from(**flags), estimator=estimator)
+        ranking = api.rank(data, spec_from(**flags), estimator=estimator, engine=engine)
     display.show_ranking(ranking)
 
 
 @main.command()
 @click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The JSON file to write the map to.")
+@_engine_flag
 @spec_flags
-def fit(data: str, out: Path, **flags: Any) -> None:
+def fit(data: str, out: Path, engine: Engine, **flags: Any) -> None:
     """Fit an entropy map and save it."""
     refuse_overwriting(out, [*find_files(data)[0], *([as_path(flags["spec"])] if flags["spec"] else [])])
     with display.watching():
-        emap = api.fit(data, spec_from(**flags))
+        emap = api.fit(data, spec_from(**flags), engine=engine)
         emap.save(out)
     display.show_map(emap)
     display.say(f"Saved: {out}")
@@ -115,11 +124,12 @@ def fit(data: str, out: Path, **flags: Any) -> None:
 @click.argument("emap", metavar="MAP")
 @click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The Parquet or CSV file to write.")
+@_engine_flag
 @flags_of(Reading)
-def encode(emap: str, data: str, out: Path, **flags: Any) -> None:
+def encode(emap: str, data: str, out: Path, engine: Engine, **flags: Any) -> None:
     """Encode new rows. MAP is a map file, or a store for its current map."""
     with display.watching():
-        report = api.encode(emap, data, out=out, **given(flags))
+        report = api.encode(emap, data, out=out, engine=engine, **given(flags))
     display.show_encoding(report)
 
 
@@ -127,13 +137,14 @@ def encode(emap: str, data: str, out: Path, **flags: Any) -> None:
 @click.argument("emap", metavar="MAP")
 @click.argument("data")
 @click.option("--groups", is_flag=True, help="Also show each group.")
+@_engine_flag
 @flags_of(DriftLimits)
 @flags_of(Reading)
-def drift(emap: str, data: str, groups: bool, **flags: Any) -> None:
+def drift(emap: str, data: str, groups: bool, engine: Engine, **flags: Any) -> None:
     """Compare new rows with those of the fit. It fails if a check in --stop-on does."""
     limits = DriftLimits(**given({name: flags.pop(name) for name in DriftLimits.model_fields}))
     with display.watching():
-        measured = api.measured_drift(api.as_map(emap), data, given(flags))
+        measured = api.measured_drift(api.as_map(emap), data, given(flags), engine)
         report = api.check_drift(measured.columns, **limits.model_dump())
     if groups:
         display.show(measured.groups.dropna(axis=1, how="all"))
@@ -188,3 +199,15 @@ def promote(store: str, version: str, note: str) -> None:
     with display.watching():
         MapStore(store).promote(version, note)
     display.say(f"The current map is {MapStore(store).current_version()}.")
+
+
+@main.command()
+@click.argument("emap", metavar="MAP")
+@click.option("--table", required=True, help="The table to encode, or a dbt {{ ref('…') }}.")
+@click.option("--dialect", default="duckdb", show_default=True, help=f"One of {', '.join(DIALECTS)}.")
+@click.option(
+    "--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more."
+)
+def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
+    """Print one SELECT that encodes a table where it lives."""
+    click.echo(api.to_sql(emap, table, dialect, carry=carry or None))

@@ -32,7 +32,7 @@ _RANKED_BY = {
     "gain_ratio": "ratio",
     "gini_gain": "Gini",
     "information_value": "IV",
-    "p_value": "p",
+    "signal_p_value": "p",
 }
 
 

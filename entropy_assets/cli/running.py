@@ -11,16 +11,21 @@ from entropy_assets.cli import display
 from entropy_assets.dagster import build_entropy_definitions
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model.spec import Spec
+from entropy_assets.rows import Engine
 from entropy_assets.store import MapStore
 
 _NAME = "entropy"
 
 
-def run_assets(data: str, spec: Spec, out: Path, promotion: Literal["auto", "manual"] = "auto") -> None:
+def run_assets(
+    data: str, spec: Spec, out: Path, promotion: Literal["auto", "manual"] = "auto", engine: Engine = "local"
+) -> None:
     with display.watching():
         progress.report("Starting Dagster")
         result = _execute(
-            build_entropy_definitions(_NAME, source=data, spec=spec, root=out, promotion=promotion)
+            build_entropy_definitions(
+                _NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine
+            )
         )
     made = {
         event.asset_key.path[-1]: event.materialization.metadata

@@ -64,6 +64,7 @@ class EntropyComponent(dg.Component, _Source):
     promotion: Literal["auto", "manual"] = Field(
         "auto", description="manual waits for someone to promote a map."
     )
+    engine: Literal["local", "spark"] = "local"
     scoring: ScoringAttributes | None = None
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
@@ -81,6 +82,7 @@ class EntropyComponent(dg.Component, _Source):
             schedule=self.schedule,
             promotion=self.promotion,
             scoring=scoring,
+            engine=self.engine,
         )
 
 

@@ -16,6 +16,7 @@ from entropy_assets.dagster.versions import version_jobs
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, as_path, is_location
 from entropy_assets.model.spec import Spec
+from entropy_assets.rows import Engine
 
 MONTHLY = "0 2 1 * *"
 
@@ -30,6 +31,7 @@ def build_entropy_definitions(
     schedule: str | None = MONTHLY,
     promotion: Literal["auto", "manual"] = "auto",
     scoring: Scoring | None = None,
+    engine: Engine = "local",
 ) -> dg.Definitions:
     """The assets `name/source`, `profile`, `groups`, `map`, `encoded`, `ranking` and `report`, with their checks.
 
@@ -42,6 +44,7 @@ def build_entropy_definitions(
         schedule: When the job `name_fit` runs, as cron in UTC. Schedules start switched off.
         promotion: With "manual", a map that passes its checks waits for the job `name_promote`.
         scoring: Adds the partitioned asset `name/scored`, with the job `name_score` and its schedule.
+        engine: With "spark", Spark touches the rows, and `root` must be a folder that its workers share.
     """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise OptionError(
@@ -49,7 +52,9 @@ def build_entropy_definitions(
         )
     if promotion not in ("auto", "manual"):
         raise OptionError(f"promotion cannot be {promotion!r}. Choose auto or manual.")
-    pipeline = Pipeline(name, _as_spec(spec), as_path(root).absolute(), promotes=promotion == "auto")
+    pipeline = Pipeline(
+        name, _as_spec(spec), as_path(root).absolute(), promotes=promotion == "auto", engine=engine
+    )
     upstream = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
     assets = [*fitting_assets(pipeline, upstream, [key_of(dep) for dep in deps]), *review_assets(pipeline)]
     # In one process the steps read the source once, and Python starts once.
@@ -76,7 +81,9 @@ def build_entropy_definitions(
     resources = {
         pipeline.resource("steps"): dg.FilesystemIOManager(),
         pipeline.resource("published"): Published(pipeline),
-        pipeline.resource("workbench"): dg.ResourceDefinition(lambda _: Workbench(pipeline.root / "staging")),
+        pipeline.resource("workbench"): dg.ResourceDefinition(
+            lambda _: Workbench(pipeline.root / "staging", engine)
+        ),
     }
     return dg.Definitions(assets=assets, jobs=jobs, schedules=schedules, resources=resources)
 

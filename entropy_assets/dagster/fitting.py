@@ -5,7 +5,7 @@ from typing import Any
 
 import dagster as dg
 
-from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map, check_table
+from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.pipeline import Pipeline, content_version, readable_failures
@@ -14,7 +14,6 @@ from entropy_assets.files import Location, commit, draft_of, locked, sweep
 from entropy_assets.model.spec import Spec
 from entropy_assets.sources.opening import open_table
 from entropy_assets.sources.writing import output_path
-from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.fit import Fitted
 from entropy_assets.steps.layout import Layout
 
@@ -69,8 +68,9 @@ def _source(
             spec = pipeline.spec.updated(**context.op_execution_context.op_config)
             snapshot = bench.snapshot(inputs.get("upstream", source), origin, spec)
             training = bench.training(snapshot)
-            table, classes = training.columns.table, training.target.classes
+            table, classes = training.table, training.classes.names
             output_path(pipeline.encoded_path, table)
+            training.require_folds()
         roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(training.spec.keys, "key")
         roles |= {training.spec.weight or "": "weight", training.spec.target or "": "target"}
         columns = [
@@ -92,7 +92,7 @@ def _source(
 
 def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.asset(
-        **step_arguments(pipeline, "profile", {"python"}),
+        **step_arguments(pipeline, "profile", {"pyspark" if pipeline.engine == "spark" else "python"}),
         description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
         ins=pipeline.inputs("source"),
         automation_condition=on_new_data(),
@@ -182,17 +182,16 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
         snapshot, fitted = groups
         with readable_failures():
             if not context.selected_asset_keys:
-                published = open_table(path)
-                emap = pipeline.store.get(published.stamp().get("version", fitted.emap.version))
-                yield from metadata.check_results(context, key, check_table(emap, published))
+                emap = pipeline.store.get(open_table(path).stamp().get("version", fitted.emap.version))
+                yield from metadata.check_results(context, key, pipeline.check_written(emap, path))
                 return
             emap = pipeline.store.get(fitted.emap.version)
             training = workbench(pipeline, context).training(snapshot)
-            encoder = Encoder(emap, emap.plan_for(fitted.fold_maps), training.columns, training.folds)
+            encoder = training.encoder(emap, emap.plan_for(fitted.fold_maps))
             with draft_of(path) as draft:
                 encoder.write(draft)
                 snapshot.verify()
-                report = check_table(emap, open_table(draft), encoder.report.rows)
+                report = pipeline.check_written(emap, draft, encoder.report.rows)
                 if report.success:
                     digest = content_version(draft)
                     # Of two runs at once, the same one must win both the pointer and the table.

@@ -33,7 +33,7 @@ class Published(dg.IOManager):
                 paths = {
                     partition: pipeline.scored_path(partition) for partition in context.asset_partition_keys
                 }
-            if absent := [path for path in paths.values() if not path.is_file()]:
+            if absent := [path for path in paths.values() if not path.exists()]:
                 raise DataError(
                     f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."
                 )
@@ -64,9 +64,10 @@ class Published(dg.IOManager):
     def _version_of_training_table(self) -> str:
         """A model must get the map that made its table, even while another is current."""
         path = self._pipeline.encoded_path
-        return open_table(path).stamp()["version"] if path.is_file() else "current"
+        return open_table(path).stamp()["version"] if path.exists() else "current"
 
 
 def _read(path: Path) -> pd.DataFrame:
-    with path.open("rb") as file:
-        return pd.read_parquet(file)
+    frame = pd.read_parquet(str(path))
+    frame.attrs = frame.attrs or {STAMP: open_table(path).stamp()}
+    return frame

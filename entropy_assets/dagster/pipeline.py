@@ -8,8 +8,12 @@ from pathlib import Path
 
 import dagster as dg
 
+from entropy_assets.checks import CheckReport
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.model.spec import Spec
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.rows import Engine, open_rows
+from entropy_assets.sources.opening import find_files
 from entropy_assets.store import MapStore
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
@@ -21,6 +25,7 @@ class Pipeline:
     spec: Spec
     root: Path
     promotes: bool
+    engine: Engine
 
     @property
     def store(self) -> MapStore:
@@ -32,6 +37,9 @@ class Pipeline:
 
     def scored_path(self, partition: str) -> Path:
         return self.root / "scored" / f"{partition.replace(':', '')}.parquet"
+
+    def check_written(self, emap: EntropyMap, path: Path, rows: int | None = None) -> CheckReport:
+        return open_rows(path, Reading(), self.engine).check(emap, rows)
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])
@@ -62,5 +70,8 @@ def key_of(asset: Asset) -> dg.AssetKey:
 
 
 def content_version(path: Path) -> dg.DataVersion:
-    with path.open("rb") as file:
-        return dg.DataVersion(hashlib.file_digest(file, "sha256").hexdigest()[:16])
+    digest = hashlib.sha256()
+    for part in find_files(path)[0]:
+        with part.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return dg.DataVersion(digest.hexdigest()[:16])

@@ -3,7 +3,7 @@
 import dagster as dg
 import pandas as pd
 
-from entropy_assets.checks import check_map, check_table
+from entropy_assets.checks import check_map
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
@@ -21,11 +21,13 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         ins=pipeline.inputs("groups"),
         automation_condition=on_new_data(),
     )
-    def ranking_asset(groups: Grouped) -> dg.Output:
+    def ranking_asset(groups: Grouped) -> dg.MaterializeResult[pd.DataFrame]:
         _, fitted = groups
         ranking = rank_map(fitted.emap, fitted)
-        return dg.Output(
-            ranking, data_version=dg.DataVersion(fitted.emap.version), metadata=metadata.of_ranking(ranking)
+        return dg.MaterializeResult(
+            value=ranking,
+            data_version=dg.DataVersion(fitted.emap.version),
+            metadata=metadata.of_ranking(ranking),
         )
 
     @dg.asset(
@@ -35,18 +37,20 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         deps=[pipeline.key("encoded")],
         automation_condition=on_new_data(),
     )
-    def report_asset(context: dg.AssetExecutionContext, ranking: pd.DataFrame) -> dg.Output:
+    def report_asset(context: dg.AssetExecutionContext, ranking: pd.DataFrame) -> dg.MaterializeResult[str]:
         with readable_failures():
             checked = workbench(pipeline, context).checked
             if checked is None:
-                table = open_table(pipeline.encoded_path)
-                emap = pipeline.store.get(table.stamp()["version"])
-                checked = emap, check_table(emap, table)
+                path = pipeline.encoded_path
+                emap = pipeline.store.get(open_table(path).stamp()["version"])
+                checked = emap, pipeline.check_written(emap, path)
             emap, table_checks = checked
             ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
             path = pipeline.root / "reports" / f"{emap.version}.html"
             write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
         shown = {"path": dg.MetadataValue.path(str(path)), "map_version": emap.version}
-        return dg.Output(str(path), data_version=dg.DataVersion(emap.version), metadata=shown)
+        return dg.MaterializeResult(
+            value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown
+        )
 
     return [ranking_asset, report_asset]

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import dagster as dg
 
-from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check_drift, check_table
+from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check_drift
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.pipeline import Asset, Pipeline, content_version, key_of, readable_failures
@@ -14,11 +14,9 @@ from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, commit, draft_of, is_location
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
-from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.opening import open_table
+from entropy_assets.rows import Rows, open_rows
 from entropy_assets.sources.writing import output_path
-from entropy_assets.steps.drift import local_batch, measure_drift
-from entropy_assets.steps.encode import Encoder
+from entropy_assets.steps.drift import measure_drift
 
 _PARTITIONS = {
     "month": dg.MonthlyPartitionsDefinition,
@@ -85,7 +83,7 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
     @dg.multi_asset(
         name=f"{pipeline.name}__scored",
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
-        ins={"batch": dg.AssetIn(batch) for batch in upstream},
+        ins={"batch": dg.AssetIn(upstream[0])} if upstream else {},
         check_specs=[
             *metadata.check_specs(key, TABLE_CHECKS),
             *metadata.check_specs(key, DRIFT_CHECKS, blocking=scoring.limits.stop_on),
@@ -101,9 +99,9 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
             reading = emap.spec.for_new_data(
                 table=scoring.table and _filled(scoring.table, fields), sheet=scoring.sheet
             )
-            columns = Columns(open_table(data, reading), reading)
-            checks, result = _score(pipeline, emap, columns, context.partition_key, scoring.limits, upstream)
-            yield from filter(None, [result])
+            rows = open_rows(data, reading, pipeline.engine, emap)
+            checks, result = _score(pipeline, emap, rows, context.partition_key, scoring.limits, upstream)
+            yield from [] if result is None else [result]
             yield from metadata.check_results(context, key, checks)
 
     return scored
@@ -112,17 +110,17 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
 def _score(
     pipeline: Pipeline,
     emap: EntropyMap,
-    columns: Columns,
+    rows: Rows,
     partition: str,
     limits: DriftLimits,
     upstream: list[dg.AssetKey],
 ) -> tuple[CheckReport, dg.MaterializeResult | None]:
-    path = output_path(pipeline.scored_path(partition), columns.table)
-    drift = measure_drift(emap, local_batch(emap, columns)).columns
-    encoder = Encoder(emap, emap.plan, columns, None)
+    path = output_path(pipeline.scored_path(partition), rows.table)
+    drift = measure_drift(emap, rows.batch(emap)).columns
+    encoder = rows.encoder(emap)
     with draft_of(path) as draft:
         encoder.write(draft)
-        checks = check_table(emap, open_table(draft), encoder.report.rows) + check_drift(drift, limits)
+        checks = pipeline.check_written(emap, draft, encoder.report.rows) + check_drift(drift, limits)
         if not checks.success:
             return checks, None
         version = content_version(draft)

@@ -14,9 +14,11 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, is_location, replacing, sweep
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Spec
+from entropy_assets.rows import Engine, is_spark_frame, open_rows
 from entropy_assets.sources.opening import find_files, format_of, open_table
 from entropy_assets.sources.table import name_key
 from entropy_assets.sources.writing import write_batches
+from entropy_assets.steps.fit import Training
 from entropy_assets.steps.local import LocalTraining
 
 
@@ -39,24 +41,26 @@ class Snapshot:
 class Workbench:
     """A resource, and so one for each process of a run."""
 
-    def __init__(self, staging: Path) -> None:
-        self._staging = staging
+    def __init__(self, staging: Path, engine: Engine) -> None:
+        self._staging, self._engine = staging, engine
         self.checked: tuple[EntropyMap, CheckReport] | None = None  # what this run published
-        self._opened: dict[str, LocalTraining] = {}
+        self._opened: dict[str, Training] = {}
 
     def snapshot(self, data: Any, origin: str, spec: Spec) -> Snapshot:
         """A file is read where it lies. A frame is staged as Parquet, for steps in other processes."""
         # A database is staged too: its file changes whenever any other table in it does.
-        if not is_location(data) or format_of(as_path(data)) == "DuckDB":
+        if is_spark_frame(data):
+            data = self._stage_on_spark(data, spec)
+        elif not is_location(data) or format_of(as_path(data)) == "DuckDB":
             data = self._stage(LocalTraining(open_table(data, spec), spec))
         return Snapshot(data, origin, _stamp(data), spec)
 
-    def training(self, snapshot: Snapshot) -> LocalTraining:
+    def training(self, snapshot: Snapshot) -> Training:
         snapshot.verify()
         if snapshot.stamp not in self._opened:
-            table = open_table(snapshot.location, snapshot.spec)
-            table.origin = snapshot.origin
-            self._opened[snapshot.stamp] = LocalTraining(table, snapshot.spec)
+            rows = open_rows(snapshot.location, snapshot.spec, self._engine)
+            rows.table.origin = snapshot.origin
+            self._opened[snapshot.stamp] = rows.training(snapshot.spec)
         return self._opened[snapshot.stamp]
 
     def _stage(self, training: LocalTraining) -> Path:
@@ -75,11 +79,20 @@ class Workbench:
             pa.table(batch | {name: pa.nulls(len(batch[training.features[0]])) for name in blank})
             for batch in table.batches([name for name in table.names if name in used])
         )
-        sweep(self._staging, only_drafts=False)
-        path = self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
-        with replacing(path) as draft:
+        with replacing(path := self._next_path()) as draft:
             write_batches(batches, draft)
         return path
+
+    def _stage_on_spark(self, frame: Any, spec: Spec) -> Path:
+        from entropy_assets.spark.session import blanked, spark_path
+
+        with replacing(path := self._next_path()) as draft:
+            blanked(frame, spec.exclude).write.parquet(spark_path(draft))
+        return path
+
+    def _next_path(self) -> Path:
+        sweep(self._staging, only_drafts=False)
+        return self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
 
 
 def _stamp(location: Location) -> str:

@@ -13,6 +13,7 @@ import pyarrow as pa
 from scipy.special import chdtrc
 
 from entropy_assets import settings
+from entropy_assets.engines.dialects import DUCKDB
 
 _ROWS_IN_BATCH = 1 << 17
 
@@ -24,10 +25,14 @@ def _templates() -> jinja2.Environment:
     return jinja2.Environment(loader=loader, undefined=jinja2.StrictUndefined, trim_blocks=True)
 
 
+def template(statement: str) -> jinja2.Template:
+    return _templates().get_template(f"{statement}.sql")
+
+
 @lru_cache(maxsize=256)
 def render(statement: str, **shape: Any) -> str:
     """Fill in a statement's shape, such as the number of classes. Users' text is bound, never rendered."""
-    return _templates().get_template(f"{statement}.sql").render(**shape)
+    return template(statement).render(**shape)
 
 
 class Session:
@@ -92,16 +97,10 @@ def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnectio
             connection.execute("set enable_progress_bar = false")
             if path:
                 # Attached, the file may also be open in this process under other settings.
-                connection.execute(f"attach {literal(str(path))} as attached (read_only); use attached")
+                connection.execute(
+                    f"attach {DUCKDB.escaped(str(path))} as attached (read_only); use attached"
+                )
             yield connection
-
-
-def quoted(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def _chi_square_tail(statistic: pa.ChunkedArray, freedom: pa.ChunkedArray) -> pa.Array:

@@ -24,7 +24,7 @@ class Lookup:
     axes: tuple[Slots, ...]
     names: tuple[str, ...]
     values: dict[str, np.ndarray]
-    groups: np.ndarray  # for each cell, its index in the full map's groups, with unseen last
+    groups: np.ndarray  # the index of the group, with unseen last
     novel: tuple[int, ...]  # the slots that the fit never met
     refuse_novel: bool
     imputed: str | None  # the name of the imputed column, if that output is wanted
@@ -58,7 +58,7 @@ def compile_lookup(
         axes=axes,
         names=tuple(names),
         values=values,
-        groups=resolved[0][1] if len(variants) == 1 else resolve(column, axes, policy),
+        groups=np.stack([chosen for _, chosen in resolved]),
         novel=tuple(slot for slot in met if not met[slot]),
         refuse_novel=policy == "error",
         imputed=next((name for name, (output, _) in names.items() if output == "imputed"), None),

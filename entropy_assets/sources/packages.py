@@ -6,7 +6,8 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.engines.duck import open_database, quoted
+from entropy_assets.engines.dialects import DUCKDB
+from entropy_assets.engines.duck import open_database
 from entropy_assets.errors import DataError, listing, suggestion
 
 READERS = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
@@ -44,7 +45,7 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
             found = next((parts for name, parts in tables.items() if name.lower() == wanted), None)
             if found is None:
                 raise DataError(f"{path} has no table {table!r}. {suggestion(wanted, tables)}")
-            return database.sql(f"from {'.'.join(map(quoted, found))}").to_arrow_table()
+            return database.sql(f"from {'.'.join(map(DUCKDB.name, found))}").to_arrow_table()
     except duckdb.Error as error:
         raise DataError(
             f"Cannot read {path} ({str(error).splitlines()[0]}). If another program has it open, close that."

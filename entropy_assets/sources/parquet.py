@@ -1,5 +1,6 @@
 """Parquet files, read a column or a batch at a time. Folders named `key=value` add columns."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,14 +12,22 @@ import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote
-from entropy_assets.sources.table import Batch, Table, batch_rows, contiguous, refuse_other_columns, stamp_in
+from entropy_assets.sources.table import (
+    STAMP_BESIDE_FILES,
+    Batch,
+    Table,
+    batch_rows,
+    contiguous,
+    refuse_other_columns,
+    stamp_in,
+)
 
 _NULL_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
 
 
 class ParquetTable(Table):
     def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
-        self._footers = {}
+        self._root, self._footers = root, {}
         for path in paths:
             with _naming(path), _opened(path) as file:
                 self._footers[path] = pq.read_metadata(file)
@@ -33,6 +42,8 @@ class ParquetTable(Table):
         return str((self._partitions[name] if name in self._partitions else self._schema.field(name)).type)
 
     def stamp(self) -> dict[str, Any]:
+        if (beside := self._root / STAMP_BESIDE_FILES).is_file() and self._root.suffix == ".parquet":
+            return json.loads(beside.read_bytes())
         return stamp_in(self._schema) if len(self.paths) == 1 else {}
 
     def column_at(self, position: int) -> pa.Array:

@@ -22,10 +22,14 @@ Batch = dict[str, pa.Array]
 # file's metadata that pandas reads into them.
 STAMP = "entropy_assets"
 STAMP_IN_FILE = b"PANDAS_ATTRS"
+STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
 
 
-class Header:
+class Header(ABC):
     """A table's column names and row count. `origin` names the table in messages."""
+
+    paths: tuple[Path, ...] = ()
+    delimiter: str | None = None  # set where every cell was read as text
 
     def __init__(self, names: Sequence[object], rows: int, origin: str = "the table") -> None:
         refuse_too_wide(len(names), origin)
@@ -35,6 +39,13 @@ class Header:
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[name_key(name)].append(position)
+
+    @abstractmethod
+    def type_name(self, position: int) -> str: ...
+
+    def stamp(self) -> dict[str, Any]:
+        """What encoding recorded in this table, if it is an encoded one."""
+        return {}
 
     def __contains__(self, name: str) -> bool:
         return name_key(name) in self._positions
@@ -59,9 +70,7 @@ class Header:
             raise DataError(f"The map needs columns that {self.origin} lacks: {listing(absent)}. Add them.")
 
 
-class Table(Header, ABC):
-    """`delimiter` is set where every cell was read as text."""
-
+class Table(Header):
     def __init__(
         self,
         names: Sequence[object],
@@ -79,13 +88,6 @@ class Table(Header, ABC):
 
     @abstractmethod
     def column_at(self, position: int) -> pa.Array: ...
-
-    @abstractmethod
-    def type_name(self, position: int) -> str: ...
-
-    def stamp(self) -> dict[str, Any]:
-        """What encoding recorded in this table, if it is an encoded one."""
-        return {}
 
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
         """Undo any form that the column was read in for speed."""

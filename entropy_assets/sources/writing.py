@@ -11,12 +11,12 @@ import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, is_remote
-from entropy_assets.sources.table import Table
+from entropy_assets.sources.table import Header
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
 
 
-def output_path(out: Location, source: Table) -> Path:
+def output_path(out: Location, source: Header) -> Path:
     """`out`, once it is known to be a file that we can write and do not read."""
     path = as_path(out)
     if not path.name.lower().endswith((".parquet", ".csv", ".csv.gz")):
@@ -47,7 +47,7 @@ def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
             writer.write_table(_inert(batch))
 
 
-def as_written(name: str, table: Table) -> str:
+def as_written(name: str, table: Header) -> str:
     """The name under which a column stands in a file of ours."""
     return re.sub(_FORMULA, r"'\1", name) if table.delimiter else name
 

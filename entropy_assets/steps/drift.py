@@ -96,7 +96,7 @@ def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -
     slot = np.ones_like(cells) if column.axes else cells + lookup.axes[0].lowest
     # A value that the fit never met is drift, whichever group the `unseen` rule lends it.
     novel = np.isin(slot, lookup.novel)
-    position = np.where(novel, len(column.groups), lookup.groups[cells])
+    position = np.where(novel, len(column.groups), lookup.groups[0, cells])
     return pa.table(
         {
             "col": np.full(len(cells), col),

@@ -5,19 +5,21 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.engines.arrays import in_parallel
 from entropy_assets.errors import DataError, listing
+from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
-from entropy_assets.sources import levels
+from entropy_assets.sources import frames, levels
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import STAMP, STAMP_IN_FILE, Batch
 from entropy_assets.sources.values import Values
@@ -41,14 +43,29 @@ class EncodeReport:
     infinite: Counter[str] = field(default_factory=Counter)
     path: Path | None = None
 
+    def in_advance(self) -> dict[str, Any]:
+        """What is known before any row is read, and so can go in a file's schema."""
+        return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold}
+
     def stamp(self) -> dict[str, Any]:
-        counts = {name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")}
-        return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold, **counts}
+        return self.in_advance() | {
+            name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")
+        }
 
     def file_metadata(self) -> dict[bytes, bytes]:
-        """A file's schema is written before its rows are counted, so the counts are left out."""
-        known = {key: value for key, value in self.stamp().items() if not isinstance(value, dict)}
-        return {STAMP_IN_FILE: json.dumps({STAMP: known}).encode()}
+        return {STAMP_IN_FILE: json.dumps({STAMP: self.in_advance()}).encode()}
+
+
+class Encoding(Protocol):
+    """A plan, ready to run on a table."""
+
+    carried: list[str]
+    report: EncodeReport
+
+    def result(self, data: Any) -> Any:
+        """As the kind of table that `data` is."""
+
+    def write(self, path: Path) -> None: ...
 
 
 class Encoder:
@@ -62,9 +79,14 @@ class Encoder:
         self._sources = emap.sources
         self._plan, self._columns, self._folds = plan, columns, folds
 
-    def whole(self) -> Encoded:
-        carried = {name: self._columns.carried(name) for name in self.carried}
-        return carried | self._encode(None, 0, self._columns.table.rows)
+    def result(self, data: Any) -> Any:
+        encoded = {name: self._columns.carried(name) for name in self.carried}
+        encoded |= self._encode(None, 0, self._columns.table.rows)
+        if not isinstance(data, pd.DataFrame) and not is_location(data):
+            return frames.like(data, encoded, self.report.file_metadata())
+        frame = frames.to_pandas(self._columns.table, self.carried, encoded)
+        frame.attrs[STAMP] = self.report.stamp()
+        return frame
 
     def write(self, path: Path) -> None:
         write_batches(self._batches(), path)

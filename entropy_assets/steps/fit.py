@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -11,14 +12,16 @@ from entropy_assets import progress
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
-from entropy_assets.model.plan import FoldMaps
+from entropy_assets.model.plan import FoldMaps, Lookup
 from entropy_assets.model.spec import Spec
-from entropy_assets.sources.table import name_key
-from entropy_assets.steps.assemble import Assembled, assemble, rounded_counts
+from entropy_assets.sources.table import Header, name_key
+from entropy_assets.steps.assemble import assemble, rounded_counts
 from entropy_assets.steps.axes import lay_out_interaction
 from entropy_assets.steps.count import RowCounter, View, as_class_weights, as_tallies
 from entropy_assets.steps.discover import discover_pairs
+from entropy_assets.steps.encode import Encoding
 from entropy_assets.steps.group import Counts, Grouped, group_counts
+from entropy_assets.steps.impute import with_fills
 from entropy_assets.steps.layout import Layout
 from entropy_assets.steps.profile import Profile
 from entropy_assets.steps.select import columns_to_drop
@@ -40,6 +43,7 @@ class Training(ABC):
 
     spec: Spec
     features: list[str]
+    table: Header
 
     @property
     @abstractmethod
@@ -52,9 +56,20 @@ class Training(ABC):
     def counter(self, fold_count: int) -> RowCounter: ...
 
     @abstractmethod
-    def with_fills(self, variants: list[Assembled]) -> list[ColumnMap]: ...
+    def values_at(self, ranks: Mapping[str, np.ndarray]) -> Mapping[str, np.ndarray]:
+        """See `impute.RankedValues`."""
+
+    @abstractmethod
+    def encoder(self, emap: EntropyMap, plan: list[Lookup]) -> Encoding:
+        """For the training rows, out of fold."""
+
+    @abstractmethod
+    def require_folds(self) -> None:
+        """Fail before any long work if rows cannot be given folds."""
 
     def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool, ranked: bool = False) -> Fitted:
+        if with_folds:
+            self.require_folds()
         spec, classes = self.spec, self.classes
         layouts = layouts or self.profile(describe=False).layouts
         fold_count = spec.folds if with_folds else 0
@@ -74,9 +89,11 @@ class Training(ABC):
         columns: list[ColumnMap] = []
         fold_maps, held_out = {}, {}
         for stage_layouts, stage in stages:
-            for col, variants in enumerate(assemble(stage, stage_layouts)):
-                imputing = "imputed" in spec.outputs and not stage_layouts[col].axes
-                full, *by_fold = self.with_fills(variants) if imputing else [column for column, _ in variants]
+            assembled = list(assemble(stage, stage_layouts))
+            maps = [[column for column, _ in variants] for variants in assembled]
+            if "imputed" in spec.outputs:
+                maps = with_fills(assembled, stage_layouts, self.values_at)
+            for col, (full, *by_fold) in enumerate(maps):
                 if full.axes and len(full.groups) == 1 and spec.interactions == "auto":
                     continue
                 columns.append(full)

@@ -1,17 +1,18 @@
 """Training on a table that this machine reads."""
 
+from collections.abc import Mapping
 from functools import cached_property
 
 import numpy as np
 
-from entropy_assets.model.groups import ColumnMap
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.plan import Lookup
 from entropy_assets.model.spec import Spec
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import Table
-from entropy_assets.steps.assemble import Assembled
+from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.fit import Training
 from entropy_assets.steps.folds import assign_folds
-from entropy_assets.steps.impute import with_fills
 from entropy_assets.steps.local_count import LocalCounter
 from entropy_assets.steps.profile import Profile, profile_features
 from entropy_assets.steps.roles import assign_roles
@@ -24,7 +25,7 @@ class LocalTraining(Training):
 
     def __init__(self, table: Table, spec: Spec) -> None:
         self.spec, self.features = assign_roles(table, spec)
-        self.columns = Columns(table, spec)
+        self.table, self.columns = table, Columns(table, spec)
 
     @cached_property
     def target(self) -> Target:
@@ -48,7 +49,16 @@ class LocalTraining(Training):
     def counter(self, fold_count: int) -> LocalCounter:
         return LocalCounter(self.columns, self.target, self.folds if fold_count else None, fold_count)
 
-    def with_fills(self, variants: list[Assembled]) -> list[ColumnMap]:
-        name = variants[0][0].name
-        survey = LocalSurveyor(self.columns, self.target.counted).survey(name, self.spec.for_column(name))
-        return with_fills(survey, variants)
+    def values_at(self, ranks: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
+        surveyor, found = LocalSurveyor(self.columns, self.target.counted), {}
+        for name, wanted in ranks.items():
+            ordered = surveyor.survey(name, self.spec.for_column(name)).ordered
+            if len(finite := ordered[np.isfinite(ordered)]):
+                found[name] = ordered[wanted].clip(finite[0], finite[-1])
+        return found
+
+    def encoder(self, emap: EntropyMap, plan: list[Lookup]) -> Encoder:
+        return Encoder(emap, plan, self.columns, self.folds)
+
+    def require_folds(self) -> None:
+        _ = self.target, self.folds

@@ -12,6 +12,7 @@ from entropy_assets.steps.information import information
 from entropy_assets.steps.layout import RARE_ROWS, special_codes, wants_levels
 from entropy_assets.steps.local import LocalTraining
 from entropy_assets.steps.neighbours import information_of
+from entropy_assets.steps.target import ContinuousTarget
 
 
 def rank_map(emap: EntropyMap, fitted: Fitted | None = None) -> pd.DataFrame:
@@ -34,15 +35,18 @@ def rank_map(emap: EntropyMap, fitted: Fitted | None = None) -> pd.DataFrame:
     return ranking.iloc[order].reset_index(drop=True)
 
 
-def rank_by_neighbours(training: LocalTraining, *, continuous_target: bool) -> pd.DataFrame:
+def rank_by_neighbours(training: LocalTraining) -> pd.DataFrame:
     """Mutual information from the raw values, with no grouping."""
     spec, columns = training.spec, training.columns
-    if continuous_target:
-        target = columns.infer(spec.target or "").mapped(Values.as_floats)
-        counted = np.isfinite(target)
+    try:
+        target, counted, continuous_target = training.target.codes, training.target.counted, False
+    except ContinuousTarget:
+        column = columns.infer(spec.target or "")
+        if column.type == "text":
+            raise
+        target = column.mapped(Values.as_floats)
+        counted, continuous_target = np.isfinite(target), True
         target = target[counted]
-    else:
-        target, counted = training.target.codes, training.target.counted
 
     def prepared(name: str) -> tuple[np.ndarray, bool]:
         options = spec.for_column(name)

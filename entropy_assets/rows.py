@@ -1,0 +1,79 @@
+"""Opens data on the engine that is to touch its rows."""
+
+import sys
+from typing import Any, Literal, Protocol
+
+from entropy_assets.checks import CheckReport, check_table
+from entropy_assets.errors import OptionError
+from entropy_assets.files import is_location
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.opening import find_files, open_table
+from entropy_assets.sources.table import Header, Table, name_key
+from entropy_assets.steps.count import RowCounter
+from entropy_assets.steps.drift import local_batch
+from entropy_assets.steps.encode import Encoder, Encoding
+from entropy_assets.steps.fit import Training
+from entropy_assets.steps.local import LocalTraining
+
+Engine = Literal["local", "spark"]
+ENGINES = ("local", "spark")
+
+
+class Rows(Protocol):
+    """A table, on some engine."""
+
+    @property
+    def table(self) -> Header: ...
+
+    def training(self, spec: Spec) -> Training: ...
+
+    def encoder(self, emap: EntropyMap) -> Encoding: ...
+
+    def batch(self, emap: EntropyMap) -> RowCounter:
+        """Counts the rows for drift."""
+
+    def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
+        """Checks them as an encoded table."""
+
+
+class LocalRows:
+    def __init__(self, table: Table, reading: Reading) -> None:
+        self.table = table
+        self._columns = Columns(table, reading)
+
+    def training(self, spec: Spec) -> LocalTraining:
+        return LocalTraining(self.table, spec)
+
+    def encoder(self, emap: EntropyMap) -> Encoder:
+        return Encoder(emap, emap.plan, self._columns, None)
+
+    def batch(self, emap: EntropyMap) -> RowCounter:
+        return local_batch(emap, self._columns)
+
+    def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
+        return check_table(emap, self.table, rows)
+
+
+def open_rows(data: Any, reading: Reading, engine: str = "local", emap: EntropyMap | None = None) -> Rows:
+    """A Spark DataFrame stays on Spark, whatever `engine` says. `emap` gives new data its columns' types."""
+    if engine not in ENGINES:
+        raise OptionError(f"engine cannot be {engine!r}. Choose local or spark.")
+    if engine == "local" and not is_spark_frame(data):
+        return LocalRows(open_table(data, reading), reading)
+    from entropy_assets.spark.rows import SparkRows
+    from entropy_assets.spark.session import read_with_spark
+    from entropy_assets.spark.table import SparkTable
+
+    if is_spark_frame(data):
+        return SparkRows(SparkTable(data, reading))
+    types = {
+        name_key(slots.column): slots.type for lookup in (emap.plan if emap else ()) for slots in lookup.axes
+    }
+    place = (str(data), find_files(data)[0]) if is_location(data) else ()
+    return SparkRows(SparkTable(read_with_spark(data, reading, types), reading, *place))
+
+
+def is_spark_frame(data: Any) -> bool:
+    return "pyspark.sql" in sys.modules and isinstance(data, sys.modules["pyspark.sql"].DataFrame)

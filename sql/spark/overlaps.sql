@@ -1,0 +1,18 @@
+-- Reads a table with its `stratum`, here the class; returns, for each class and pair of `halves`, the rows in both.
+-- Rows are packed 64 to a word first, so a pair costs one AND for 64 rows.
+
+with words as (
+    select stratum, id >> 6 as block, half, bit_or(shiftleft(cast(upper as bigint), cast(id & 63 as int))) as bits
+    from (
+        select stratum, id, posexplode(array({{ halves | join(", ") }})) as (half, upper)
+        from (select *, monotonically_increasing_id() as id from {{ table }})
+    )
+    group by 1, 2, 3
+)
+
+select stratum, one.half as a, other.half as b, sum(bit_count(one.bits & other.bits)) as row_count
+from (select stratum, collect_list(struct(half, bits)) as packed from words group by stratum, block)
+lateral view explode(packed) as one
+lateral view explode(packed) as other
+where one.half <= other.half
+group by 1, 2, 3
