@@ -19,7 +19,7 @@ lint: .venv/.has-lint .venv/.has-test
 ui: .venv/.has-ui
 	mkdir -p .dagster
 	printf 'telemetry:\n  enabled: false\n' > .dagster/dagster.yaml
-	DAGSTER_HOME="$(CURDIR)/.dagster" DG_DISABLE_TELEMETRY=1 PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --host 127.0.0.1
+	DAGSTER_HOME="$(CURDIR)/.dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --host 127.0.0.1
 
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py

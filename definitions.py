@@ -76,9 +76,11 @@ defs = dg.Definitions.merge(
     dg.Definitions(
         assets=[loan_book, applications, default_model, predictions],
         jobs=[
-            dg.define_asset_job("fit_and_train", "+key:default_model or +key:loans/report"),
             dg.define_asset_job(
-                "score_and_predict", "key:applications or key:loans/scored or key:predictions"
+                "fit_and_train", dg.AssetSelection.assets(default_model, ["loans", "report"]).upstream()
+            ),
+            dg.define_asset_job(
+                "score_and_predict", dg.AssetSelection.assets(applications, ["loans", "scored"], predictions)
             ),
         ],
         executor=dg.in_process_executor,

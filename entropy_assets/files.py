@@ -142,6 +142,11 @@ def write_text(location: Location, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
+def read_bytes(path: Path) -> bytes:
+    """In one request, so that a remote file cannot change between two."""
+    return cast(Any, path).fs.cat_file(cast(Any, path).path, start=0) if is_remote(path) else path.read_bytes()
+
+
 def fetch(path: Path, folder: Path) -> Path:
     """A local copy of a remote file."""
     with reaching(path, "read"), path.open("rb") as remote, (folder / path.name).open("wb") as local:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
-from entropy_assets.files import Location, as_path, reaching, write_text
+from entropy_assets.files import Location, as_path, reaching, read_bytes, write_text
 from entropy_assets.model.entropy_map import EntropyMap
 
 _VERSION = re.compile(r"[0-9a-f]{16}")
@@ -70,7 +70,7 @@ class MapStore:
         with reaching(pointer, "read"):
             if not pointer.exists():
                 return None
-            text = pointer.read_bytes()
+            text = read_bytes(pointer)
         try:
             return str(json.loads(text)["version"])
         except (ValueError, KeyError, TypeError) as error:

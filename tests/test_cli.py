@@ -13,6 +13,7 @@ def command(*arguments):
 @pytest.fixture
 def folder(loans, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ENTROPY_ASSETS_THREADS", "2")  # so that it is restored after --threads
     loans.to_csv("loans.csv", index=False)
     return tmp_path
 
@@ -121,3 +122,33 @@ def test_run_succeeds_on_every_public_table(public_data, tmp_path):
             for f in (f"as_published/{published}.csv", f"tables/{table}.parquet")
         )
         assert len({emap.version for emap in maps}) == 1, published
+
+
+def test_approve_compare_roll_back_and_watch(folder, loans):
+    def output(*arguments):
+        result = command(*arguments)
+        assert result.exit_code == 0, result.output
+        return result.stdout
+
+    store = ea.MapStore("out/maps")
+    store.promote(old := store.put(ea.fit(loans, target="bad", max_groups=2)))
+    output("run", "loans.csv", "--target", "bad", "--out", "out", "--promotion", "manual")
+    assert store.current_version() == old
+    assert "max_groups" in output("diff", "current", "latest", "--store", "out/maps")
+    assert store.versions()[-1] in output("promote", "out/maps", "latest", "--note", "approved")
+    assert "approved" in output("versions", "out/maps")
+    assert old in output("promote", "out/maps", old)
+    assert old in output("sql", "out/maps", "--table", "loans")
+    assert "passed" in output("drift", "out/maps", "loans.csv", "--groups")
+    output("report", "out/maps", "--out", "report.html")
+    assert old in (folder / "report.html").read_text()
+    assert (
+        output("--threads", "1", "rank", "loans.csv", "--target", "bad", "--features", "age,income").split("─\n")[1].split()[0]
+        == "income"
+    )
+
+    loans.assign(age=None).to_csv("broken.csv", index=False)
+    collapsed = command("drift", "out/maps", "broken.csv")
+    assert collapsed.exit_code == 1
+    assert "FAILED  no_collapse       column 'age'" in collapsed.stdout
+    assert command("drift", "out/maps", "broken.csv", "--stop-on", "").exit_code == 0

@@ -1,5 +1,7 @@
 import os
 import runpy
+import subprocess
+import sys
 from pathlib import Path
 
 import dagster as dg
@@ -14,6 +16,7 @@ from tests.checks.corruptions import MAP_FAULTS, TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run
 from tests.tables import LOANS
 
+EXAMPLE = Path(__file__).parents[2] / "definitions.py"
 STEPS = ["source", "profile", "groups", "map", "encoded"]
 
 
@@ -153,8 +156,27 @@ def test_the_schedule_requests_the_job(defs):
     assert (schedule.job_name, schedule.cron_schedule) == ("loans_fit", "0 2 1 * *")
 
 
-def test_the_example_trains_a_model_that_predicts(tmp_path, monkeypatch):
+def test_the_example_fits_trains_scores_and_predicts(tmp_path, monkeypatch):
     monkeypatch.setenv("ENTROPY_EXAMPLE_ROOT", str(tmp_path))
-    defs = runpy.run_path(str(Path(__file__).parents[2] / "definitions.py"))["defs"]
+    defs = runpy.run_path(str(EXAMPLE))["defs"]
     dg.Definitions.validate_loadable(defs)
-    assert made(run(defs, "fit_and_train"))["default_model"].metadata["held_out_auc"].value > 0.75
+    with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
+        trained = made(run(defs, "fit_and_train", instance=instance))
+        predicted = made(run(defs, "score_and_predict", instance=instance, partition_key="2026-03-01"))
+    assert trained["default_model"].metadata["held_out_auc"].value > 0.75
+    assert Path(trained["report"].metadata["path"].value).is_file()
+    assert predicted["predictions"].metadata["mean_risk"].value == pytest.approx(0.2, abs=0.02)
+
+
+def test_loading_the_example_reads_no_data_and_no_heavy_library(tmp_path):
+    program = f"""
+import runpy, sys
+runpy.run_path({str(EXAMPLE)!r})["defs"].get_repository_def()
+assert not {{"great_expectations", "sklearn", "pyspark"}} & set(sys.modules)
+"""
+    subprocess.run(
+        [sys.executable, "-c", program],
+        env=os.environ | {"ENTROPY_EXAMPLE_ROOT": str(tmp_path / "out")},
+        check=True,
+    )
+    assert not (tmp_path / "out").exists()

@@ -1,0 +1,92 @@
+from concurrent.futures import ThreadPoolExecutor
+from uuid import uuid4
+
+import pandas as pd
+import pytest
+from click.testing import CliRunner
+
+import entropy_assets as ea
+from entropy_assets.cli import main
+from entropy_assets.dagster import build_entropy_definitions
+from entropy_assets.files import as_path
+from tests.dagster.running import run
+from tests.tables import LOANS
+
+pytestmark = pytest.mark.xdist_group("s3")
+
+
+@pytest.fixture
+def bucket(s3_server):
+    as_path(url := f"s3://tests-{uuid4().hex[:8]}").fs.mkdir(url)
+    return url
+
+
+def test_sources_store_and_outputs_live_in_a_bucket(bucket, loans, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for at, part in enumerate((loans[:1500], loans[1500:])):
+        as_path(f"{bucket}/raw/{at}.parquet").write_bytes(part.to_parquet())
+    as_path(f"{bucket}/new.csv").write_text(loans[:50].to_csv(index=False))
+    for arguments in (
+        ["run", f"{bucket}/raw/*.parquet", "--target", "bad", "--keys", "loan_id", "--out", f"{bucket}/out"],
+        ["encode", f"{bucket}/out/maps", f"{bucket}/new.csv", "--out", f"{bucket}/new.parquet"],
+        ["versions", f"{bucket}/out/maps"],
+    ):
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, result.output
+    emap, train = ea.fit_encode(loans, **LOANS)
+    assert ea.MapStore(f"{bucket}/out/maps").current() == emap
+    assert pd.read_parquet(f"{bucket}/out/encoded.parquet").equals(train)
+    assert pd.read_parquet(f"{bucket}/new.parquet").equals(ea.encode(emap, loans[:50]))
+    assert not list(tmp_path.iterdir())
+
+
+def test_credentials_reach_no_file_metadata_or_log(bucket, loans):
+    from upath import UPath
+
+    root = UPath(f"{bucket}/out", key="dummy-key-id", secret="dummy-secret")
+    (source := root.parent / "loans.parquet").write_bytes(loans.to_parquet())
+    result = run(build_entropy_definitions("loans", source=source, spec=LOANS, root=root), "loans_fit")
+    assert "dummy" not in repr(result.all_events)
+    assert not any(b"dummy" in path.read_bytes() for path in root.glob("**/*") if path.is_file())
+    with pytest.raises(ea.EntropyAssetsError, match="must not hold credentials") as error:
+        ea.fit("s3://dummy-key-id:dummy-secret@bucket/loans.csv", **LOANS)
+    assert "dummy" not in str(error.value)
+
+
+def test_a_failed_upload_leaves_the_store_whole(bucket, loans, monkeypatch):
+    store, old, new = ea.MapStore(f"{bucket}/maps"), ea.fit(loans[:2000], **LOANS), ea.fit(loans, **LOANS)
+    store.promote(store.put(old))
+    files, call = type(store.folder.fs), type(store.folder.fs)._call_s3
+
+    async def dropping_uploads(self, method, *arguments, **options):
+        if method == "put_object" and "/log/" not in options["Key"]:
+            raise ConnectionResetError("the connection dropped")
+        return await call(self, method, *arguments, **options)
+
+    for step in (lambda: store.put(new), lambda: store.promote(new.version)):
+        with (
+            monkeypatch.context() as patch,
+            pytest.raises(ea.EntropyAssetsError, match=r"Cannot write s3://.*dropped"),
+        ):  # noqa: PT012
+            patch.setattr(files, "_call_s3", dropping_uploads)
+            step()
+        assert store.current() == old
+        assert old in [store.get(version) for version in store.versions()]
+        step()
+    assert store.current() == new
+
+
+def test_promotions_at_once_leave_one_whole_winner(bucket, loans):
+    store = ea.MapStore(f"{bucket}/maps")
+    versions = [store.put(ea.fit(loans[: 2000 + at], **LOANS)) for at in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(store.promote, versions))
+    assert store.current().version in versions
+    assert sorted(store.history().query("event == 'promoted'")["version"]) == sorted(versions)
+
+
+def test_an_absent_bucket_is_named(s3_server, loans):
+    with pytest.raises(ea.EntropyAssetsError, match="s3://absent"):
+        ea.fit("s3://absent/loans.csv", **LOANS)
+    with pytest.raises(ea.EntropyAssetsError, match="Cannot write s3://absent"):
+        ea.fit(loans, **LOANS).save("s3://absent/map.json")
