@@ -2,7 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 export DAGSTER_DISABLE_TELEMETRY := 1
 
-.PHONY: demo test lint ui bench quality
+# Tests of Spark, object storage, PostgreSQL and the UI skip unless `make integration` has run.
+.PHONY: integration demo test lint ui bench quality
 
 demo: .venv/.has-core
 	$(BIN)/entropy-assets demo
@@ -10,7 +11,9 @@ demo: .venv/.has-core
 test: .venv/.has-test
 	$(BIN)/pytest -n 2
 
-lint: .venv/.has-lint .venv/.has-test
+integration: .venv/.has-integration
+
+lint: .venv/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -23,6 +26,7 @@ ui: .venv/.has-ui
 
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/scale.py
 
 quality: .venv/.has-bench
 	$(BIN)/python benchmarks/quality.py $(TABLES)

@@ -26,7 +26,6 @@ from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
 import entropy_assets as ea
 
 FOLDS = 4
-PEERS = ("optbinning", "TargetEncoder", "one-hot")
 
 
 def text_columns(X):
@@ -85,6 +84,7 @@ def lightgbm(X, y, X_test):
 
 METHODS = {
     "entropy-assets": ours,
+    "interactions": partial(ours, interactions="auto"),
     "entropy alone": partial(ours, outputs=["entropy"]),
     "optbinning": optbinning,
     "TargetEncoder": partial(
@@ -115,12 +115,14 @@ def tables(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seed", type=int, default=0, help="shuffles the held-out folds")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     scores = {
-        (name, label): held_out(method, X, y, arguments.seed)
+        (name, label): np.mean([held_out(method, X, y, seed) for seed in arguments.seeds], axis=0)
         for name, X, y in tables(arguments.folder)
         for label, method in METHODS.items()
     }

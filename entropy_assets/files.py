@@ -144,7 +144,9 @@ def write_text(location: Location, text: str) -> None:
 
 def read_bytes(path: Path) -> bytes:
     """In one request, so that a remote file cannot change between two."""
-    return cast(Any, path).fs.cat_file(cast(Any, path).path, start=0) if is_remote(path) else path.read_bytes()
+    return (
+        cast(Any, path).fs.cat_file(cast(Any, path).path, start=0) if is_remote(path) else path.read_bytes()
+    )
 
 
 def fetch(path: Path, folder: Path) -> Path:

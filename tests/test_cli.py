@@ -143,7 +143,9 @@ def test_approve_compare_roll_back_and_watch(folder, loans):
     output("report", "out/maps", "--out", "report.html")
     assert old in (folder / "report.html").read_text()
     assert (
-        output("--threads", "1", "rank", "loans.csv", "--target", "bad", "--features", "age,income").split("─\n")[1].split()[0]
+        output("--threads", "1", "rank", "loans.csv", "--target", "bad", "--features", "age,income")
+        .split("─\n")[1]
+        .split()[0]
         == "income"
     )
 

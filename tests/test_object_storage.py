@@ -67,7 +67,7 @@ def test_a_failed_upload_leaves_the_store_whole(bucket, loans, monkeypatch):
         with (
             monkeypatch.context() as patch,
             pytest.raises(ea.EntropyAssetsError, match=r"Cannot write s3://.*dropped"),
-        ):  # noqa: PT012
+        ):
             patch.setattr(files, "_call_s3", dropping_uploads)
             step()
         assert store.current() == old

@@ -25,7 +25,7 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
                 duck, "render", lambda name, **shape: rendered.append(name) or render(name, **shape)
             )
             ea.fit_encode(table, target="bad", folds=folds)
-        return rendered
+        return sorted(rendered)
 
     narrow = statements(loans[["age", "purpose", "bad"]], folds=2)
     assert {"group/optimal", "group/merge"} <= set(narrow)

@@ -43,6 +43,10 @@ def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
     return numbers.to_numpy(), None
 
 
+def count_infinite(floats: pa.Array) -> int:
+    return int(np.count_nonzero(np.isinf(floats.to_numpy(zero_copy_only=False))))
+
+
 def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
     """For each value, 1 + the number of edges below it."""
     always_below, comparable = _in_type_of(values, edges)

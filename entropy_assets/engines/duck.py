@@ -1,6 +1,7 @@
 """DuckDB sessions that run the statements in `sql/`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -15,7 +16,10 @@ from scipy.special import chdtrc
 from entropy_assets import settings
 from entropy_assets.engines.dialects import DUCKDB
 
+Step = tuple[str, dict[str, Any]]  # a statement and its parameters
+
 _ROWS_IN_BATCH = 1 << 17
+_QUIET = "set enable_progress_bar = false"
 
 
 @cache
@@ -39,14 +43,29 @@ class Session:
     def __init__(self, connection: duckdb.DuckDBPyConnection, shape: dict[str, Any]) -> None:
         self._connection = connection
         self._shape = shape
+        self._registered: dict[str, Any] = {}
 
     def register(self, **tables: pa.Table | pa.RecordBatchReader) -> None:
+        self._registered |= tables
         for name, table in tables.items():
             self._connection.register(name, table)
 
     def run(self, statement: str, **parameters: Any) -> None:
         with _naming(statement):
             self._connection.execute(render(statement, **self._shape), parameters or None)
+
+    def run_beside(self, own: Sequence[Step], other: Sequence[Step]) -> None:
+        """Run two independent lists of statements at once. On small tables each keeps only one core busy."""
+        if not (own and other) or settings.threads() == 1:
+            self._run_all([*own, *other])
+            return
+        with self._connection.cursor() as cursor, ThreadPoolExecutor(1) as pool:
+            cursor.execute(_QUIET)
+            twin = Session(cursor, self._shape)
+            twin.register(**self._registered)
+            beside = pool.submit(twin._run_all, other)
+            self._run_all(own)
+            beside.result()
 
     def query(self, statement: str, **parameters: Any) -> pa.Table:
         with _naming(statement):
@@ -64,6 +83,10 @@ class Session:
             "chi_square_tail", _chi_square_tail, ["DOUBLE", "DOUBLE"], "DOUBLE", type="arrow"
         )
         self.run("statistics")
+
+    def _run_all(self, steps: Sequence[Step]) -> None:
+        for statement, parameters in steps:
+            self.run(statement, **parameters)
 
     def _relation(self, statement: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyRelation:
         return self._connection.sql(render(statement, **self._shape), params=parameters or None)
@@ -94,7 +117,7 @@ def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnectio
         if limit := settings.memory_bytes():
             config["memory_limit"] = f"{limit // 2}B"  # the other half is for the columns being read
         with duckdb.connect(config=config) as connection:
-            connection.execute("set enable_progress_bar = false")
+            connection.execute(_QUIET)
             if path:
                 # Attached, the file may also be open in this process under other settings.
                 connection.execute(

@@ -19,6 +19,7 @@ Special = Mapping[str, Sequence[str]]
 
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
+_MOST_CELLS_KEPT_CODED = 100_000_000
 _ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
@@ -29,6 +30,7 @@ class Columns:
         self.table = table
         self.parser = Parser(table, reading)
         self._reading = reading
+        self._coded: dict[str, pa.Array] = {}
         self._parsed: dict[tuple[str, ValueType], Values] = {}
 
     def infer(self, name: str, special: Special | None = None, kind: Kind | None = None) -> Column:
@@ -37,7 +39,7 @@ class Columns:
         if first.type == "text" and (parsed := self._guess(name, first, special, kind)):
             return Column(parsed.type, self.table.rows, lambda: [parsed])
         if len(first.data) == self.table.rows:
-            whole = [self._with_special(first, special)]
+            whole = [self._with_special(self._coded_once(name, first), special)]
             return Column(first.type, self.table.rows, lambda: whole)
         return self._by_parts(name, first.type, lambda raw: self._with_special(as_stored(name, raw), special))
 
@@ -48,7 +50,7 @@ class Columns:
 
         def parts() -> Iterator[Values]:
             start = 0
-            for raw in self.table.parts(name):
+            for raw in [self._coded[name]] if name in self._coded else self.table.parts(name):
                 yield self.read_part(name, value_type, special, raw, start)
                 start += len(raw)
 
@@ -105,6 +107,23 @@ class Columns:
             and not self.parser.marks_missing_numbers(marker)
         ]
         return pc.and_not(marked, pc.is_in(found, pa.array(real, levels.TEXT)))
+
+    def raw(self, name: str) -> pa.Array:
+        return self._coded[name] if name in self._coded else self.table.column(name)
+
+    def _coded_once(self, name: str, values: Values) -> Values:
+        """Hashing text is the dearest part of a pass, so its codes are kept for the next, if they are small."""
+        cells = self.table.rows * len(self.table.names)
+        if (
+            values.type != "text"
+            or pa.types.is_dictionary(values.data.type)
+            or cells > _MOST_CELLS_KEPT_CODED
+        ):
+            return values
+        coded = values.data.dictionary_encode()
+        if 4 * len(coded.dictionary) < len(coded):
+            self._coded[name] = coded
+        return Values("text", coded)
 
     def _by_parts(self, name: str, value_type: ValueType, typed: Callable[[pa.Array], Values]) -> Column:
         return Column(value_type, self.table.rows, lambda: map(typed, self.table.parts(name)))

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.engines.arrays import in_parallel
+from entropy_assets.engines.arrays import count_infinite, in_parallel
 from entropy_assets.errors import DataError, listing
 from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
@@ -109,7 +109,7 @@ class Encoder:
         def one(lookup: Lookup) -> Encoded:
             located = []
             for slots in lookup.axes:
-                part = batch[slots.column] if batch else self._columns.table.column(slots.column)
+                part = batch[slots.column] if batch else self._columns.raw(slots.column)
                 values = self._columns.read_part(slots.column, slots.type, slots.special, part, start)
                 located.append(locate(values, slots, self._columns.parser.markers))
             if len(located) == 1:
@@ -124,7 +124,7 @@ class Encoder:
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
         name = lookup.axes[0].column
-        met = {slot: np.count_nonzero(located == slot) for slot in (MISSING, UNSEEN)}
+        met = {MISSING: len(located) - np.count_nonzero(located), UNSEEN: np.count_nonzero(located == UNSEEN)}
         novel = [slot for slot in lookup.novel if met[slot]]
         if novel and lookup.refuse_novel:
             indices, spelled = values.coded()
@@ -136,7 +136,7 @@ class Encoder:
         self.report.missing[name] += int(met[MISSING])
         self.report.unseen[name] += int(met[UNSEEN]) if UNSEEN in novel else 0
         if pa.types.is_floating(values.data.type):
-            self.report.infinite[name] += pc.is_inf(values.data).true_count
+            self.report.infinite[name] += count_infinite(values.data)
 
 
 def _look_up(lookup: Lookup, located: list[np.ndarray], folds: np.ndarray | None) -> Encoded:

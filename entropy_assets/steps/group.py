@@ -6,17 +6,15 @@ from typing import Any
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.duck import Step, session
 from entropy_assets.model.slots import strides_of
 from entropy_assets.model.spec import Spec
-from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Trial
+from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Method, Trial
 from entropy_assets.steps.target import Classes
 
 # The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
 PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
-_PREPARE = ("samples", "cells", "units", "atoms", "buckets", "signal", "results")
-_CONCLUDE = ("proposals", "missing", "groups", "choose")
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
 _OFTEN_EMPTY = {"smoothing": pa.float64(), "others_slot": pa.int32()}
@@ -61,11 +59,8 @@ def group_counts(
         pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema})
     )
     pins = [(col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()]
-    stages = _stages({trial.method for *_, trial in numbered}, any(row["trended"] for row in settings))
-    parameters: dict[str, dict[str, Any]] = {
-        "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
-        "optimal": PENALTY,
-    }
+    methods = {trial.method for *_, trial in numbered}
+    stages = _stages(methods, any(row["trended"] for row in settings), counts, spec)
 
     with session(classes=len(classes.names), folds=counts.folds) as database:
         database.load_statistics()
@@ -73,30 +68,45 @@ def group_counts(
         database.register(
             tallies=counts.tallies, class_weights=counts.class_weights, trials=trials, pinned=pinned
         )
-        if "leaves" in stages:
+        if "leaves" in methods:
             database.register(axes=_axes(layouts))
-        for name in progress.tracked("Grouping", stages, len(stages)):
-            database.run(f"group/{name}", **parameters.get(name, {}))
-        database.run("score/groups", nats_per_unit=spec.nats_per_unit)
+        for stage in progress.tracked("Grouping", stages, len(stages)):
+            database.run_beside(*stage)
         gains = (
             database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
         )
         groups = database.table("scores").drop_columns(["prior", "cushioned"])
-        return Grouped(groups, database.query("score/evidence"), {row["col"]: row["gain"] for row in gains})
+        return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
 
 
-def _stages(methods: set[str], trended: bool) -> list[str]:
-    wanted = [
-        (["trend"], trended),
-        (["smoothing", "anchors"], True),
-        (["rungs"], methods & {"optimal", "ranked", "tree", "mdlp"}),
-        (["optimal"], methods & {"optimal", "ranked"}),
-        (["retry", "rungs", "optimal"], trended),
-        (["tree"], methods & {"tree", "mdlp"}),
-        (["merge"], "merge" in methods),
-        (["grid", "leaves"], "leaves" in methods),
+def _stages(
+    methods: set[Method], trended: bool, counts: Counts, spec: Spec
+) -> list[tuple[list[Step], list[Step]]]:
+    """The statements that these methods need, in stages. The two lists of a stage do not depend on each other."""
+    parameters: dict[str, dict[str, Any]] = {
+        "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
+        "optimal": PENALTY,
+    }
+
+    def steps(*names: str, needed: object = True) -> list[Step]:
+        return [(f"group/{name}", parameters.get(name, {})) for name in names if needed]
+
+    cutting = [
+        *steps("rungs", needed=methods & {"optimal", "ranked", "tree", "mdlp"}),
+        *steps("optimal", needed=methods & {"optimal", "ranked"}),
+        *steps("retry", "rungs", "optimal", needed=trended),
+        *steps("tree", needed=methods & {"tree", "mdlp"}),
     ]
-    return [*_PREPARE, *(name for names, needed in wanted if needed for name in names), *_CONCLUDE]
+    joining = steps("merge", needed="merge" in methods) + steps("grid", "leaves", needed="leaves" in methods)
+    return [
+        (steps("samples"), steps("results")),
+        (steps("cells"), steps("units")),
+        (steps("atoms", "buckets"), []),
+        (steps("trend", needed=trended) + steps("smoothing", "anchors"), steps("signal")),
+        (cutting, joining),
+        (steps("proposals", "missing", "groups", "choose"), []),
+        ([("score/groups", {"nats_per_unit": spec.nats_per_unit})], [("score/evidence", {})]),
+    ]
 
 
 def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:

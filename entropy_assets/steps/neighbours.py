@@ -103,15 +103,15 @@ def _kraskov(x: np.ndarray, y: np.ndarray, neighbours: int) -> float:
 
     if len(x) <= neighbours:
         return 0.0
-    points = np.column_stack([x, y])
-    tree = cKDTree(points, balanced_tree=False, compact_nodes=False)
+    by_x = np.argsort(x)
+    points = np.column_stack([x[by_x], y[by_x]])
+    tree = cKDTree(points, balanced_tree=False)
     radii = np.empty(len(x))
     # Asking in the tree's own order keeps the search in cache.
-    radii[tree.indices] = tree.query(points[tree.indices], k=[neighbours + 1], p=np.inf)[0][:, 0]
-    marginal = sum(
-        _mean_digamma(_closer_than(axis[order := np.argsort(axis)], radii[order])) for axis in (x, y)
-    )
-    return max(float(digamma(len(x)) + digamma(neighbours) - marginal), 0.0)
+    radii[tree.indices] = tree.query(points.take(tree.indices, axis=0), k=[neighbours + 1], p=np.inf)[0][:, 0]
+    by_y = np.argsort(y[by_x])
+    in_x, in_y = _closer_than(x[by_x], radii), _closer_than(points[by_y, 1], radii[by_y])
+    return max(float(digamma(len(x)) + digamma(neighbours) - _mean_digamma(in_x) - _mean_digamma(in_y)), 0.0)
 
 
 def _distance_to_neighbour(ordered: np.ndarray, k: int) -> np.ndarray:

@@ -12,7 +12,6 @@ with scored as (
             / sum(size) over (partition by col, fold) as midrank
         from buckets
         semi join (from units where trended) using (col, fold)
-        semi join (from signal where split) using (col, fold)
         where view = 'fine'
         qualify count(*) over (partition by col, fold) >= 6  -- a curve through fewer would say nothing new
     )

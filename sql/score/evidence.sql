@@ -1,6 +1,7 @@
--- Returns a row for each column and fold with the reasons behind its chosen groups: the test for signal, where
+-- Makes `evidence`, a row for each column and fold with the reasons behind its chosen groups: the test for signal, where
 -- missing went, and, for the full sample, each merge and each trial's goodness of fit.
 
+create table evidence as
 with merges as (
     select unit, list(merged order by round, id) as merges
     from clusters

@@ -1,0 +1,95 @@
+"""Seconds for every feature and interface, at two sizes ten times apart.
+
+python benchmarks/features.py [ROWS ...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+from workloads import mixed
+
+import entropy_assets as ea
+from entropy_assets.dagster import build_entropy_definitions
+from entropy_assets.sklearn import EntropyEncoder
+
+os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
+
+
+def python(*arguments):
+    return partial(subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True)
+
+
+def jobs(table, folder):
+    fit = partial(ea.fit, table, target="y")
+    emap, encoded = ea.fit_encode(table, target="y")
+    emap.save(saved := folder / "map.json")
+    table.to_parquet(parquet := folder / "t.parquet")
+    duckdb.from_df(table).write_csv(str(csv := folder / "t.csv"))
+    (untidy := folder / "untidy.csv").write_bytes(b"A title\n" + csv.read_bytes())
+    with duckdb.connect(database := folder / "t.duckdb") as connection:
+        connection.from_df(table).create("t")
+    (imports := folder / "imports.py").write_text("import dagster, great_expectations")
+    definitions = build_entropy_definitions(
+        "t", source=parquet, spec={"target": "y"}, root=folder / "dagster"
+    )
+    quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
+    command = partial(python, "-m", "entropy_assets")
+    ea.check(ea.fit(table[:100], target="y"))  # loads Great Expectations
+    return {
+        "profile": partial(ea.profile, table, target="y"),
+        "fit": fit,
+        **{
+            f"fit, cuts={cuts}": partial(fit, cuts=cuts)
+            for cuts in ("median", "quantile", "chimerge", "mdlp", "tree", "search")
+        },
+        **{f"fit, merge={merge}": partial(fit, merge=merge) for merge in ("proportion", "none")},
+        "fit, monotonic=auto": partial(
+            fit, columns={name: {"monotonic": "auto"} for name in table if name[0] == "n"}
+        ),
+        "fit, interactions=auto": partial(fit, interactions="auto"),
+        "fit, select_top=10": partial(fit, select_top=10),
+        "fit_encode": partial(ea.fit_encode, table, target="y"),
+        "encode": partial(ea.encode, emap, table),
+        "rank": partial(ea.rank, table, target="y"),
+        "check": partial(ea.check, emap, encoded),
+        "drift": partial(ea.drift, emap, table),
+        "write_report": partial(ea.write_report, emap, folder / "report.html"),
+        "save and load": lambda: (emap.save(saved), ea.EntropyMap.load(saved)),
+        "EntropyEncoder.fit_transform": partial(
+            EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]
+        ),
+        **{
+            f"fit from {path.name}": partial(ea.fit, path, target="y")
+            for path in (parquet, database, csv, untidy)
+        },
+        "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
+            "create table t as from read_csv(?)", [str(csv)]
+        ),
+        "Dagster job": partial(definitions.resolve_job_def("t_fit").execute_in_process, run_config=quiet),
+        "CLI fit": command("fit", parquet, "--target", "y", "--out", saved),
+        "CLI encode": command("encode", saved, parquet, "--out", folder / "encoded.parquet"),
+        "CLI run": command("run", parquet, "--target", "y", "--out", folder / "run"),
+        "(importing Dagster and GX alone)": python(imports),
+    }
+
+
+def main():
+    seconds = {}
+    for rows in map(int, sys.argv[1:] or (50_000, 500_000)):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, job in jobs(mixed(rows, seed=1), Path(folder)).items():
+                start = time.perf_counter()
+                job()
+                seconds[name, f"{rows:,} rows"] = time.perf_counter() - start
+    print(pd.Series(seconds).unstack(sort=False).to_string(float_format="{:.2f}".format))
+
+
+if __name__ == "__main__":
+    main()
