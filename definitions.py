@@ -42,8 +42,10 @@ def default_model(encoded: pd.DataFrame, emap: ea.EntropyMap) -> dg.Output:
     model = LogisticRegression(max_iter=1000).fit(encoded[emap.feature_names], encoded[demo.TARGET])
     held_out = ea.encode(emap, demo.synthetic_loans(5_000, seed=1))
     auc = roc_auc_score(held_out[demo.TARGET], model.predict_proba(held_out[emap.feature_names])[:, 1])
-    shown = {"held_out_auc": float(auc), "map_version": emap.version}
-    return dg.Output({"model": model, "map_version": emap.version}, metadata=shown)
+    return dg.Output(
+        {"model": model, "map_version": emap.version},
+        metadata={"held_out_auc": float(auc), "map_version": emap.version},
+    )
 
 
 @dg.asset(
@@ -56,9 +58,7 @@ def predictions(scored: pd.DataFrame, default_model: dict) -> dg.Output:
     """Each application's probability of default, with the version of the map behind it."""
     model, version = default_model["model"], scored.attrs["entropy_assets"]["version"]
     if version != default_model["map_version"]:
-        raise dg.Failure(
-            f"The batch was encoded by map {version}, and the model trained on another. Run both again."
-        )
+        raise dg.Failure(f"The batch was encoded by map {version}, and the model trained on another. Run both again.")
     risk = model.predict_proba(scored[model.feature_names_in_])[:, 1]
     return dg.Output(
         scored[[demo.KEY]].assign(risk=risk, map_version=version), metadata={"mean_risk": float(risk.mean())}

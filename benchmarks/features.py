@@ -36,9 +36,7 @@ def jobs(table, folder):
     with duckdb.connect(database := folder / "t.duckdb") as connection:
         connection.from_df(table).create("t")
     (imports := folder / "imports.py").write_text("import dagster, great_expectations")
-    definitions = build_entropy_definitions(
-        "t", source=parquet, spec={"target": "y"}, root=folder / "dagster"
-    )
+    definitions = build_entropy_definitions("t", source=parquet, spec={"target": "y"}, root=folder / "dagster")
     quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
     command = partial(python, "-m", "entropy_assets")
     ea.check(ea.fit(table[:100], target="y"))  # loads Great Expectations
@@ -50,9 +48,7 @@ def jobs(table, folder):
             for cuts in ("median", "quantile", "chimerge", "mdlp", "tree", "search")
         },
         **{f"fit, merge={merge}": partial(fit, merge=merge) for merge in ("proportion", "none")},
-        "fit, monotonic=auto": partial(
-            fit, columns={name: {"monotonic": "auto"} for name in table if name[0] == "n"}
-        ),
+        "fit, monotonic=auto": partial(fit, columns={name: {"monotonic": "auto"} for name in table if name[0] == "n"}),
         "fit, interactions=auto": partial(fit, interactions="auto"),
         "fit, select_top=10": partial(fit, select_top=10),
         "fit_encode": partial(ea.fit_encode, table, target="y"),
@@ -62,13 +58,8 @@ def jobs(table, folder):
         "drift": partial(ea.drift, emap, table),
         "write_report": partial(ea.write_report, emap, folder / "report.html"),
         "save and load": lambda: (emap.save(saved), ea.EntropyMap.load(saved)),
-        "EntropyEncoder.fit_transform": partial(
-            EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]
-        ),
-        **{
-            f"fit from {path.name}": partial(ea.fit, path, target="y")
-            for path in (parquet, database, csv, untidy)
-        },
+        "EntropyEncoder.fit_transform": partial(EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]),
+        **{f"fit from {path.name}": partial(ea.fit, path, target="y") for path in (parquet, database, csv, untidy)},
         "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
             "create table t as from read_csv(?)", [str(csv)]
         ),

@@ -72,7 +72,8 @@ def main():
                     (after - was) / 1e6 for after, was in zip(task_totals(events), before, strict=True)
                 )
                 print(
-                    f"{millions}M rows {method.__name__:<9}{seconds:7.1f} s, {shuffled:.0f} MB shuffled, {returned:.0f} MB to the driver",
+                    f"{millions}M rows {method.__name__:<9}{seconds:7.1f} s,",
+                    f"{shuffled:.0f} MB shuffled, {returned:.0f} MB to the driver",
                     flush=True,
                 )
         spark.stop()

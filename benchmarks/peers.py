@@ -85,11 +85,7 @@ class Fastbinning:
 class TargetEncoded:
     def fit_encode(self, table):
         X, text = table.drop(columns="y"), text_columns(table)
-        bins = make_pipeline(
-            SimpleImputer(strategy="constant", fill_value=-99), KBinsDiscretizer(16, encode="ordinal")
-        )
-        columns = make_column_transformer(
-            (bins, [name for name in X if name not in text]), remainder="passthrough"
-        )
+        bins = make_pipeline(SimpleImputer(strategy="constant", fill_value=-99), KBinsDiscretizer(16, encode="ordinal"))
+        columns = make_column_transformer((bins, [name for name in X if name not in text]), remainder="passthrough")
         steps = make_pipeline(columns, TargetEncoder(cv=KFold(5))).set_output(transform="pandas")
         return steps.fit_transform(X, table["y"])

@@ -64,8 +64,7 @@ def scikit_learn(X, y, X_test, encoder):
         sparse_threshold=0,
     )
     X, X_test = (
-        rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)"))
-        for rows in (X, X_test)
+        rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)")) for rows in (X, X_test)
     )
     return regression(steps.fit_transform(X, y), y, steps.transform(X_test))
 
@@ -115,9 +114,7 @@ def tables(folder):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument(
-        "--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds"
-    )
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)

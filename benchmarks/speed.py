@@ -58,18 +58,10 @@ def mutual_information(name):
 JOBS = {
     "fit, 1M × 30": (fitting(main_table), Ours, {Fastbinning: 2, Optbinning: 20}),
     "encode, 1M × 30": (encoding(None), Ours, {Fastbinning: 2, Optbinning: 10}),
-    "fit_encode, 1M × 30": (
-        lambda encoder: partial(encoder().fit_encode, main_table()),
-        Ours,
-        {TargetEncoded: 4},
-    ),
+    "fit_encode, 1M × 30": (lambda encoder: partial(encoder().fit_encode, main_table()), Ours, {TargetEncoded: 4}),
     "fit, 10,000 × 30": (fitting(lambda: mixed(10_000)), Ours, {Optbinning: 5}),
     "encode, one row": (encoding(1), Ours, {Optbinning: 2}),
-    "fit, 20,000 × 2,000": (
-        fitting(lambda: mixed(20_000, 1400, (2, 5, 12, 40, 100) * 120)),
-        Ours,
-        {Optbinning: 10},
-    ),
+    "fit, 20,000 × 2,000": (fitting(lambda: mixed(20_000, 1400, (2, 5, 12, 40, 100) * 120)), Ours, {Optbinning: 10}),
     "fit, 10 classes": (fitting(lambda: mixed(1_000_000, classes=10)), Ours, {Optbinning: 10}),
     "fit, 100,000 levels": (fitting(lambda: mixed(1_000_000, 0, (100_000,))), Ours, {Optbinning: 10}),
     "mutual_info_classif": (mutual_information("mutual_info_classif"), ea, {feature_selection: 10}),
@@ -112,7 +104,8 @@ def main():
                 rows.append({"work": work, "peer": NAMES[peer], "ratio": theirs / own})
                 verdict = "met" if theirs / own >= target else "MISSED"
                 print(
-                    f"{work:<24}{own:8.3f} s  {NAMES[peer]:<14}{theirs:8.3f} s {theirs / own:6.1f}×  target {target}× {verdict}",
+                    f"{work:<24}{own:8.3f} s  {NAMES[peer]:<14}{theirs:8.3f} s",
+                    f"{theirs / own:6.1f}×  target {target}× {verdict}",
                     flush=True,
                 )
     if arguments.plot:

@@ -25,6 +25,4 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
     if classes == 2:
         return pd.DataFrame(columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)})
     noisy = score + random.logistic(size=rows)
-    return pd.DataFrame(
-        columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)}
-    )
+    return pd.DataFrame(columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)})

@@ -43,12 +43,7 @@ def fit(data: Any, spec: Spec | None = None, *, engine: Engine = "local", **opti
 
 
 def fit_encode(
-    data: Any,
-    spec: Spec | None = None,
-    *,
-    out: Location | None = None,
-    engine: Engine = "local",
-    **options: Any,
+    data: Any, spec: Spec | None = None, *, out: Location | None = None, engine: Engine = "local", **options: Any
 ) -> tuple[EntropyMap, Any]:
     """The map, and the training table encoded out of fold, so that no row sees its own label.
 
@@ -57,18 +52,11 @@ def fit_encode(
     training = _training(data, spec, engine, options)
     path = output_path(out, training.table) if out else None
     fitted = training.fit(with_folds=True)
-    return fitted.emap, _deliver(
-        training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path
-    )
+    return fitted.emap, _deliver(training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path)
 
 
 def encode(
-    emap: EntropyMap | Location,
-    data: Any,
-    *,
-    out: Location | None = None,
-    engine: Engine = "local",
-    **reading: Any,
+    emap: EntropyMap | Location, data: Any, *, out: Location | None = None, engine: Engine = "local", **reading: Any
 ) -> Any:
     """Encode new rows with the full map; they need no target. `reading` says how to read this data.
 
@@ -93,12 +81,7 @@ def check(
 
 
 def rank(
-    data: Any,
-    spec: Spec | None = None,
-    *,
-    estimator: str = "groups",
-    engine: Engine = "local",
-    **options: Any,
+    data: Any, spec: Spec | None = None, *, estimator: str = "groups", engine: Engine = "local", **options: Any
 ) -> pd.DataFrame:
     """A row per feature, the most informative first.
 
@@ -110,9 +93,7 @@ def rank(
     training = _training(data, spec, engine, options)
     if estimator == "neighbours":
         if not isinstance(training, LocalTraining):
-            raise OptionError(
-                "The neighbours estimator needs the rows on this machine. Rank a sample, or by groups."
-            )
+            raise OptionError("The neighbours estimator needs the rows on this machine. Rank a sample, or by groups.")
         return rank_by_neighbours(training)
     # Rows on a cluster have no position, so without keys there is no gain out of fold.
     with_folds = isinstance(training, LocalTraining) or bool(training.spec.keys)
@@ -188,9 +169,7 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
     if isinstance(emap, EntropyMap):
         return emap
     if not is_location(emap):
-        raise OptionError(
-            f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}."
-        )
+        raise OptionError(f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}.")
     path = as_path(emap)
     with reaching(path, "read"):
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)

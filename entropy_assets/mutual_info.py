@@ -63,14 +63,10 @@ def _estimate(
 
 def _paired(X: Any, y: Any, is_class: bool) -> tuple[pd.DataFrame, np.ndarray]:
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
-        raise DataError(
-            "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
-        )
+        raise DataError("X and y have different indexes. Align them, or pass y.to_numpy() to pair by position.")
     X = X.toarray() if hasattr(X, "toarray") else X.to_pandas() if hasattr(X, "to_pandas") else X
     if np.ndim(X) != 2 or len(X) != len(y):
-        raise DataError(
-            f"X must be a table with a row for each of the {len(y):,} values of y, not {np.shape(X)}."
-        )
+        raise DataError(f"X must be a table with a row for each of the {len(y):,} values of y, not {np.shape(X)}.")
     frame, target = pd.DataFrame(X, copy=False), pd.Series(np.ravel(y)).infer_objects()
     known = target.notna().to_numpy()
     if not known.any():
@@ -87,9 +83,7 @@ def _paired(X: Any, y: Any, is_class: bool) -> tuple[pd.DataFrame, np.ndarray]:
 def _declared(declared: Any, columns: int, is_sparse: bool) -> np.ndarray:
     if isinstance(declared, str | bool):
         if declared not in ("auto", True, False):
-            raise OptionError(
-                f"discrete_features must be 'auto', a bool, a mask or indices, not {declared!r}."
-            )
+            raise OptionError(f"discrete_features must be 'auto', a bool, a mask or indices, not {declared!r}.")
         return np.full(columns, is_sparse if declared == "auto" else declared)
     mask = np.zeros(columns, bool)
     try:

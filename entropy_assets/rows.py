@@ -68,9 +68,7 @@ def open_rows(data: Any, reading: Reading, engine: str = "local", emap: EntropyM
 
     if is_spark_frame(data):
         return SparkRows(SparkTable(data, reading))
-    types = {
-        name_key(slots.column): slots.type for lookup in (emap.plan if emap else ()) for slots in lookup.axes
-    }
+    types = {name_key(slots.column): slots.type for lookup in (emap.plan if emap else ()) for slots in lookup.axes}
     place = (str(data), find_files(data)[0]) if is_location(data) else ()
     return SparkRows(SparkTable(read_with_spark(data, reading, types), reading, *place))
 

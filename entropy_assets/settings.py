@@ -18,10 +18,7 @@ _LEAST_MEMORY = 100e6
 
 
 def configure(
-    *,
-    threads: int | str | None = None,
-    memory_limit: str | None = None,
-    spill_folder: str | os.PathLike | None = None,
+    *, threads: int | str | None = None, memory_limit: str | None = None, spill_folder: str | os.PathLike | None = None
 ) -> None:
     """Set the threads, the working memory (such as "2GB") and the folder for temporary files.
 

@@ -15,9 +15,7 @@ from entropy_assets.model.spec import Spec
 __all__ = ["EntropyEncoder"]
 
 # The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` defaults to None.
-_DEFAULTS = {name: field.default for name, field in Spec.model_fields.items() if name != "target"} | {
-    "columns": None
-}
+_DEFAULTS = {name: field.default for name, field in Spec.model_fields.items() if name != "target"} | {"columns": None}
 
 
 class EntropyEncoder(TransformerMixin, BaseEstimator):
@@ -42,10 +40,7 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
     __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
             inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD),
-            *(
-                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=d)
-                for name, d in _DEFAULTS.items()
-            ),
+            *(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=d) for name, d in _DEFAULTS.items()),
         ]
     )
 
@@ -102,14 +97,8 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         frame = self._frame(X, reset=True)
         if len(y := y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)) != len(frame):
             raise DataError(f"X has {len(frame):,} rows and y has {len(y):,}. Pass one class for each row.")
-        if (
-            isinstance(X, pd.DataFrame)
-            and isinstance(y, pd.Series | pd.DataFrame)
-            and not X.index.equals(y.index)
-        ):
-            raise DataError(
-                "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
-            )
+        if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame) and not X.index.equals(y.index):
+            raise DataError("X and y have different indexes. Align them, or pass y.to_numpy() to pair by position.")
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "target"
         while target.lower() in (name.lower() for name in frame.columns):
             target += "_"

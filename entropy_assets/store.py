@@ -90,20 +90,13 @@ class MapStore:
             try:
                 events.append(json.loads(path.read_bytes()))
             except (OSError, ValueError) as error:
-                raise MapError(
-                    f"{path} is damaged. Restore or delete it; the maps do not need it."
-                ) from error
+                raise MapError(f"{path} is damaged. Restore or delete it; the maps do not need it.") from error
         return pd.DataFrame(events, columns=["at", "event", "version", "detail"])
 
     def to_frame(self) -> pd.DataFrame:
         """A row per version: when it was fitted and last promoted, on what `data`, and whether it is `current`."""
         history, versions = self.history(), self.versions()
-        fitted = (
-            history[history["event"] == "fitted"]
-            .drop_duplicates("version")
-            .set_index("version")
-            .reindex(versions)
-        )
+        fitted = history[history["event"] == "fitted"].drop_duplicates("version").set_index("version").reindex(versions)
         promoted = (
             history[history["event"] == "promoted"]
             .drop_duplicates("version", keep="last")
@@ -111,12 +104,7 @@ class MapStore:
             .reindex(versions)
         )
         current = fitted.index == self.current_version()
-        columns = {
-            "current": current,
-            "fitted": fitted["at"],
-            "data": fitted["detail"],
-            "promoted": promoted["at"],
-        }
+        columns = {"current": current, "fitted": fitted["at"], "data": fitted["detail"], "promoted": promoted["at"]}
         return pd.DataFrame(columns | {"note": promoted["detail"]}).fillna("").reset_index()
 
     def path(self, version: str) -> Path:
@@ -126,12 +114,7 @@ class MapStore:
 
     def _log(self, event: str, version: str, detail: str) -> None:
         now = datetime.now(UTC)
-        entry = {
-            "at": now.isoformat(timespec="seconds"),
-            "event": event,
-            "version": version,
-            "detail": detail,
-        }
+        entry = {"at": now.isoformat(timespec="seconds"), "event": event, "version": version, "detail": detail}
         write_text(self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry))
 
     def _holds(self, version: str) -> bool:

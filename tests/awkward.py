@@ -32,9 +32,7 @@ def awkward(rows=3000, seed=0, classes=2):
     def sometimes(values, share=0.06):
         return pa.array(values, mask=random.random(rows) < share)
 
-    amount = np.where(
-        random.random(rows) < 0.04, random.choice([np.nan, np.inf, -np.inf], rows), np.exp(z[0])
-    )
+    amount = np.where(random.random(rows) < 0.04, random.choice([np.nan, np.inf, -np.inf], rows), np.exp(z[0]))
     level = np.array([*LEVELS, "no file", " ", "PLAIN "])[np.digitize(z[1], np.linspace(-1.2, 1.8, 10))]
     y = draw(random, expit(z.sum(axis=0) / 2 + z[0] * (z[1] > 0)))
     return pa.table(
@@ -74,10 +72,7 @@ def assert_same(found, expected):
         own, wanted = found[name], expected[name]
         if name == "day__imputed":
             own, wanted = pd.to_datetime(own, format="ISO8601"), pd.to_datetime(wanted)
-        elif name in (
-            f"{NAME}__imputed",
-            "branch__imputed",
-        ):  # SQL keeps a level's letter case as it found it
+        elif name in (f"{NAME}__imputed", "branch__imputed"):  # SQL keeps a level's letter case as it found it
             own, wanted = own.str.lower(), wanted.str.lower()
         elif name == "narrow__imputed":
             own, wanted = own.astype(np.float32), wanted.astype(np.float32)

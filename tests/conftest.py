@@ -11,12 +11,7 @@ pytest_plugins = ["tests.servers"]
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(
-    "seeded",
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=12,
-    suppress_health_check=list(HealthCheck),
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
 

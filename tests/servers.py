@@ -73,9 +73,7 @@ def postgres():
 @pytest.fixture(scope="session")
 def s3_server():
     pytest.importorskip("s3fs", reason="object storage tests need the extra s3")
-    server = pytest.importorskip("moto.server").ThreadedMotoServer(
-        "127.0.0.1", port := free_port(), verbose=False
-    )
+    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
     server.start()
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("AWS_")]:

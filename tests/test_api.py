@@ -30,14 +30,10 @@ def test_unlabelled_rows_are_left_out_reported_and_still_encoded(loans, caplog):
 )
 def test_degenerate_columns_and_classes_give_finite_values(rows, options):
     at = np.arange(rows)
-    table = pd.DataFrame(
-        {"constant": 1, "empty": None, "nan": np.nan, "text": "a", "number": at, "flag": at % 2 == 0}
-    )
+    table = pd.DataFrame({"constant": 1, "empty": None, "nan": np.nan, "text": "a", "number": at, "flag": at % 2 == 0})
     table = table.assign(once=np.where(at == 0, 5, np.nan), infinite=np.inf, y=at % 2)
     table.loc[5:6, "y"] = 2
-    emap, train = ea.fit_encode(
-        table, target="y", outputs=["entropy", "woe", "probability", "imputed"], **options
-    )
+    emap, train = ea.fit_encode(table, target="y", outputs=["entropy", "woe", "probability", "imputed"], **options)
     assert np.isfinite(train.select_dtypes("number").to_numpy()).all()
     assert ea.check(emap, train).success
 
@@ -88,16 +84,8 @@ def test_features_and_exclude_choose_the_columns(loans):
         (lambda t: t, {**LOANS, "features": ["bad"]}, "is the target, so it cannot be a feature"),
         (lambda t: t[["bad"]], {"target": "bad"}, "left to be a feature"),
         (lambda t: t.assign(AGE=1), LOANS, "'age', 'AGE' of the table have the same name"),
-        (
-            lambda t: t.rename(columns={"income": "age"}),
-            LOANS,
-            "'age', 'age' of the table have the same name",
-        ),
-        (
-            lambda t: t.assign(age__woe=t.index),
-            {"target": "bad", "keys": "age__woe"},
-            "two columns named 'age__woe'",
-        ),
+        (lambda t: t.rename(columns={"income": "age"}), LOANS, "'age', 'age' of the table have the same name"),
+        (lambda t: t.assign(age__woe=t.index), {"target": "bad", "keys": "age__woe"}, "two columns named 'age__woe'"),
         (lambda t: t.assign(loan_id=1), LOANS, "put every row in one fold"),
         (lambda t: t.to_numpy(), LOANS, "Cannot read a ndarray as a table"),
         (lambda t: "nowhere.csv", LOANS, "no file at nowhere.csv"),

@@ -29,9 +29,7 @@ def test_run_ends_with_columns_groups_and_checks(folder):
 
 
 def test_flags_override_the_spec_file(folder):
-    (folder / "spec.yaml").write_text(
-        "target: bad\nmax_groups: 9\ncolumns:\n  customer_since: {cuts: [2020-01-01]}\n"
-    )
+    (folder / "spec.yaml").write_text("target: bad\nmax_groups: 9\ncolumns:\n  customer_since: {cuts: [2020-01-01]}\n")
     flags = [
         "--max-groups",
         "3",
@@ -98,18 +96,9 @@ def test_an_output_never_overwrites_its_input(folder):
 
 def test_run_succeeds_on_every_public_table(public_data, tmp_path):
     index = pd.read_csv(public_data / "tables" / "index.csv")
-    files = {
-        f"tables/{name}.parquet": target for name, target in zip(index["name"], index["target"], strict=True)
-    }
-    published = {
-        "Telco-Customer-Churn": "Churn",
-        "bank-additional": "y",
-        "hmeq": "BAD",
-        "penguins": "species",
-    }
-    for file, target in (
-        files | {f"as_published/{name}.csv": target for name, target in published.items()}
-    ).items():
+    files = {f"tables/{name}.parquet": target for name, target in zip(index["name"], index["target"], strict=True)}
+    published = {"Telco-Customer-Churn": "Churn", "bank-additional": "y", "hmeq": "BAD", "penguins": "species"}
+    for file, target in (files | {f"as_published/{name}.csv": target for name, target in published.items()}).items():
         result = command("run", public_data / file, "--target", target, "--out", tmp_path / file)
         assert result.exit_code == 0, (file, result.output)
     for published, table in (

@@ -93,9 +93,7 @@ def test_a_failed_write_names_its_cause_and_the_next_run_succeeds(loans, out, tm
     pd.concat([loans] * 20).assign(loan_id=range(80_000)).to_parquet(tmp_path / "new.parquet")
     before = published(out)
     limited = start(
-        tmp_path / "new.parquet",
-        out,
-        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000)),
+        tmp_path / "new.parquet", out, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
     )
     message = limited.communicate()[1]
     assert limited.returncode == 1

@@ -64,12 +64,10 @@ def test_a_failed_upload_leaves_the_store_whole(bucket, loans, monkeypatch):
         return await call(self, method, *arguments, **options)
 
     for step in (lambda: store.put(new), lambda: store.promote(new.version)):
-        with (
-            monkeypatch.context() as patch,
-            pytest.raises(ea.EntropyAssetsError, match=r"Cannot write s3://.*dropped"),
-        ):
+        with monkeypatch.context() as patch:
             patch.setattr(files, "_call_s3", dropping_uploads)
-            step()
+            with pytest.raises(ea.EntropyAssetsError, match=r"Cannot write s3://.*dropped"):
+                step()
         assert store.current() == old
         assert old in [store.get(version) for version in store.versions()]
         step()

@@ -52,17 +52,13 @@ def as_the_map_shows(emap, new):
             return group.label == f"special: {value}"
         if bounds := re.match(r"\((\S+), (\S+?)[\])]", group.label):
             read = pd.Timestamp if column.type == "datetime" else float
-            return (bounds[1] == "-inf" or value > read(bounds[1])) and (
-                bounds[2] == "inf" or value <= read(bounds[2])
-            )
+            return (bounds[1] == "-inf" or value > read(bounds[1])) and (bounds[2] == "inf" or value <= read(bounds[2]))
         return value in group.levels
 
     shown = {}
     for column in emap.columns:
         otherwise = column.groups[0] if len(column.groups) == 1 else column.unseen
-        groups = [
-            next((g for g in column.groups if holds(column, g, v)), otherwise) for v in new[column.name]
-        ]
+        groups = [next((g for g in column.groups if holds(column, g, v)), otherwise) for v in new[column.name]]
         shown[f"{column.name}__entropy"] = [group.entropy for group in groups]
         for at, name in [(1, "")] if len(emap.classes) == 2 else enumerate(f"_{c}" for c in emap.classes):
             shown[f"{column.name}__woe{name}"] = [group.woe[at] for group in groups]
@@ -81,13 +77,7 @@ def by_cli(case, out):
 
 
 def in_a_new_process(case, out):
-    arguments = [
-        "encode",
-        case["folder"] / "map.json",
-        case["folder"] / "new.parquet",
-        "--out",
-        out / "new.parquet",
-    ]
+    arguments = ["encode", case["folder"] / "map.json", case["folder"] / "new.parquet", "--out", out / "new.parquet"]
     subprocess.run([sys.executable, "-m", "entropy_assets", *arguments], check=True, capture_output=True)
     return pd.read_parquet(out / "new.parquet")
 
@@ -107,9 +97,7 @@ def by_transformer(case, out):
 
 SCORERS = {
     "pandas": lambda case, out: ea.encode(case["emap"], case["new"]),
-    "row by row": lambda case, out: pd.concat(
-        [ea.encode(case["emap"], case["new"][at : at + 1]) for at in range(300)]
-    ),
+    "row by row": lambda case, out: pd.concat([ea.encode(case["emap"], case["new"][at : at + 1]) for at in range(300)]),
     "Arrow": lambda case, out: ea.encode(case["emap"], pa.table(case["new"])).to_pandas(),
     "Polars": lambda case, out: ea.encode(case["emap"], pl.from_pandas(case["new"])).to_pandas(),
     "DuckDB": lambda case, out: ea.encode(case["emap"], duckdb.from_df(case["new"])).df(),
@@ -134,9 +122,7 @@ def test_new_rows_get_what_the_map_shows(case, scorer, tmp_path):
 def test_training_files_give_the_frames_map_and_table(case, source, interface, tmp_path, monkeypatch):
     monkeypatch.setattr(table_module, "_CELLS_IN_BATCH", 1)  # several batches
     if interface == "function":
-        emap, _ = ea.fit_encode(
-            case["folder"] / source, target="bad", out=tmp_path / "encoded.parquet", **OPTIONS
-        )
+        emap, _ = ea.fit_encode(case["folder"] / source, target="bad", out=tmp_path / "encoded.parquet", **OPTIONS)
     else:
         command("run", case["folder"] / source, "--spec", case["folder"] / "spec.yaml", "--out", tmp_path)
         emap = ea.MapStore(tmp_path / "maps").current()

@@ -47,11 +47,7 @@ def test_multiclass_intervals_cover_the_true_entropy():
     counts = stats.multinomial(80, mix, seed=0).rvs(300)
     emap = ea.fit(from_counts({f"l{at}": row for at, row in enumerate(counts)}), target="y", **TEXTBOOK)
     intervals = summarise(emap, emap.columns)[0].intervals.values()
-    assert (
-        0.92
-        <= sum(i["entropy_low"] <= stats.entropy(mix) <= i["entropy_high"] for i in intervals) / 300
-        <= 0.99
-    )
+    assert 0.92 <= sum(i["entropy_low"] <= stats.entropy(mix) <= i["entropy_high"] for i in intervals) / 300 <= 0.99
 
 
 def test_a_chart_is_well_formed_whatever_the_levels():

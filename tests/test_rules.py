@@ -21,9 +21,7 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
     def statements(table, folds):
         rendered, render = [], duck.render
         with monkeypatch.context() as patch:
-            patch.setattr(
-                duck, "render", lambda name, **shape: rendered.append(name) or render(name, **shape)
-            )
+            patch.setattr(duck, "render", lambda name, **shape: rendered.append(name) or render(name, **shape))
             ea.fit_encode(table, target="bad", folds=folds)
         return sorted(rendered)
 
@@ -34,12 +32,7 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
 
 @pytest.mark.parametrize(
     "options",
-    [
-        {},
-        {"cuts": "search", "max_categories": "auto"},
-        {"cuts": "tree", "merge": "proportion"},
-        {"weight": "age"},
-    ],
+    [{}, {"cuts": "search", "max_categories": "auto"}, {"cuts": "tree", "merge": "proportion"}, {"weight": "age"}],
     ids=str,
 )
 def test_no_row_sees_its_own_label(loans, options):
@@ -62,13 +55,9 @@ def test_rows_that_share_keys_share_a_fold(loans):
 
 def test_kept_noise_levels_do_not_leak_into_training():
     random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"x": random.integers(1000, size=5000).astype(str), "y": random.integers(2, size=5000)}
-    )
+    table = pd.DataFrame({"x": random.integers(1000, size=5000).astype(str), "y": random.integers(2, size=5000)})
     options = {"target": "y", "merge": "none", "min_group_share": 0}
-    assert roc_auc_score(table["y"], ea.fit_encode(table, **options)[1]["x__woe"]) == pytest.approx(
-        0.5, abs=0.03
-    )
+    assert roc_auc_score(table["y"], ea.fit_encode(table, **options)[1]["x__woe"]) == pytest.approx(0.5, abs=0.03)
     assert roc_auc_score(table["y"], ea.fit_encode(table, folds=0, **options)[1]["x__woe"]) > 0.7
 
 
@@ -100,9 +89,7 @@ def test_a_column_with_signal_is_live_in_every_fold():
     assert (train["x__woe"] != 0).all()
 
 
-@pytest.mark.parametrize(
-    "options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str
-)
+@pytest.mark.parametrize("options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str)
 def test_the_version_ignores_row_order_threads_and_parts(options, monkeypatch):
     table = synthetic_loans(25_000)
     emap, train = ea.fit_encode(table, **LOANS, **options)
@@ -140,9 +127,7 @@ def test_users_text_stays_text(tmp_path):
     name, levels = 'a "b"; drop table x -- {{ 7*7 }}\n$1 <b>', ["'); --", "{{ x }}", "<script>", "NULL", "\\"]
     table = from_counts({level: (50 - 10 * at, 10 * at) for at, level in enumerate(levels)}, name)
     table.to_parquet(tmp_path / "it's [1].parquet")
-    emap, report = ea.fit_encode(
-        tmp_path / "it's [1].parquet", target="y", merge="none", out=tmp_path / "o'ut.parquet"
-    )
+    emap, report = ea.fit_encode(tmp_path / "it's [1].parquet", target="y", merge="none", out=tmp_path / "o'ut.parquet")
     assert sorted(emap.to_frame()["label"]) == sorted(levels)
     assert list(pd.read_parquet(report.path)) == ["y", f"{name}__entropy", f"{name}__woe"]
     assert ea.check(emap, report.path).success

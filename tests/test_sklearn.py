@@ -14,9 +14,7 @@ import entropy_assets as ea
 from entropy_assets.sklearn import EntropyEncoder
 
 CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit followed by transform"
-EXPECTED_TO_FAIL = dict.fromkeys(
-    ["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING
-)
+EXPECTED_TO_FAIL = dict.fromkeys(["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING)
 
 
 @estimator_checks.parametrize_with_checks(

@@ -81,18 +81,14 @@ def test_the_export_gives_our_own_values(request, dialect, classes):
     emap = ea.fit(awkward(classes=classes), **OPTIONS)
     assert all(len(column.groups) > 1 for column in emap.columns)
     table = new_rows(emap)
-    assert_same(
-        ENGINES[dialect](request, table, ea.to_sql(emap, TABLE, dialect)), ea.encode(emap, table).to_pandas()
-    )
+    assert_same(ENGINES[dialect](request, table, ea.to_sql(emap, TABLE, dialect)), ea.encode(emap, table).to_pandas())
 
 
 @pytest.fixture(scope="module")
 def many_levels():
     level = np.arange(300_000) // 6
     emap = ea.fit(
-        pd.DataFrame(
-            {"id": 0, "x": [f"level {at}" for at in level], "y": np.arange(300_000) % 6 < level % 7}
-        ),
+        pd.DataFrame({"id": 0, "x": [f"level {at}" for at in level], "y": np.arange(300_000) % 6 < level % 7}),
         target="y",
         exclude="id",
     )
@@ -104,9 +100,7 @@ def many_levels():
 def test_a_map_with_50000_levels_runs(request, dialect, many_levels):
     table = pa.table({"id": range(600), "x": [f"level {at}" for at in range(0, 60_000, 100)]})
     expected = ea.encode(many_levels, table).add_column(0, "id", table["id"]).to_pandas()
-    assert_same(
-        ENGINES[dialect](request, table, ea.to_sql(many_levels, TABLE, dialect, carry=["id"])), expected
-    )
+    assert_same(ENGINES[dialect](request, table, ea.to_sql(many_levels, TABLE, dialect, carry=["id"])), expected)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -123,8 +117,7 @@ def test_as_a_dbt_model_only_the_reference_is_a_template(request):
     model = jinja2.Template(ea.to_sql(emap, "{{ ref('loans') }}"), undefined=jinja2.StrictUndefined)
     table = awkward(400, seed=1).drop_columns("y")
     assert_same(
-        on_duckdb(request, table, model.render(ref=lambda name: f'"{TABLE}"')),
-        ea.encode(emap, table).to_pandas(),
+        on_duckdb(request, table, model.render(ref=lambda name: f'"{TABLE}"')), ea.encode(emap, table).to_pandas()
     )
 
 

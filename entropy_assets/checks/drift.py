@@ -16,17 +16,12 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
     audit = drift.assign(
         rise=drift["missing_share"] - drift["fitted_missing_share"], gain_kept=drift["gain_kept"].fillna(1)
     )
-    collapsed = "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen; {fitted_missing_share:.0%} were missing at fit"
+    collapsed = "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen"
+    collapsed += "; {fitted_missing_share:.0%} were missing at fit"
     bounds = [
         Bound("no_collapse", "collapse", 0, limits.max_collapse, collapsed),
         Bound("population_stable", "psi", -_ANY, limits.max_psi, "its PSI is {psi:.3g}, over {high:g}"),
-        Bound(
-            "few_unseen",
-            "unseen_share",
-            0,
-            limits.max_unseen_share,
-            "{unseen_share:.1%} of its values are unseen",
-        ),
+        Bound("few_unseen", "unseen_share", 0, limits.max_unseen_share, "{unseen_share:.1%} of its values are unseen"),
         Bound(
             "missing_stable",
             "rise",
@@ -35,11 +30,7 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
             "missing rose from {fitted_missing_share:.1%} to {missing_share:.1%}",
         ),
         Bound(
-            "signal_kept",
-            "gain_kept",
-            limits.min_gain_kept,
-            _ANY,
-            "it keeps {gain_kept:.0%} of its information gain",
+            "signal_kept", "gain_kept", limits.min_gain_kept, _ANY, "it keeps {gain_kept:.0%} of its information gain"
         ),
     ]
     results = validate("batch", DRIFT_CHECKS, (audit, bounds)).results

@@ -48,9 +48,7 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
             "column": name,
             "label": group.label,
             "entropy": group.entropy,
-            "unusable": sum(
-                v is None or not math.isfinite(v) for v in (group.entropy, *group.woe, *group.probability)
-            ),
+            "unusable": sum(v is None or not math.isfinite(v) for v in (group.entropy, *group.woe, *group.probability)),
         }
         for name, group in named
     ).astype({"entropy": float})

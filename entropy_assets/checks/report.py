@@ -59,9 +59,7 @@ class CheckResult:
     @property
     def message(self) -> str:
         rest = len(self.faults) - _FAULTS_SHOWN
-        shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (
-            f"; and {rest:,} more" if rest > 0 else ""
-        )
+        shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (f"; and {rest:,} more" if rest > 0 else "")
         return shown or self.description
 
     def __str__(self) -> str:
@@ -84,9 +82,7 @@ class CheckReport:
     def raise_if_failed(self) -> None:
         if not self.success:
             raise CheckError(
-                "\n".join(
-                    [*map(str, self.failures), "Nothing was published, and the current map is unchanged."]
-                )
+                "\n".join([*map(str, self.failures), "Nothing was published, and the current map is unchanged."])
             )
 
     def to_frame(self) -> pd.DataFrame:

@@ -49,9 +49,7 @@ def check_audited(emap: EntropyMap, table: Header, audit: Audit, rows: int | Non
 
     entropies = columns[columns["output"] == "entropy"] if len(columns) else columns
     outside = "holds {%s:.6g}, outside [0, {high:.6g}]"
-    in_range = [
-        Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end) for end in _ENDS
-    ]
+    in_range = [Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end) for end in _ENDS]
     return validate(
         "table",
         TABLE_CHECKS,
@@ -83,10 +81,7 @@ def _scan(audit: Audit, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[s
         for at, name in enumerate(part):
             audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
             if part[name]:
-                audits[name] |= {
-                    "least": summed[f"least{at}"].min(),
-                    "greatest": summed[f"greatest{at}"].max(),
-                }
+                audits[name] |= {"least": summed[f"least{at}"].min(), "greatest": summed[f"greatest{at}"].max()}
     return rows, audits
 
 
@@ -95,8 +90,7 @@ def _audit_here(table: Table, numeric: Mapping[str, bool]) -> Iterator[pa.Table]
     with session(numeric=tuple(numeric.values()), table="encoded") as database:
         for batch in table.batches(list(numeric)):
             typed = [
-                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw
-                for n, raw in batch.items()
+                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw for n, raw in batch.items()
             ]
             start += len(typed[0])
             database.register(encoded=pa.table(typed, names=[f"c{at}" for at in range(len(typed))]))

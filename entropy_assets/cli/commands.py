@@ -20,9 +20,7 @@ from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)
 _PATH.name = "path"
-_engine_flag = click.option(
-    "--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows."
-)
+_engine_flag = click.option("--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows.")
 
 
 class _Commands(click.Group):
@@ -34,9 +32,7 @@ class _Commands(click.Group):
             context.exit(1)
 
 
-@click.group(
-    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
-)
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
 @click.version_option(package_name="entropy-assets")
 @click.option("--threads", help="By default, one for each core.")
 @click.option("--memory-limit", help="Working memory, such as 2GB.")
@@ -62,9 +58,7 @@ def run_demo(out: Path) -> None:
 @main.command()
 @click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The folder for maps/ and encoded.parquet.")
-@click.option(
-    "--promotion", type=click.Choice(["auto", "manual"]), default="auto", help="manual waits for `promote`."
-)
+@click.option("--promotion", type=click.Choice(["auto", "manual"]), default="auto", help="manual waits for `promote`.")
 @_engine_flag
 @spec_flags
 def run(data: str, out: Path, promotion: Any, engine: Engine, **flags: Any) -> None:
@@ -205,9 +199,7 @@ def promote(store: str, version: str, note: str) -> None:
 @click.argument("emap", metavar="MAP")
 @click.option("--table", required=True, help="The table to encode, or a dbt {{ ref('…') }}.")
 @click.option("--dialect", default="duckdb", show_default=True, help=f"One of {', '.join(DIALECTS)}.")
-@click.option(
-    "--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more."
-)
+@click.option("--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more.")
 def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
     """Print one SELECT that encodes a table where it lives."""
     click.echo(api.to_sql(emap, table, dialect, carry=carry or None))

@@ -58,9 +58,7 @@ def show(frame: pd.DataFrame, most: int | None = None) -> None:
 
 
 def show_map(emap: EntropyMap) -> None:
-    classes = ", ".join(
-        f"{name} ({count:,.0f})" for name, count in zip(emap.classes, emap.counts, strict=True)
-    )
+    classes = ", ".join(f"{name} ({count:,.0f})" for name, count in zip(emap.classes, emap.counts, strict=True))
     say(f"Entropy map {emap.version}", "bold")
     say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
     summary = emap.summary().drop(columns="method")
@@ -85,9 +83,7 @@ def show_profile(profile: pd.DataFrame) -> None:
     shown["quartiles or top levels"] = [values(row) for row in profile.itertuples()]
     shown.loc[profile["identifier_like"], "kind"] += " (identifier)"
     if profile["read_as_missing"].map(len).any():
-        shown["read as missing"] = profile["read_as_missing"].map(
-            lambda markers: ", ".join(map(repr, markers))
-        )
+        shown["read as missing"] = profile["read_as_missing"].map(lambda markers: ", ".join(map(repr, markers)))
     show(shown)
 
 
@@ -113,11 +109,7 @@ def show_check(verdict: str, name: str, message: str) -> None:
 
 def show_encoding(report: EncodeReport) -> None:
     say(f"Encoded {report.rows:,} rows with map {report.version}: {report.path}")
-    for what, counts in (
-        ("Missing", report.missing),
-        ("Unseen", report.unseen),
-        ("Infinite", report.infinite),
-    ):
+    for what, counts in (("Missing", report.missing), ("Unseen", report.unseen), ("Infinite", report.infinite)):
         if met := (+counts).most_common():
             rest = f" and {len(met) - 8} more columns" if len(met) > 8 else ""
             say(f"{what} values, all mapped: {_cell(dict(met[:8]))}{rest}")
@@ -134,9 +126,7 @@ def watching() -> Iterator[None]:
         with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
             task = bar.add_task("Reading", total=None)
             with progress.watched_by(
-                lambda stage, done, total: bar.update(
-                    task, description=stage, completed=done, total=total + 1
-                )
+                lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
             ):
                 yield
     finally:

@@ -20,9 +20,9 @@ def flags_of(model: type[Options]) -> Callable[[Any], Any]:
             how = " Repeat the flag, or use commas." * (name in _LISTS) + " As YAML." * (name in _STRUCTURES)
             shown = f"  [default: {default}]" if default else ""
             spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-            command = click.option(
-                *spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}"
-            )(command)
+            command = click.option(*spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}")(
+                command
+            )
         return command
 
     return decorate
@@ -57,6 +57,4 @@ def _yaml(name: str, text: str) -> Any:
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError as error:
-        raise OptionError(
-            f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file."
-        ) from error
+        raise OptionError(f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file.") from error

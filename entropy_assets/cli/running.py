@@ -23,9 +23,7 @@ def run_assets(
     with display.watching():
         progress.report("Starting Dagster")
         result = _execute(
-            build_entropy_definitions(
-                _NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine
-            )
+            build_entropy_definitions(_NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine)
         )
     made = {
         event.asset_key.path[-1]: event.materialization.metadata
@@ -34,16 +32,12 @@ def run_assets(
     }
     display.show_map(MapStore(out / "maps").get(str(made["map"]["version"].value)))
     for check in result.get_asset_check_evaluations():
-        display.show_check(
-            "passed" if check.passed else "FAILED", check.asset_key.path[-1], check.description or ""
-        )
+        display.show_check("passed" if check.passed else "FAILED", check.asset_key.path[-1], check.description or "")
     rows = made["encoded"]["dagster/row_count"].value
     display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
     display.say(f"Report:  {made['report']['path'].value}")
     if promotion == "manual":
-        display.say(
-            f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
-        )
+        display.say(f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}")
 
 
 def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:

@@ -44,12 +44,7 @@ class ScoringAttributes(_Source):
 class _Scaffolder(dg.Scaffolder):
     def scaffold(self, request: dg.ScaffoldRequest) -> None:
         name = request.target_path.name
-        example = {
-            "name": name,
-            "source": f"data/{name}.csv",
-            "root": f"out/{name}",
-            "spec": {"target": "bad"},
-        }
+        example = {"name": name, "source": f"data/{name}.csv", "root": f"out/{name}", "spec": {"target": "bad"}}
         dg.scaffold_component(request, example)
 
 
@@ -61,18 +56,20 @@ class EntropyComponent(dg.Component, _Source):
     spec: dict[str, Any] | str = Field(description="The options, or the path of a YAML file of them.")
     root: str = Field(description="The folder for maps and encoded tables, relative to the project.")
     schedule: str | None = Field(MONTHLY, description="When to refit, as cron; null for never.")
-    promotion: Literal["auto", "manual"] = Field(
-        "auto", description="manual waits for someone to promote a map."
-    )
+    promotion: Literal["auto", "manual"] = Field("auto", description="manual waits for someone to promote a map.")
     engine: Literal["local", "spark"] = "local"
     scoring: ScoringAttributes | None = None
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         project, given = Path(context.project_root), self.scoring
-        scoring = given and Scoring(
-            **given.model_dump(include={"start", "every", "table", "sheet", "version"}),
-            **given.arguments(project),
-            limits=DriftLimits(**given.limits),
+        scoring = (
+            None
+            if given is None
+            else Scoring(
+                **given.model_dump(include={"start", "every", "table", "sheet", "version"}),
+                **given.arguments(project),
+                limits=DriftLimits(**given.limits),
+            )
         )
         return build_entropy_definitions(
             self.name,

@@ -25,10 +25,7 @@ Grouped = tuple[Snapshot, Fitted]
 def fitting_assets(
     pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
 ) -> list[dg.AssetsDefinition]:
-    return [
-        _source(pipeline, source, deps),
-        *(build(pipeline) for build in (_profile, _groups, _map, _encoded)),
-    ]
+    return [_source(pipeline, source, deps), *(build(pipeline) for build in (_profile, _groups, _map, _encoded))]
 
 
 def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbench:
@@ -45,16 +42,14 @@ def step_arguments(pipeline: Pipeline, name: str, kinds: set[str]) -> dict[str, 
     }
 
 
-def _source(
-    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
-) -> dg.AssetsDefinition:
+def _source(pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
     is_asset = isinstance(source, dg.AssetKey)
     origin = source.to_user_string() if isinstance(source, dg.AssetKey) else str(source)
 
     @dg.asset(
         **step_arguments(pipeline, "source", {"table"}),
         description="The raw table, pinned for the run. Its config overrides any option of the spec.",
-        ins={"upstream": dg.AssetIn(source)} if is_asset else {},
+        ins={"upstream": dg.AssetIn(source)} if isinstance(source, dg.AssetKey) else {},
         deps=deps,
         automation_condition=on_new_data() if is_asset or deps else None,
         config_schema={
@@ -73,10 +68,7 @@ def _source(
             training.require_folds()
         roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(training.spec.keys, "key")
         roles |= {training.spec.weight or "": "weight", training.spec.target or "": "target"}
-        columns = [
-            dg.TableColumn(n, table.type_name(at), roles.get(n, "left out"))
-            for at, n in enumerate(table.names)
-        ]
+        columns = [dg.TableColumn(n, table.type_name(at), roles.get(n, "left out")) for at, n in enumerate(table.names)]
         return dg.Output(
             snapshot,
             metadata={
@@ -115,9 +107,7 @@ def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile
         with readable_failures():
-            fitted = (
-                workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True, ranked=True)
-            )
+            fitted = workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True, ranked=True)
         return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
 
     return groups_asset
@@ -158,12 +148,8 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
             report = check_map(emap)
             if context.selected_asset_keys and report.success:
                 version = pipeline.store.put(emap, snapshot.origin)
-                shown = metadata.of_map(emap) | {
-                    "path": dg.MetadataValue.path(str(pipeline.store.path(version)))
-                }
-                yield dg.MaterializeResult(
-                    asset_key=key, data_version=dg.DataVersion(version), metadata=shown
-                )
+                shown = metadata.of_map(emap) | {"path": dg.MetadataValue.path(str(pipeline.store.path(version)))}
+                yield dg.MaterializeResult(asset_key=key, data_version=dg.DataVersion(version), metadata=shown)
             yield from metadata.check_results(context, key, report)
 
     return map_asset
@@ -172,9 +158,7 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
 def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
     key, path = pipeline.key("encoded"), pipeline.encoded_path
     description = "The training table, encoded out of fold. " + (
-        "Once it passes, its map becomes the current one."
-        if pipeline.promotes
-        else "Its map waits to be promoted."
+        "Once it passes, its map becomes the current one." if pipeline.promotes else "Its map waits to be promoted."
     )
 
     @_checked(pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map")

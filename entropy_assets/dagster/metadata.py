@@ -39,9 +39,7 @@ def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
         dg.TableRecord({name: "" if (shown := cell(value)) is None else shown for name, value in row.items()})
         for row in frame.head(_ROWS_SHOWN).to_dict("records")
     ]
-    return dg.MetadataValue.table(
-        records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns])
-    )
+    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns]))
 
 
 def of_profile(profile: pd.DataFrame) -> dict[str, Any]:
@@ -119,9 +117,7 @@ def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[s
 
 def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:
     strongest = information(emap.columns, 1)["information_gain"].nlargest(_COLUMNS_CHARTED).index
-    charts = (
-        chart_of(emap, summary) for summary in summarise(emap, [emap.columns[col] for col in strongest])
-    )
+    charts = (chart_of(emap, summary) for summary in summarise(emap, [emap.columns[col] for col in strongest]))
     images = (base64.b64encode(chart.svg.encode()).decode() for chart in charts)
     return dg.MetadataValue.md(" ".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images))
 
@@ -136,9 +132,7 @@ def check_specs(
     ]
 
 
-def check_results(
-    context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport
-) -> Iterator[Any]:
+def check_results(context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport) -> Iterator[Any]:
     """The selected checks. Deselecting a check hides its result, and does not let a failure through."""
     for result in report.results:
         if dg.AssetCheckKey(asset, result.name) in context.selected_asset_check_keys:

@@ -1,5 +1,7 @@
 """Assets for people: the ranking, and the validator's report."""
 
+from typing import Any
+
 import dagster as dg
 import pandas as pd
 
@@ -25,9 +27,7 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         _, fitted = groups
         ranking = rank_map(fitted.emap, fitted)
         return dg.MaterializeResult(
-            value=ranking,
-            data_version=dg.DataVersion(fitted.emap.version),
-            metadata=metadata.of_ranking(ranking),
+            value=ranking, data_version=dg.DataVersion(fitted.emap.version), metadata=metadata.of_ranking(ranking)
         )
 
     @dg.asset(
@@ -48,9 +48,7 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
             ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
             path = pipeline.root / "reports" / f"{emap.version}.html"
             write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
-        shown = {"path": dg.MetadataValue.path(str(path)), "map_version": emap.version}
-        return dg.MaterializeResult(
-            value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown
-        )
+        shown: dict[str, Any] = {"path": dg.MetadataValue.path(str(path)), "map_version": emap.version}
+        return dg.MaterializeResult(value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown)
 
     return [ranking_asset, report_asset]

@@ -108,12 +108,7 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
 
 
 def _score(
-    pipeline: Pipeline,
-    emap: EntropyMap,
-    rows: Rows,
-    partition: str,
-    limits: DriftLimits,
-    upstream: list[dg.AssetKey],
+    pipeline: Pipeline, emap: EntropyMap, rows: Rows, partition: str, limits: DriftLimits, upstream: list[dg.AssetKey]
 ) -> tuple[CheckReport, dg.MaterializeResult | None]:
     path = output_path(pipeline.scored_path(partition), rows.table)
     drift = measure_drift(emap, rows.batch(emap)).columns
@@ -128,9 +123,7 @@ def _score(
     shown = metadata.of_encoded(emap, encoder.report, encoder.carried, upstream[0] if upstream else None)
     shown |= metadata.of_drift(drift) | {"path": dg.MetadataValue.path(str(path))}
     shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
-    return checks, dg.MaterializeResult(
-        asset_key=pipeline.key("scored"), data_version=version, metadata=shown
-    )
+    return checks, dg.MaterializeResult(asset_key=pipeline.key("scored"), data_version=version, metadata=shown)
 
 
 def _filled(template: str, fields: dict[str, Any]) -> str:

@@ -33,9 +33,7 @@ class Snapshot:
 
     def verify(self) -> None:
         if _stamp(self.location) != self.stamp:
-            raise DataError(
-                f"{self.origin} changed after the source asset read it. Run again from the source."
-            )
+            raise DataError(f"{self.origin} changed after the source asset read it. Run again from the source.")
 
 
 class Workbench:
@@ -65,14 +63,7 @@ class Workbench:
 
     def _stage(self, training: LocalTraining) -> Path:
         table, spec = training.columns.table, training.spec
-        used = {
-            *training.features,
-            *(spec.features or ()),
-            *spec.keys,
-            *spec.columns,
-            spec.target,
-            spec.weight,
-        }
+        used = {*training.features, *(spec.features or ()), *spec.keys, *spec.columns, spec.target, spec.weight}
         # An excluded column is often excluded because it is private, so only its name is staged.
         blank = [name for name in spec.exclude if name_key(name) not in map(name_key, filter(None, used))]
         batches = (

@@ -36,9 +36,7 @@ def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
         with readable_failures():
             old, new = store.get(config.old), store.get(config.new)
         changes = diff_maps(old, new)
-        context.add_output_metadata(
-            {"old": old.version, "new": new.version, "changes": metadata.table(changes)}
-        )
+        context.add_output_metadata({"old": old.version, "new": new.version, "changes": metadata.table(changes)})
 
     @dg.op(name=f"{pipeline.name}__promote")
     def promote(context: dg.OpExecutionContext, config: PromoteConfig) -> None:
@@ -51,8 +49,6 @@ def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
     def as_job(op: dg.OpDefinition) -> dg.JobDefinition:
         graph = dg.GraphDefinition(op.name.replace(f"{pipeline.name}__", f"{pipeline.name}_"), node_defs=[op])
         resources = {"io_manager": dg.InMemoryIOManager()}
-        return graph.to_job(
-            description=op.description, executor_def=dg.in_process_executor, resource_defs=resources
-        )
+        return graph.to_job(description=op.description, executor_def=dg.in_process_executor, resource_defs=resources)
 
     return [as_job(op) for op in (versions, diff, promote)]

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+import duckdb.func
 import jinja2
 import pyarrow as pa
 from scipy.special import chdtrc
@@ -80,7 +81,7 @@ class Session:
     def load_statistics(self) -> None:
         """Define entropy, chi-square and the other functions of class counts."""
         self._connection.create_function(
-            "chi_square_tail", _chi_square_tail, ["DOUBLE", "DOUBLE"], "DOUBLE", type="arrow"
+            "chi_square_tail", _chi_square_tail, ["double", "double"], "double", type=duckdb.func.ARROW
         )
         self.run("statistics")
 
@@ -120,9 +121,7 @@ def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnectio
             connection.execute(_QUIET)
             if path:
                 # Attached, the file may also be open in this process under other settings.
-                connection.execute(
-                    f"attach {DUCKDB.escaped(str(path))} as attached (read_only); use attached"
-                )
+                connection.execute(f"attach {DUCKDB.escaped(str(path))} as attached (read_only); use attached")
             yield connection
 
 

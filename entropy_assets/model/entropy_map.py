@@ -156,9 +156,7 @@ class EntropyMap(Record):
         head = {"format_version": FORMAT_VERSION, "version": self._version(checksums)}
         body = self.model_dump(mode="json", exclude_defaults=True, exclude={"spec"})
         spec = self.spec.model_dump(mode="json")
-        return json.dumps(
-            {**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False
-        )
+        return json.dumps({**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False)
 
     @classmethod
     def load(cls, path: Location) -> "EntropyMap":
@@ -166,9 +164,7 @@ class EntropyMap(Record):
         try:
             file = as_path(path)
             if file.stat().st_size > MOST_MAP_BYTES:
-                raise MapError(
-                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path."
-                )
+                raise MapError(f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path.")
             document = json.loads(file.read_bytes())
             format_version, version = document.pop("format_version"), document.pop("version")
             if format_version > FORMAT_VERSION:

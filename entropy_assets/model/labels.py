@@ -40,9 +40,7 @@ def span_label(edges: Sequence[Number], first: int, last: int, value_type: Value
 
 
 def rule_label(axes: Sequence[Axis], rule: Sequence[Sequence[int] | None]) -> str:
-    conditions = [
-        _condition(axis, slots) for axis, slots in zip(axes, rule, strict=True) if slots is not None
-    ]
+    conditions = [_condition(axis, slots) for axis, slots in zip(axes, rule, strict=True) if slots is not None]
     return " and ".join(conditions) or "(all rows)"
 
 

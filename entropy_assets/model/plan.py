@@ -77,9 +77,7 @@ def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray
     (slots,) = axes
     index = {group.group: position for position, group in enumerate(column.groups)}
     missing = next((index[g.group] for g in column.groups if g.missing), prior)
-    unseen = next(
-        (index[g.group] for g in column.groups if g.others), missing if policy == "missing" else prior
-    )
+    unseen = next((index[g.group] for g in column.groups if g.others), missing if policy == "missing" else prior)
     special = [index[number] for number in range(slots.lowest, FIRST_SPECIAL + 1)]
     if slots.edges is None:
         owner = {level: index[group.group] for group in column.groups for level in group.levels}

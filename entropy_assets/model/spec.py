@@ -83,9 +83,7 @@ class Options(BaseModel):
             if isinstance(cause := problem.get("ctx", {}).get("error"), OptionError):
                 where = f"Column {problem['loc'][1]!r}: " if name == "columns" else ""
                 raise OptionError(f"{where}{cause}") from None
-            raise OptionError(
-                f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}"
-            ) from None
+            raise OptionError(f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}") from None
 
 
 class Reading(Options):
@@ -97,9 +95,7 @@ class Reading(Options):
     sheet: str | None = Field(None, description="The sheet of a workbook; by default the first.")
     table: str | None = Field(None, description="The table or view in a DuckDB file, if it holds several.")
     decimal: Literal["auto", ".", ","] = Field("auto", description="The decimal mark: auto, '.' or ','.")
-    date_order: Literal["auto", "dmy", "mdy"] = Field(
-        "auto", description="How to read 03/04/2026: auto, dmy or mdy."
-    )
+    date_order: Literal["auto", "dmy", "mdy"] = Field("auto", description="How to read 03/04/2026: auto, dmy or mdy.")
 
 
 class Grouping(Options):
@@ -135,17 +131,11 @@ class Grouping(Options):
         None, ge=1, le=1000, description="The most groups of observed values in a column, 1 to 1000."
     )
     min_group_share: float = Field(
-        0.0025,
-        ge=0,
-        le=0.5,
-        description="The least share of the rows in a group of observed values, 0 to 0.5.",
+        0.0025, ge=0, le=0.5, description="The least share of the rows in a group of observed values, 0 to 0.5."
     )
-    alpha: float = Field(
-        0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."
-    )
+    alpha: float = Field(0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1.")
     smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
-        "auto",
-        description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it.",
+        "auto", description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it."
     )
 
 
@@ -208,17 +198,11 @@ class Spec(Reading, Grouping, Roles):
         description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
     )
     base: Literal["e", 2] = Field("e", description="The base of the entropy: e for nats, 2 for bits.")
-    folds: int = Field(
-        5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map."
+    folds: int = Field(5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map.")
+    interactions: Literal["auto"] | tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=4)], ...] | None = (
+        Field(None, description="Extra columns from trees over several: auto, or lists of two to four column names.")
     )
-    interactions: (
-        Literal["auto"] | tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=4)], ...] | None
-    ) = Field(
-        None, description="Extra columns from trees over several: auto, or lists of two to four column names."
-    )
-    select_top: int | None = Field(
-        None, ge=1, description="Keep only this many columns, by information gain."
-    )
+    select_top: int | None = Field(None, ge=1, description="Keep only this many columns, by information gain.")
     select_min_gain: float | None = Field(
         None, ge=0, description="Keep only columns with at least this information gain, 0 or more."
     )
@@ -263,13 +247,8 @@ class Spec(Reading, Grouping, Roles):
         except (yaml.YAMLError, RecursionError) as error:
             raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
         # Aliases can make a small file stand for a vast one.
-        if (
-            len(text) > MOST_SPEC_BYTES
-            or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None
-        ):
-            raise OptionError(
-                f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?"
-            )
+        if len(text) > MOST_SPEC_BYTES or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None:
+            raise OptionError(f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?")
         if not isinstance(options, dict):
             raise OptionError(f"The spec {path} must hold `option: value` lines, such as `target: bad`.")
         return cls(**_plain(options))

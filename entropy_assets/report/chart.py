@@ -33,8 +33,6 @@ def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
     if len(emap.classes) == 2:
         colours = [_POSITIVE if name == emap.positive else _REST for name in emap.classes]
     # The positive class is drawn first, so that its shares line up.
-    order = sorted(
-        range(len(colours)), key=lambda at: len(colours) == 2 and emap.classes[at] != emap.positive
-    )
+    order = sorted(range(len(colours)), key=lambda at: len(colours) == 2 and emap.classes[at] != emap.positive)
     drawn = [group for group in groups if group.group in largest]
     return Chart(render("chart.svg", emap=emap, summary=summary, groups=drawn, colours=colours, order=order))

@@ -20,9 +20,7 @@ def render_report(emap: EntropyMap, ranking: pd.DataFrame, checks: CheckReport, 
     return render(
         "report.html",
         emap=emap,
-        sections=[
-            (row, summary, chart_of(emap, summary)) for row, summary in zip(ranked, summaries, strict=True)
-        ],
+        sections=[(row, summary, chart_of(emap, summary)) for row, summary in zip(ranked, summaries, strict=True)],
         checks=checks,
         shifts=shifts,
         moved=moved,

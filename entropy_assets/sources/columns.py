@@ -56,9 +56,7 @@ class Columns:
 
         return Column(value_type, self.table.rows, parts)
 
-    def read_part(
-        self, name: str, value_type: ValueType, special: Special, raw: pa.Array, start: int
-    ) -> Values:
+    def read_part(self, name: str, value_type: ValueType, special: Special, raw: pa.Array, start: int) -> Values:
         """As `read`, for the `raw` values that begin at row `start`."""
         if (name, value_type) not in self._parsed:
             values = as_stored(name, raw)
@@ -70,9 +68,7 @@ class Columns:
                 return self._with_special(Values("number", values.data.cast(pa.int8())), special)
             text = self._text_to_parse(name, values, special)
             self._keep(
-                name,
-                Values(value_type, self.parser.require(name, text.data, value_type), text.special),
-                special,
+                name, Values(value_type, self.parser.require(name, text.data, value_type), text.special), special
             )
         return self._parsed[name, value_type].slice(start, len(raw))
 
@@ -114,11 +110,7 @@ class Columns:
     def _coded_once(self, name: str, values: Values) -> Values:
         """Hashing text is the dearest part of a pass, so its codes are kept for the next, if they are small."""
         cells = self.table.rows * len(self.table.names)
-        if (
-            values.type != "text"
-            or pa.types.is_dictionary(values.data.type)
-            or cells > _MOST_CELLS_KEPT_CODED
-        ):
+        if values.type != "text" or pa.types.is_dictionary(values.data.type) or cells > _MOST_CELLS_KEPT_CODED:
             return values
         coded = values.data.dictionary_encode()
         if 4 * len(coded.dictionary) < len(coded):
@@ -160,9 +152,7 @@ class Columns:
     def _with_special(self, values: Values, special: Special) -> Values:
         """Mark special codes, and blank any number or date that the user named in missing_values."""
         if self._reading.missing_values and values.type in ("number", "datetime"):
-            values = replace(
-                values, data=pc.if_else(values.holding(self._reading.missing_values), None, values.data)
-            )
+            values = replace(values, data=pc.if_else(values.holding(self._reading.missing_values), None, values.data))
         if not special:
             return values
         slots = np.zeros(len(values.data), np.int16) if values.special is None else values.special.copy()

@@ -52,15 +52,11 @@ def readings(text: pa.Array) -> dict[str, pa.Array]:
                 return dict.fromkeys(ORDERS, text.cast(iso).cast(pa.int64()))
     parts = pc.extract_regex(text, _DAY_AND_TIME)
     # Days and times repeat, so each is parsed once.
-    days, times = (
-        pc.dictionary_encode(pc.utf8_lower(pc.struct_field(parts, name))) for name in ("day", "time")
-    )
+    days, times = (pc.dictionary_encode(pc.utf8_lower(pc.struct_field(parts, name))) for name in ("day", "time"))
     offsets = pa.array([_time(each) for each in times.dictionary.to_pylist()], pa.int64()).take(times.indices)
     return {
         order: pc.add(
-            pa.array([_day(each, order) for each in days.dictionary.to_pylist()], pa.int64()).take(
-                days.indices
-            ),
+            pa.array([_day(each, order) for each in days.dictionary.to_pylist()], pa.int64()).take(days.indices),
             offsets,
         )
         for order in ORDERS

@@ -33,9 +33,7 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
         with pa.input_stream(path) as stream:
             start = stream.read(_HEAD_BYTES)
         if len(start) == _HEAD_BYTES and b"\n" not in start and b"\r" not in start:
-            raise DataError(
-                f"Line 1 of {path} is over the limit of {MOST_LINE_BYTES:,} bytes. Is it a table?"
-            )
+            raise DataError(f"Line 1 of {path} is over the limit of {MOST_LINE_BYTES:,} bytes. Is it a table?")
         head = start.decode("utf-8-sig", errors="replace")
         delimiter = layout.find_delimiter(head)
         rows = layout.first_rows(head, delimiter)
@@ -66,8 +64,7 @@ def read_rows(rows: Iterable[tuple[int, layout.Row]], origin: Path) -> pa.Table:
             return _read_clean(clean, ",", header[:width], origin)
         except duckdb.InvalidInputException as error:
             raise DataError(
-                f"Cannot read {origin}: {str(error).splitlines()[0]}. "
-                f"A line may hold up to {MOST_LINE_BYTES:,} bytes."
+                f"Cannot read {origin}: {str(error).splitlines()[0]}. A line may hold up to {MOST_LINE_BYTES:,} bytes."
             ) from error
 
 
@@ -77,19 +74,14 @@ class _Untidy(Exception):
 
 def _read_untidy(path: Path) -> tuple[pa.Table, str]:
     with pa.input_stream(path) as stream:
-        content = b"".join(
-            islice(iter(lambda: stream.read(_HEAD_BYTES), b""), 1 + MOST_UNTIDY_BYTES // _HEAD_BYTES)
-        )
+        content = b"".join(islice(iter(lambda: stream.read(_HEAD_BYTES), b""), 1 + MOST_UNTIDY_BYTES // _HEAD_BYTES))
         if len(content) > MOST_UNTIDY_BYTES:
             raise DataError(
                 f"{path} has titles, ragged rows or an encoding other than UTF-8, and such a file may hold up to "
                 f"{MOST_UNTIDY_BYTES:,} bytes. Save it as a plain UTF-8 table, or as Parquet."
             )
         decoded = charset_normalizer.from_bytes(
-            content,
-            cp_isolation=["utf_8", "utf_16", "cp1252"],
-            threshold=1.0,
-            preemptive_behaviour=False,
+            content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, preemptive_behaviour=False
         ).best()
     if decoded is None:
         raise DataError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or Parquet.")
@@ -98,15 +90,11 @@ def _read_untidy(path: Path) -> tuple[pa.Table, str]:
     titles = layout.find_header(layout.first_rows(text[:_HEAD_BYTES], delimiter))
     if titles:
         log.info("%s: skipped %d rows above the header.", path, titles)
-    return read_rows(
-        islice(_numbered_rows(text.rstrip("\r\n\x1a"), delimiter, path), titles, None), path
-    ), delimiter
+    return read_rows(islice(_numbered_rows(text.rstrip("\r\n\x1a"), delimiter, path), titles, None), path), delimiter
 
 
 def _numbered_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, layout.Row]]:
-    reader = csv.reader(
-        io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True
-    )
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     csv.field_size_limit(max(csv.field_size_limit(), MOST_LINE_BYTES))
     try:

@@ -57,9 +57,7 @@ def like(data: Any, columns: Mapping[str, pa.Array | np.ndarray], metadata: Mapp
     return table
 
 
-def to_pandas(
-    table: Table, carried: Sequence[str], columns: Mapping[str, pa.Array | np.ndarray]
-) -> pd.DataFrame:
+def to_pandas(table: Table, carried: Sequence[str], columns: Mapping[str, pa.Array | np.ndarray]) -> pd.DataFrame:
     """Without copying the encoded columns. A pandas source keeps its index and its carried columns' dtypes."""
     data = {name: _to_pandas(values) for name, values in columns.items()}
     if not isinstance(table, PandasTable):

@@ -59,13 +59,9 @@ def is_marker(text: pa.Array, markers: Iterable[str]) -> pa.Array:
     return pc.is_in(text, pa.array(sorted(spellings), text.type))
 
 
-def unified(
-    levels: pa.Array, counts: np.ndarray, *, short_codes_have_case: bool
-) -> tuple[pa.Array, np.ndarray]:
+def unified(levels: pa.Array, counts: np.ndarray, *, short_codes_have_case: bool) -> tuple[pa.Array, np.ndarray]:
     """Distinct levels and their counts, with variants of one level gathered under its commonest spelling."""
-    found = pa.table({"level": levels, "rows": counts}).filter(
-        pc.and_(levels.is_valid(), pa.array(counts > 0))
-    )
+    found = pa.table({"level": levels, "rows": counts}).filter(pc.and_(levels.is_valid(), pa.array(counts > 0)))
     found = found.append_column("key", loose(found["level"].combine_chunks()))
     if len(pc.unique(found["key"])) < len(found):
         found = _summed(found, "level", "key")

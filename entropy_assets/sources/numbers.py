@@ -17,9 +17,7 @@ _GROUPED_BY_SPACES = rf"^[+-]?\d{{1,3}}(?:(?:{_SPACE}|['’])\d{{3}})+(?:[.,]\d*
 
 
 def _pattern(mark: str, thousands: str) -> str:
-    whole = (
-        rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}})"
-    )
+    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}})"
     return rf"^[+-]?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 
@@ -58,9 +56,7 @@ def are_codes(text: pa.Array) -> bool:
 
 def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:
     """The quick way, for numbers as a program writes them. `sample` must show that a point is a decimal mark."""
-    if pc.match_substring_regex(sample, r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$").false_count or not len(
-        sample
-    ):
+    if pc.match_substring_regex(sample, r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$").false_count or not len(sample):
         return None
     with suppress(pa.ArrowInvalid):
         if fits(sample)[","].false_count:

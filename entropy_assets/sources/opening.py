@@ -42,8 +42,7 @@ def open_table(data: Any, reading: Reading | None = None) -> Table:
     for key, values in partition_columns(paths, root, parts[0].column_names).items():
         values = values.cast(pa.string()) if delimiter else values
         parts = [
-            part.append_column(key, pa.repeat(value, len(part)))
-            for part, value in zip(parts, values, strict=True)
+            part.append_column(key, pa.repeat(value, len(part))) for part, value in zip(parts, values, strict=True)
         ]
     return ArrowTable(_stacked(parts, paths), origin, paths, delimiter)
 

@@ -34,13 +34,9 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
             listed = database.sql(
                 "select table_schema, table_name from information_schema.tables where table_catalog = 'attached'"
             ).fetchall()
-            tables = {
-                name if schema == "main" else f"{schema}.{name}": (schema, name) for schema, name in listed
-            }
+            tables = {name if schema == "main" else f"{schema}.{name}": (schema, name) for schema, name in listed}
             if table is None and len(tables) != 1:
-                raise DataError(
-                    f"{path} holds the tables {listing(tables, 20) or '(none)'}. Set table to one."
-                )
+                raise DataError(f"{path} holds the tables {listing(tables, 20) or '(none)'}. Set table to one.")
             wanted = (table or next(iter(tables))).lower().removeprefix("main.")
             found = next((parts for name, parts in tables.items() if name.lower() == wanted), None)
             if found is None:

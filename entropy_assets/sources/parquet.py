@@ -72,13 +72,9 @@ class ParquetTable(Table):
     @contextmanager
     def _open(self, path: Path, names: Sequence[str]) -> Iterator[pq.ParquetFile]:
         # Text is stored as a dictionary, and reading it as one saves hashing every row.
-        text = [
-            name for name in names if name not in self._partitions and _is_text(self._schema.field(name).type)
-        ]
+        text = [name for name in names if name not in self._partitions and _is_text(self._schema.field(name).type)]
         with _opened(path) as file:
-            yield pq.ParquetFile(
-                file, metadata=self._footers[path], read_dictionary=text, pre_buffer=is_remote(path)
-            )
+            yield pq.ParquetFile(file, metadata=self._footers[path], read_dictionary=text, pre_buffer=is_remote(path))
 
     def _conformed(self, stored: pa.Table | pa.RecordBatch, file_index: int, name: str) -> pa.Array:
         if name in self._partitions:
@@ -113,22 +109,14 @@ def _common_schema(schemas: dict[Path, pa.Schema]) -> pa.Schema:
     first, *others = schemas
     refuse_other_columns([schema.names for schema in schemas.values()], list(schemas))
     try:
-        return (
-            pa.unify_schemas(list(schemas.values()), promote_options="permissive")
-            if others
-            else schemas[first]
-        )
+        return pa.unify_schemas(list(schemas.values()), promote_options="permissive") if others else schemas[first]
     except pa.ArrowException as error:
-        raise DataError(
-            f"The files beside {first} disagree on a type ({error}). Export them alike."
-        ) from error
+        raise DataError(f"The files beside {first} disagree on a type ({error}). Export them alike.") from error
 
 
 def partition_columns(paths: Sequence[Path], root: Path, stored: Sequence[str]) -> dict[str, pa.Array]:
     """For each partition key, its value in each file."""
-    folders = [
-        dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part) for path in paths
-    ]
+    folders = [dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part) for path in paths]
     columns = {}
     for key in dict.fromkeys(key for folder in folders for key in folder if key not in stored):
         texts = [folder.get(key, _NULL_PARTITION[0]) for folder in folders]

@@ -18,20 +18,7 @@ Parsed = Literal["number", "datetime"]
 
 MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
 # No number or date is spelled like these, though a level may be.
-_MARKERS_AMONG_NUMBERS = (
-    "-",
-    "--",
-    "–",
-    "—",
-    "n.a.",
-    "n.d.",
-    "N/D",
-    "S/D",
-    "#N/D",
-    "#DIV/0!",
-    "#VALUE!",
-    "#NUM!",
-)
+_MARKERS_AMONG_NUMBERS = ("-", "--", "–", "—", "n.a.", "n.d.", "N/D", "S/D", "#N/D", "#DIV/0!", "#VALUE!", "#NUM!")
 _PROBED = 256
 _MOST_STRAYS = 5
 _MOST_NUMBERED_LEVELS = 40
@@ -54,10 +41,7 @@ class Parser:
         self.markers = MARKERS if reading.missing_values is None else reading.missing_values
         self._table = table
         self._reading = reading
-        self._number_markers = (
-            *self.markers,
-            *(_MARKERS_AMONG_NUMBERS if reading.missing_values is None else ()),
-        )
+        self._number_markers = (*self.markers, *(_MARKERS_AMONG_NUMBERS if reading.missing_values is None else ()))
         self._convention = cache(self._convention_elsewhere)
         self.marks_missing_numbers = cache(self._marks_missing_numbers)
 
@@ -129,12 +113,7 @@ class Parser:
         return read[order]
 
     def _settle(
-        self,
-        name: str,
-        values: pa.Array,
-        kind: Parsed,
-        fits: dict[str, pa.Array],
-        differs: Callable[[], pa.Array],
+        self, name: str, values: pa.Array, kind: Parsed, fits: dict[str, pa.Array], differs: Callable[[], pa.Array]
     ) -> str:
         """Which of two conventions the column follows."""
         possible = [convention for convention, fit in fits.items() if not fit.false_count]

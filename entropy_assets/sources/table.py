@@ -110,11 +110,7 @@ class Table(Header):
 
 class ArrowTable(Table):
     def __init__(
-        self,
-        data: pa.Table,
-        origin: str = "the table",
-        paths: Sequence[Path] = (),
-        delimiter: str | None = None,
+        self, data: pa.Table, origin: str = "the table", paths: Sequence[Path] = (), delimiter: str | None = None
     ) -> None:
         super().__init__(data.column_names, data.num_rows, origin, paths, delimiter)
         self.data = data
@@ -131,9 +127,7 @@ class ArrowTable(Table):
     def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         size = size or batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
-            yield {
-                name: contiguous(self.data.column(self.position(name)).slice(start, size)) for name in names
-            }
+            yield {name: contiguous(self.data.column(self.position(name)).slice(start, size)) for name in names}
 
 
 def stamp_in(schema: pa.Schema) -> dict[str, Any]:
@@ -160,14 +154,10 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
 
 def refuse_too_wide(columns: int, origin: str) -> None:
     if columns > MOST_COLUMNS:
-        raise DataError(
-            f"There are {columns:,} columns in {origin}; the limit is {MOST_COLUMNS:,}. Split it."
-        )
+        raise DataError(f"There are {columns:,} columns in {origin}; the limit is {MOST_COLUMNS:,}. Split it.")
 
 
 def refuse_other_columns(names: Sequence[Sequence[str]], paths: Sequence[Path]) -> None:
     for own, path in zip(names, paths, strict=True):
         if odd := set(own) ^ set(names[0]):
-            raise DataError(
-                f"{paths[0]} and {path} differ in columns {listing(sorted(odd))}. Read them apart."
-            )
+            raise DataError(f"{paths[0]} and {path} differ in columns {listing(sorted(odd))}. Read them apart.")

@@ -85,8 +85,7 @@ def as_stored(name: str, raw: pa.Array) -> Values:
         if inner.type != "text":
             return Values(inner.type, inner.data.take(raw.indices))
         return Values(
-            "text",
-            pa.DictionaryArray.from_arrays(raw.indices, inner.data, ordered=stored.ordered, safe=False),
+            "text", pa.DictionaryArray.from_arrays(raw.indices, inner.data, ordered=stored.ordered, safe=False)
         )
     if pa.types.is_null(stored):
         return Values("empty", raw.cast(levels.TEXT))

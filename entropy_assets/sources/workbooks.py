@@ -20,9 +20,7 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
     """The named sheet, or else the first visible one that holds anything."""
     try:
         with CalamineWorkbook.from_path(path) as workbook:
-            visible = [
-                each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible
-            ]
+            visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
             named = [name for name in workbook.sheet_names if sheet and name.lower() == sheet.lower()]
             if sheet and not named:
                 raise DataError(f"{path} has no sheet {sheet!r}. {suggestion(sheet, workbook.sheet_names)}")
@@ -32,16 +30,11 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
                 raise DataError(f"{path} is empty. It needs a header and some rows.")
             if not sheet and len(visible) > 1:
                 log.warning(
-                    "%s has the sheets %s. Reading %r; set sheet for another.",
-                    path,
-                    listing(visible),
-                    chosen.name,
+                    "%s has the sheets %s. Reading %r; set sheet for another.", path, listing(visible), chosen.name
                 )
             rows = [[_as_text(cell) for cell in row] for row in chosen.to_python()]
     except (CalamineError, OSError) as error:
-        raise DataError(
-            f"Cannot read {path} as a workbook ({error}). Save it again, without a password."
-        ) from error
+        raise DataError(f"Cannot read {path} as a workbook ({error}). Save it again, without a password.") from error
     header = layout.find_header(rows[: layout.ROWS_INSPECTED])
     return read_rows(islice(enumerate(rows, start=(chosen.start or (0,))[0] + 1), header, None), path)
 

@@ -20,13 +20,7 @@ class SparkCounter:
     """`stratum` is an expression for fold × classes + class, and `weight` one for the weight over the largest."""
 
     def __init__(
-        self,
-        table: SparkTable,
-        frame: Any,
-        rows: int,
-        stratum: str,
-        shape: tuple[int, int],
-        weight: str | None,
+        self, table: SparkTable, frame: Any, rows: int, stratum: str, shape: tuple[int, int], weight: str | None
     ) -> None:
         self._table, self._shape, self._weighted = table, shape, weight is not None
         self.heaviest = heaviest_mass(rows) if weight else 1
@@ -43,10 +37,7 @@ class SparkCounter:
         if self._class_weights is None:
             sums = collected(self._frame.groupBy("stratum").sum("mass", "square"))
             totals = np.zeros((2, prod(self._shape)), np.int64)
-            totals[:, sums["stratum"].to_numpy()] = (
-                sums["sum(mass)"].to_numpy(),
-                sums["sum(square)"].to_numpy(),
-            )
+            totals[:, sums["stratum"].to_numpy()] = (sums["sum(mass)"].to_numpy(), sums["sum(square)"].to_numpy())
             self._class_weights = totals[0].reshape(self._shape), totals[1].reshape(self._shape)
         return self._class_weights
 
@@ -57,27 +48,18 @@ class SparkCounter:
             slots = grid[0].slots
             if len(grid) == 1 and grid[0].remap is None and not is_numeric(slots):
                 keys, folded = text_keys(slots, self._table.markers)
-                known += [
-                    {"grid": number, "key": key, "position": slot - slots.lowest}
-                    for key, slot in keys.items()
-                ]
+                known += [{"grid": number, "key": key, "position": slot - slots.lowest} for key, slot in keys.items()]
                 texts.append((number, self._table.as_text(slots.column), str(folded), MISSING - slots.lowest))
             else:
                 strides = strides_of([view.size for view in grid])
                 names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
                 cells.append((number, " + ".join(map("{} * {}".format, strides, names))))
-        frame = self._frame.selectExpr(
-            "*", *(f"{self._position(view)} as {name}" for view, name in positions.items())
-        )
-        shape = {
-            "strata": prod(self._shape),
-            "weighted": self._weighted,
-            "cleaned": SPARK.cleaned_text("level"),
-        }
+        frame = self._frame.selectExpr("*", *(f"{self._position(view)} as {name}" for view, name in positions.items()))
+        shape = {"strata": prod(self._shape), "weighted": self._weighted, "cleaned": SPARK.cleaned_text("level")}
         listed = {"known": pa.Table.from_pylist(known, _KNOWN)} if texts else {}
-        found = collected(
-            self._table.sql("spark/count", frame, cells=cells, texts=texts, **shape, **listed)
-        ).sort_by("grid")
+        found = collected(self._table.sql("spark/count", frame, cells=cells, texts=texts, **shape, **listed)).sort_by(
+            "grid"
+        )
         grid_of, cell, rows, mass = (column.to_numpy() for column in found.columns)
         for number, grid in enumerate(grids):
             own = slice(*np.searchsorted(grid_of, [number, number + 1]))
@@ -88,15 +70,11 @@ class SparkCounter:
     def overlaps(self, halves: Sequence[View]) -> np.ndarray:
         classes = self._shape[1]
         frame = self._frame.withColumn("stratum", self._frame["stratum"] % classes)
-        found = collected(
-            self._table.sql("spark/overlaps", frame, halves=[self._position(view) for view in halves])
-        )
+        found = collected(self._table.sql("spark/overlaps", frame, halves=[self._position(view) for view in halves]))
         overlaps = np.zeros((classes, len(halves), len(halves)), np.int64)
         *where, rows = (column.to_numpy() for column in found.columns)
         overlaps[tuple(where)] = rows
         return overlaps
 
     def _position(self, view: View) -> str:
-        return self._table.located(
-            view.slots, range(view.slots.size) if view.remap is None else view.remap.tolist()
-        )
+        return self._table.located(view.slots, range(view.slots.size) if view.remap is None else view.remap.tolist())

@@ -54,10 +54,7 @@ def _of_family(
     ranks: Callable[[str, int], np.ndarray],
     room: Callable[[str], int],
 ) -> dict[str, Order]:
-    names, shape = (
-        list(family),
-        {"columns": list(family.values()), "scales": _scales(frame, list(family.values()))},
-    )
+    names, shape = (list(family), {"columns": list(family.values()), "scales": _scales(frame, list(family.values()))})
     histogram = collected(table.sql("spark/cells", frame, **shape)).sort_by(
         [("col", "ascending"), ("cell", "ascending")]
     )
@@ -77,12 +74,7 @@ def _of_family(
         sought[col] = np.arange(len(mixed)) if spare >= 0 else np.unique(homes)
         starts, stops = np.searchsorted(homes, sought[col]), np.searchsorted(homes, sought[col], "right")
         wanted += [
-            {
-                "col": col,
-                "cell": own["cell"][at],
-                "room": int(spare),
-                "ranks": (marks[a:b] - own["below"][at]).tolist(),
-            }
+            {"col": col, "cell": own["cell"][at], "room": int(spare), "ranks": (marks[a:b] - own["below"][at]).tolist()}
             for at, a, b in zip(sought[col], starts, stops, strict=True)
             if mixed[at]
         ]
@@ -90,14 +82,10 @@ def _of_family(
     if wanted:
         listed = pa.Table.from_pylist(
             wanted,
-            pa.schema(
-                {"col": pa.int32(), "cell": pa.int32(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}
-            ),
+            pa.schema({"col": pa.int32(), "cell": pa.int32(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}),
         )
         refined = collected(table.sql("spark/ranks", frame, wanted=listed, **shape))
-        inside = dict(
-            _by_column(_with_neighbour_flags(refined).sort_by([("col", "ascending"), ("x", "ascending")]))
-        )
+        inside = dict(_by_column(_with_neighbour_flags(refined).sort_by([("col", "ascending"), ("x", "ascending")])))
     return {names[col]: _order(own, sought[col], inside.get(col)) for col, own in cells.items()}
 
 
@@ -115,7 +103,7 @@ def _order(cells: dict[str, np.ndarray], sought: np.ndarray, inside: dict[str, n
     single = sought[least[sought] == greatest[sought]]
     home, values, below = single, least[single], cells["below"][single]
     through, previous, following = below + cells["row_count"][single], values, values
-    distinct = len(least) + np.count_nonzero(least < greatest)
+    distinct = len(least) + int(np.count_nonzero(least < greatest))
     if inside:
         own = np.searchsorted(cells["cell"], inside["cell"])
         first = np.unique(own, return_index=True)[1]
@@ -124,8 +112,7 @@ def _order(cells: dict[str, np.ndarray], sought: np.ndarray, inside: dict[str, n
             distinct = np.iinfo(np.int32).max  # some cells were held back, so there was no room for all
         home, values = np.append(home, own), np.append(values, inside["x"])
         below, through = (
-            np.append(kept, cells["below"][own] + inside[k])
-            for kept, k in ((below, "below"), (through, "through"))
+            np.append(kept, cells["below"][own] + inside[k]) for kept, k in ((below, "below"), (through, "through"))
         )
         previous, following = np.append(previous, inside["previous"]), np.append(following, inside["next"])
     previous = np.where(previous == values, greatest[np.maximum(home - 1, 0)], previous)
@@ -134,20 +121,13 @@ def _order(cells: dict[str, np.ndarray], sought: np.ndarray, inside: dict[str, n
     infinite = bool(np.isinf([least[0], greatest[-1]]).any())
     rows = int(cells["row_count"].sum())
     return Order(
-        rows,
-        int(distinct),
-        infinite,
-        *(each[order] for each in (values, below, through, previous, following)),
+        rows, int(distinct), infinite, *(each[order] for each in (values, below, through, previous, following))
     )
 
 
 def _scales(frame: Any, columns: list[str]) -> dict[str, Any]:
-    quartiles = [
-        f"percentile_approx(cast({column} as double), array(0.25, 0.5, 0.75), 100)" for column in columns
-    ]
-    found = np.array(
-        [each or [0, 0, 0] for each in frame.limit(_SAMPLE_ROWS).selectExpr(*quartiles).first()], float
-    )
+    quartiles = [f"percentile_approx(cast({column} as double), array(0.25, 0.5, 0.75), 100)" for column in columns]
+    found = np.array([each or [0, 0, 0] for each in frame.limit(_SAMPLE_ROWS).selectExpr(*quartiles).first()], float)
     low, centre, high = np.nan_to_num(found, posinf=0, neginf=0).T
     factors = 1 / np.where(high - low > 1e-300, high - low, 1)
     cells = int(np.clip(_CELLS_IN_ALL / len(columns), 1024, 32_768))

@@ -47,14 +47,8 @@ class SparkRows:
         table, spec, unlabelled = self.table.count(), emap.spec, len(emap.classes)
         refuse_unfit_batch(emap, table)
         labelled = spec.target and spec.target in table
-        stratum = (
-            _class_code(table, spec.target or "", emap.classes, unlabelled) if labelled else str(unlabelled)
-        )
-        weight = (
-            _relative_weight(table, table.frame, spec.weight)
-            if spec.weight and spec.weight in table
-            else None
-        )
+        stratum = _class_code(table, spec.target or "", emap.classes, unlabelled) if labelled else str(unlabelled)
+        weight = _relative_weight(table, table.frame, spec.weight) if spec.weight and spec.weight in table else None
         return SparkCounter(table, table.frame, table.rows, stratum, (1, unlabelled + 1), weight)
 
     def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
@@ -83,9 +77,7 @@ class SparkTraining(Training):
         names = target.classes_of(name, found)
         if found.rows < table.rows:
             target.report_left_out(table.rows - found.rows, self.spec)
-        return target.Classes(
-            names, target.positive_class(self.spec, names), found.rows, table.rows - found.rows
-        )
+        return target.Classes(names, target.positive_class(self.spec, names), found.rows, table.rows - found.rows)
 
     def profile(self, *, describe: bool) -> Profile:
         surveyor = SparkSurveyor(self.table, self._counted, self.spec, self.features, describe=describe)
@@ -105,9 +97,7 @@ class SparkTraining(Training):
     def values_at(self, ranks: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
         values = {name: ordinary(self.table, name, self.spec.for_column(name)) for name in ranks}
         found = {}
-        for name, order in order_statistics(
-            self.table, self._counted, values, lambda name, _: ranks[name]
-        ).items():
+        for name, order in order_statistics(self.table, self._counted, values, lambda name, _: ranks[name]).items():
             order = in_stored_width(self.table, name, order)
             if len(finite := order.values[np.isfinite(order.values)]):
                 found[name] = order.at(ranks[name]).clip(finite[0], finite[-1])
@@ -174,18 +164,11 @@ class SparkEncoder:
         narrow = frozenset(column for column in self._emap.sources if table.stored(column) == "float")
         with table.views(table=table.frame) as views:
             origin = Origin(
-                views["table"],
-                self.carried,
-                name,
-                lambda s: table.cleaned(s.column, s.type),
-                narrow,
-                self._fold,
+                views["table"], self.carried, name, lambda s: table.cleaned(s.column, s.type), narrow, self._fold
             )
             frame = table.frame.sparkSession.sql(select_of(self._emap, self._plan, origin, SPARK))
         stamp = {key: value for key, value in self.report.in_advance().items() if value != -1}
-        return frame.withMetadata(frame.columns[-1], {STAMP: stamp}).toDF(
-            *self.carried, *self._emap.feature_names
-        )
+        return frame.withMetadata(frame.columns[-1], {STAMP: stamp}).toDF(*self.carried, *self._emap.feature_names)
 
     def write(self, path: Path) -> None:
         """A folder of Parquet files, which every worker must be able to reach."""
@@ -204,8 +187,6 @@ def _class_code(table: SparkTable, name: str, classes: tuple[str, ...], otherwis
 def _relative_weight(table: SparkTable, frame: Any, name: str) -> str:
     weight = f"cast({table.cleaned(name, 'number')} as double)"
     usable = f"coalesce({weight} >= 0 and {weight} < double('Infinity'), false)"
-    (found,) = collected(
-        frame.selectExpr(f"count_if(not {usable}) as unusable", f"max({weight}) as most")
-    ).to_pylist()
+    (found,) = collected(frame.selectExpr(f"count_if(not {usable}) as unusable", f"max({weight}) as most")).to_pylist()
     target.refuse_bad_weights(name, found["unusable"], bool(found["most"]))
     return f"({weight} / {found['most']!r}D)"

@@ -27,11 +27,7 @@ def spark_session() -> Any:
         return session
     if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
         raise OptionError("The Spark engine needs Java 17 or later. Install it, or set JAVA_HOME.")
-    return (
-        SparkSession.builder.appName("entropy-assets")
-        .config("spark.ui.showConsoleProgress", "false")
-        .getOrCreate()
-    )
+    return SparkSession.builder.appName("entropy-assets").config("spark.ui.showConsoleProgress", "false").getOrCreate()
 
 
 def read_with_spark(data: Any, reading: Reading, types: dict[str, ValueType]) -> Any:
@@ -41,21 +37,15 @@ def read_with_spark(data: Any, reading: Reading, types: dict[str, ValueType]) ->
         return frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
     columns = Columns(open_table(data, reading), reading)
     names = [
-        name
-        for name in columns.table.names
-        if name_key(name) not in map(name_key, getattr(reading, "exclude", ()))
+        name for name in columns.table.names if name_key(name) not in map(name_key, getattr(reading, "exclude", ()))
     ]
     typed = {name: _typed(columns, name, types.get(name_key(name))) for name in names}
-    typed |= {
-        name: pa.nulls(columns.table.rows, pa.string()) for name in columns.table.names if name not in typed
-    }
+    typed |= {name: pa.nulls(columns.table.rows, pa.string()) for name in columns.table.names if name not in typed}
     return from_arrow(spark_session(), pa.table({name: typed[name] for name in columns.table.names}))
 
 
 def from_arrow(session: Any, table: pa.Table) -> Any:
-    with warnings.catch_warnings(
-        action="ignore", category=FutureWarning
-    ):  # about pandas, which this does not use
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):  # about pandas, which this does not use
         return session.createDataFrame(table)
 
 
@@ -64,9 +54,7 @@ def blanked(frame: Any, names: Sequence[str]) -> Any:
     from pyspark.sql.functions import lit
 
     private = set(map(name_key, names))
-    return frame.withColumns(
-        {name: lit(None).cast("string") for name in frame.columns if name_key(name) in private}
-    )
+    return frame.withColumns({name: lit(None).cast("string") for name in frame.columns if name_key(name) in private})
 
 
 def spark_path(location: Any) -> str:
@@ -80,11 +68,7 @@ def _typed(columns: Columns, name: str, known: ValueType | None) -> pa.Array:
     for values in column.read():
         if values.type == "text":
             indices, spelled = values.coded()
-            parts.append(
-                pc.if_else(columns.markers_among(spelled), None, spelled).take(indices).cast(pa.string())
-            )
+            parts.append(pc.if_else(columns.markers_among(spelled), None, spelled).take(indices).cast(pa.string()))
         else:
-            parts.append(
-                values.data.cast(pa.timestamp("us", "UTC")) if values.type == "datetime" else values.data
-            )
+            parts.append(values.data.cast(pa.timestamp("us", "UTC")) if values.type == "datetime" else values.data)
     return pa.chunked_array(parts)

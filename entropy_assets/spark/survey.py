@@ -17,7 +17,7 @@ from entropy_assets.sources.table import ArrowTable, contiguous
 from entropy_assets.spark.order import Order, order_statistics
 from entropy_assets.spark.table import SparkTable, collected
 from entropy_assets.steps import intervals, summaries
-from entropy_assets.steps.layout import special_codes, wants_intervals, wants_levels
+from entropy_assets.steps.layout import asked_kind, special_codes, wants_levels
 from entropy_assets.steps.summaries import Frequencies, Gaps, LevelCounts, Spread
 
 _NO_FREQUENCIES = np.zeros((2, 0), np.int64)
@@ -53,9 +53,7 @@ class SparkSurvey:
         )
         real = (ranks > 0) & (ranks < order.rows) & np.isfinite(low) & np.isfinite(high)
         alone = (order.through - order.below == 1).all() and not (finite % 1).any()
-        serial = bool(alone) and summaries.is_serial(
-            order.rows, order.rows, float(finite[0]), float(finite[-1])
-        )
+        serial = bool(alone) and summaries.is_serial(order.rows, order.rows, float(finite[0]), float(finite[-1]))
         return Gaps(order.rows, int(distinct), order.infinite, serial, low[real], high[real], ranks[real])
 
     def levels(self, *, every_row: bool = False) -> LevelCounts:
@@ -66,16 +64,12 @@ class SparkSurvey:
 
 
 class SparkSurveyor:
-    def __init__(
-        self, table: SparkTable, counted: Any, spec: Spec, features: Sequence[str], *, describe: bool
-    ) -> None:
+    def __init__(self, table: SparkTable, counted: Any, spec: Spec, features: Sequence[str], *, describe: bool) -> None:
         self.rows = table.rows
         options = {name: spec.for_column(name) for name in features}
         self._surveys = {name: SparkSurvey(table.value_type(name)) for name in features}
         numeric = [
-            n
-            for n in features
-            if table.value_type(n) in ("number", "datetime") and not wants_levels(options[n])
+            n for n in features if table.value_type(n) in ("number", "datetime") and not wants_levels(options[n])
         ]
         resolution = {name: intervals.resolution(options[name]) for name in numeric}
         orders = order_statistics(
@@ -92,9 +86,7 @@ class SparkSurveyor:
             _refuse_numbers_in_text(name, found, options[name], spec)
             self._surveys[name].found[False] = found
         if describe:
-            for name, found in count_levels(
-                table, table.frame, spec, dict.fromkeys(with_levels, ColumnSpec())
-            ).items():
+            for name, found in count_levels(table, table.frame, spec, dict.fromkeys(with_levels, ColumnSpec())).items():
                 self._surveys[name].found[True] = found
             self._describe_numbers(table, numeric)
 
@@ -103,14 +95,10 @@ class SparkSurveyor:
 
     def _describe_numbers(self, table: SparkTable, names: list[str]) -> None:
         plain = {name: ordinary(table, name, ColumnSpec()) for name in names}
-        orders = order_statistics(
-            table, table.frame, plain, lambda name, rows: summaries.quartile_ranks(rows)
-        )
+        orders = order_statistics(table, table.frame, plain, lambda name, rows: summaries.quartile_ranks(rows))
         if orders:
             totals = table.sql("spark/levels", columns=[f"cast({plain[name]} as string)" for name in orders])
-            for (name, order), frequencies in zip(
-                orders.items(), _frequencies(totals, len(orders)), strict=True
-            ):
+            for (name, order), frequencies in zip(orders.items(), _frequencies(totals, len(orders)), strict=True):
                 quartiles = in_stored_width(table, name, order).at(summaries.quartile_ranks(order.rows))
                 self._surveys[name].described = Spread(quartiles, frequencies)
 
@@ -124,22 +112,17 @@ def ordinary(table: SparkTable, name: str, options: ColumnSpec) -> str:
         else f"cast({table.raw(name)} as string)"
     )
     if not slots.special and (
-        slots.type == "text"
-        or not any(marker[:1].isdigit() or marker[1:2].isdigit() for marker in table.markers)
+        slots.type == "text" or not any(marker[:1].isdigit() or marker[1:2].isdigit() for marker in table.markers)
     ):
         return value
-    kept = table.located(
-        slots, [*["false"] * len(slots.special), "true", "true" if slots.type == "text" else "false"]
-    )
+    kept = table.located(slots, [*["false"] * len(slots.special), "true", "true" if slots.type == "text" else "false"])
     return f"if({kept}, {value}, null)"
 
 
 def in_stored_width(table: SparkTable, name: str, order: Order) -> Order:
     if table.stored(name) != "float":
         return order
-    return replace(
-        order, **{key: getattr(order, key).astype(np.float32) for key in ("values", "previous", "next")}
-    )
+    return replace(order, **{key: getattr(order, key).astype(np.float32) for key in ("values", "previous", "next")})
 
 
 def count_levels(
@@ -181,8 +164,7 @@ def _refuse_numbers_in_text(name: str, found: LevelCounts, options: ColumnSpec, 
     if found.type != "text" or not len(found.levels) or wants_levels(options):
         return
     sample = Columns(ArrowTable(pa.table({name: found.levels})), spec)
-    kind = "continuous" if wants_intervals(options) else None
-    if sample.infer(name, special_codes(name, options), kind).type != "text":
+    if sample.infer(name, special_codes(name, options), asked_kind(options)).type != "text":
         raise DataError(
             f"Column {name!r} holds numbers or dates as text. For Spark, cast it, or give it kind=categorical."
         )

@@ -32,9 +32,7 @@ _TYPES: dict[str, ValueType] = {
 class SparkTable(Header):
     """It is not counted until `rows` is set, so that encoding stays lazy."""
 
-    def __init__(
-        self, frame: Any, reading: Reading, origin: str = "the table", paths: Sequence[Any] = ()
-    ) -> None:
+    def __init__(self, frame: Any, reading: Reading, origin: str = "the table", paths: Sequence[Any] = ()) -> None:
         super().__init__(frame.columns, -1, origin)
         self.paths = tuple(paths)
         self.markers = MARKERS if reading.missing_values is None else reading.missing_values
@@ -93,26 +91,21 @@ class SparkTable(Header):
             if wanted == "number"
             else SPARK.microseconds.format(f"try_cast({text} as timestamp_ntz)")
         )
-        message = SPARK.text(
-            f"Column {name!r} must hold {'numbers' if wanted == 'number' else 'dates'}, but holds "
-        )
+        message = SPARK.text(f"Column {name!r} must hold {'numbers' if wanted == 'number' else 'dates'}, but holds ")
         markers = ", ".join(SPARK.text(marker.lower()) for marker in ("", *self.markers))
-        return f"if({text} is null or lower({text}) in ({markers}), null, coalesce({parsed}, raise_error({message} || {text})))"
+        required = f"coalesce({parsed}, raise_error({message} || {text}))"
+        return f"if({text} is null or lower({text}) in ({markers}), null, {required})"
 
     def located(self, slots: Slots, results: Sequence[object]) -> str:
         """An expression that gives each row the result of its slot."""
         narrow = is_numeric(slots) and self.stored(slots.column) == "float"
-        case = case_of(
-            slots, self.cleaned(slots.column, slots.type), results, SPARK, self.markers, narrow=narrow
-        )
+        case = case_of(slots, self.cleaned(slots.column, slots.type), results, SPARK, self.markers, narrow=narrow)
         return str(template("scan/locate").module.locate(case))  # type: ignore[attr-defined]
 
     def sql(self, statement: str, frame: Any = None, **context: Any) -> Any:
         """Run a statement on `frame`. Arrow tables in `context` become views, and stand for their names."""
         session = self.frame.sparkSession
-        frames = {
-            name: from_arrow(session, value) for name, value in context.items() if isinstance(value, pa.Table)
-        }
+        frames = {name: from_arrow(session, value) for name, value in context.items() if isinstance(value, pa.Table)}
         with self.views(table=self.frame if frame is None else frame, **frames) as names:
             return session.sql(template(statement).render(context | names))
 

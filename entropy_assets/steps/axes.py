@@ -28,21 +28,15 @@ def coarse_axis(layout: Layout, steps: int) -> Axis:
         chosen = spread(np.cumsum(sizes[:-1]), int(sizes.sum()), steps, tails=False).tolist()
         cuts = [slots.edges[at] for at in chosen]
         if layout.gaps is not None:
-            cuts = [
-                cut_between(layout.gaps[0][at], layout.gaps[1][at], slots.type, rounded=True) for at in chosen
-            ]
+            cuts = [cut_between(layout.gaps[0][at], layout.gaps[1][at], slots.type, rounded=True) for at in chosen]
         axis = Axis(name=slots.column, type=slots.type, cuts=tuple(cuts), special=slots.special)
     if axis.slots().size > _MOST_POSITIONS:
-        raise OptionError(
-            f"Column {slots.column!r} has too many special codes for an interaction. Group them."
-        )
+        raise OptionError(f"Column {slots.column!r} has too many special codes for an interaction. Group them.")
     return axis
 
 
 def lay_out_interaction(members: Sequence[Layout], spec: Spec) -> Layout:
     """Its slots are the cells of the grid that its columns span."""
     axes = tuple(coarse_axis(member, _STEPS_BY_COLUMNS[len(members)]) for member in members)
-    slots = Slots(
-        "_x_".join(axis.name for axis in axes), "text", cells=prod(axis.slots().size for axis in axes)
-    )
+    slots = Slots("_x_".join(axis.name for axis in axes), "text", cells=prod(axis.slots().size for axis in axes))
     return Layout(slots, "interaction", spec.for_column(None), (Trial("tree", "leaves"),), axes=axes)

@@ -1,5 +1,7 @@
 """Chooses among a column's gaps without looking at the target, and words each as a cut point."""
 
+from typing import Any
+
 import numpy as np
 
 from entropy_assets.model.labels import whole_if_possible
@@ -55,7 +57,7 @@ def plain(value: np.generic) -> Number:
     return whole_if_possible(float(str(value)) if isinstance(value, np.float32) else value.item())
 
 
-def cut_between(low: np.generic, high: np.generic, value_type: ValueType, *, rounded: bool) -> Number:
+def cut_between(low: Any, high: Any, value_type: ValueType, *, rounded: bool) -> Number:
     """The midpoint or, if `rounded`, the shortest number near it. Either parts `low` from `high`."""
     a, b = plain(low), plain(high)
     if value_type == "datetime":

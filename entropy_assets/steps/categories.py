@@ -10,14 +10,7 @@ from entropy_assets.model.slots import MISSING, Slots
 from entropy_assets.model.spec import MOST_CATEGORIES, ColumnSpec, Kind
 from entropy_assets.sources import levels
 from entropy_assets.steps import candidates
-from entropy_assets.steps.layout import (
-    RARE_ROWS,
-    Layout,
-    Trial,
-    pins_to,
-    refuse_repeats,
-    special_codes,
-)
+from entropy_assets.steps.layout import RARE_ROWS, Layout, Trial, pins_to, refuse_repeats, special_codes
 from entropy_assets.steps.summaries import LevelCounts
 
 _MOST_LEVELS_MERGED_ON_TRIAL = 200
@@ -32,9 +25,7 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
     if options.groups:
         return _fixed_groups(slots, kind, options)
     if options.monotonic and not found.ordered:
-        raise OptionError(
-            f"Column {name!r} has no order, so it cannot be monotonic. List its levels in `order`."
-        )
+        raise OptionError(f"Column {name!r} has no order, so it cannot be monotonic. List its levels in `order`.")
     if found.ordered and (options.monotonic or (kind == "high_cardinality" and options.merge != "none")):
         cuts = candidates.spread(np.cumsum(found.counts)[:-1], int(found.counts.sum()))
         trial = Trial("optimal", "optimal", pins_to(np.searchsorted(cuts, np.arange(len(found.counts)))))
@@ -48,9 +39,7 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
         trials = (merged, ranked)
     listed = _listed(found, may_pool=trials == (ranked,))
     slots = replace(slots, levels=found.levels.filter(listed))
-    return Layout(
-        slots, kind, options, trials, found.ordered, others=bool(found.unlisted.size) or not listed.all()
-    )
+    return Layout(slots, kind, options, trials, found.ordered, others=bool(found.unlisted.size) or not listed.all())
 
 
 def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
@@ -62,9 +51,7 @@ def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
             "Use kind=high_cardinality, or drop the option."
         )
     limit = _MOST_LEVELS_MERGED_ON_TRIAL if options.max_categories == "auto" else options.max_categories
-    return options.kind or (
-        "binary" if distinct == 2 else "categorical" if distinct <= limit else "high_cardinality"
-    )
+    return options.kind or ("binary" if distinct == 2 else "categorical" if distinct <= limit else "high_cardinality")
 
 
 def _listed(found: LevelCounts, may_pool: bool) -> np.ndarray:

@@ -86,9 +86,7 @@ def joint_counts(counter: RowCounter, pairs: Sequence[tuple[View, View]]) -> pa.
         mass = tally.mass.sum(axis=1)
         cells = np.flatnonzero(mass.any(axis=1))
         a, b = np.divmod(cells, second.size)
-        parts.append(
-            pa.table({"pair": np.full(len(cells), pair), "a": a, "b": b, "mass": lists(mass[cells])})
-        )
+        parts.append(pa.table({"pair": np.full(len(cells), pair), "a": a, "b": b, "mass": lists(mass[cells])}))
     return pa.concat_tables(parts)
 
 

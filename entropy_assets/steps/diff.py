@@ -15,7 +15,7 @@ from entropy_assets.model.plan import resolve, slots_of
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading
 
-Change = tuple[str, str, Any, Any]
+Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 
 _ROUNDING = 1e-9
 
@@ -39,12 +39,8 @@ def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
 def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
     before, after = (m.spec.model_dump(mode="json", exclude=set(Reading.model_fields)) for m in (old, new))
     for options in (before, after):
-        options |= {
-            f"columns.{c}.{k}": v for c, own in options.pop("columns").items() for k, v in own.items()
-        }
-    yield from (
-        ("option", k, before.get(k), after.get(k)) for k in before | after if before.get(k) != after.get(k)
-    )
+        options |= {f"columns.{c}.{k}": v for c, own in options.pop("columns").items() for k, v in own.items()}
+    yield from (("option", k, before.get(k), after.get(k)) for k in before | after if before.get(k) != after.get(k))
     for what in ("classes", "rows", "counts"):
         if getattr(old, what) != getattr(new, what):
             yield "data", what, getattr(old, what), getattr(new, what)
@@ -63,9 +59,7 @@ def _in_column(old: ColumnMap, new: ColumnMap) -> Iterator[Change]:
         shared = _shared_intervals(old, new)
     elif old.cuts is None and new.cuts is None and not (old.axes or new.axes):
         shared = _shared_levels(old, new)
-        yield from (
-            ("levels", what, a.label, b.label) for what, a, b in shared if set(a.levels) != set(b.levels)
-        )
+        yield from (("levels", what, a.label, b.label) for what, a, b in shared if set(a.levels) != set(b.levels))
     else:
         labels = {group.label: group for group in new.groups}
         shared = [(group.label, group, labels[group.label]) for group in old.groups if group.label in labels]
@@ -81,18 +75,13 @@ def _in_column(old: ColumnMap, new: ColumnMap) -> Iterator[Change]:
     for what, a, b in {what: (what, a, b) for what, a, b in shared}.values():
         if abs(a.entropy - b.entropy) > _ROUNDING:
             yield "entropy", what, a.entropy, b.entropy
-        elif (
-            len(a.woe) == len(b.woe)
-            and max(abs(x - y) for x, y in zip(a.woe, b.woe, strict=True)) > _ROUNDING
-        ):
+        elif len(a.woe) == len(b.woe) and max(abs(x - y) for x, y in zip(a.woe, b.woe, strict=True)) > _ROUNDING:
             yield "woe", what, a.woe[-1], b.woe[-1]
 
 
 def _shared_intervals(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Group]]:
     edges = slots_of(old, [new]).edges or ()
-    owners = zip(
-        *(_owners(column, replace(slots_of(column), edges=edges)) for column in (old, new)), strict=True
-    )
+    owners = zip(*(_owners(column, replace(slots_of(column), edges=edges)) for column in (old, new)), strict=True)
     return [(span_label(edges, slot, slot, old.type), a, b) for slot, (a, b) in enumerate(owners, start=1)]
 
 

@@ -25,16 +25,10 @@ _PAIRS_SHORTLISTED = 60
 _SCREEN_CELLS = 4_000_000
 
 
-def discover_pairs(
-    counter: RowCounter, layouts: list[Layout], grouped: Grouped, alpha: float
-) -> list[tuple[str, ...]]:
+def discover_pairs(counter: RowCounter, layouts: list[Layout], grouped: Grouped, alpha: float) -> list[tuple[str, ...]]:
     progress.report("Looking for interactions")
     singles = grouped.evidence.filter(pc.field("fold") == 0).to_pylist()
-    cols = [
-        row["col"]
-        for row in sorted(singles, key=lambda row: -row["explained"])
-        if layouts[row["col"]].sizes.any()
-    ]
+    cols = [row["col"] for row in sorted(singles, key=lambda row: -row["explained"]) if layouts[row["col"]].sizes.any()]
     cols = cols[: min(_COLUMNS_SCREENED, int((2 * _SCREEN_CELLS / len(grouped.totals)) ** 0.5))]
     pairs = set(combinations(sorted(cols[:_COLUMNS_ALL_PAIRED]), 2))
     if not pairs:
@@ -82,14 +76,7 @@ def _quarters(overlaps: np.ndarray) -> pa.Table:
     a, b = (index.astype(np.int32) for index in np.triu_indices(overlaps.shape[1] - 1, 1))
     return pa.concat_tables(
         pa.table(
-            {
-                "a": a,
-                "b": b,
-                "in_both": n[a, b],
-                "in_a": n[a, a],
-                "in_b": n[b, b],
-                "rows": np.full(len(a), n[-1, -1]),
-            }
+            {"a": a, "b": b, "in_both": n[a, b], "in_a": n[a, a], "in_b": n[b, b], "rows": np.full(len(a), n[-1, -1])}
         )
         for n in overlaps
     )

@@ -37,9 +37,7 @@ def local_batch(emap: EntropyMap, columns: Columns) -> RowCounter:
     if spec.target and spec.target in table:
         known = class_codes(columns.infer(spec.target), emap.classes)
         if strangers := np.count_nonzero(known == UNSEEN - 1):
-            log.warning(
-                "%s rows have a %r that the fit never met, and count as unlabelled.", strangers, spec.target
-            )
+            log.warning("%s rows have a %r that the fit never met, and count as unlabelled.", strangers, spec.target)
         codes = np.where(known >= 0, known, codes)
     weights = read_weights(columns, spec.weight) if spec.weight and spec.weight in table else None
     return LocalCounter(columns, Target((*emap.classes, ""), emap.positive, None, codes, weights), None, 0)
@@ -53,13 +51,9 @@ def refuse_unfit_batch(emap: EntropyMap, table: Header) -> None:
 
 def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
     tallies = counter.tally([[View(slots) for slots in lookup.axes] for lookup in emap.plan])
-    counted = zip(
-        emap.columns, emap.plan, progress.tracked("Measuring drift", tallies, len(emap.plan)), strict=True
-    )
+    counted = zip(emap.columns, emap.plan, progress.tracked("Measuring drift", tallies, len(emap.plan)), strict=True)
     batch = pa.concat_tables(_occupied_cells(col, *each) for col, each in enumerate(counted))
-    listed = [
-        (col, at, g) for col, c in enumerate(emap.columns) for at, g in enumerate((*c.groups, c.unseen))
-    ]
+    listed = [(col, at, g) for col, c in enumerate(emap.columns) for at, g in enumerate((*c.groups, c.unseen))]
     fitted = {
         "col": [col for col, _, _ in listed],
         "position": [at for _, at, _ in listed],
@@ -67,23 +61,15 @@ def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
         "counts": lists(np.array([group.counts for *_, group in listed], float)),
         "probability": lists(np.array([group.probability for *_, group in listed])),
     }
-    known_missing = {
-        "col": range(len(emap.columns)),
-        "rows": [column.missing_rows for column in emap.columns],
-    }
+    known_missing = {"col": range(len(emap.columns)), "rows": [column.missing_rows for column in emap.columns]}
     with session(classes=len(emap.classes)) as database:
         database.load_statistics()
         database.register(batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing))
         database.run("score/drift", nats_per_unit=emap.spec.nats_per_unit)
-        groups, columns = (
-            database.table("shifts").to_pandas(),
-            database.query("score/drift_by_column").to_pandas(),
-        )
+        groups, columns = (database.table("shifts").to_pandas(), database.query("score/drift_by_column").to_pandas())
 
     names = [column.name for column in emap.columns]
-    named = pd.DataFrame(
-        [(names[col], g.group, g.label) for col, _, g in listed], columns=["column", "group", "label"]
-    )
+    named = pd.DataFrame([(names[col], g.group, g.label) for col, _, g in listed], columns=["column", "group", "label"])
     groups = named.join(groups[["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_entropy"]])
     groups = groups[(groups["group"] != UNSEEN) | (groups["new_rows"] > 0)].reset_index(drop=True)
     groups["entropy_change"] = groups["new_entropy"] - groups["entropy"]

@@ -48,9 +48,7 @@ class EncodeReport:
         return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold}
 
     def stamp(self) -> dict[str, Any]:
-        return self.in_advance() | {
-            name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")
-        }
+        return self.in_advance() | {name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")}
 
     def file_metadata(self) -> dict[bytes, bytes]:
         return {STAMP_IN_FILE: json.dumps({STAMP: self.in_advance()}).encode()}
@@ -69,9 +67,7 @@ class Encoding(Protocol):
 
 
 class Encoder:
-    def __init__(
-        self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None
-    ) -> None:
+    def __init__(self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None) -> None:
         table = columns.table
         table.require([*emap.spec.keys, *emap.sources])
         self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
@@ -98,8 +94,7 @@ class Encoder:
             rows = len(next(iter(batch.values())))
             progress.report("Encoding rows", start, table.rows)
             carried = {
-                n: parsed[n].slice(start, rows) if parsed else table.as_stored(n, batch[n])
-                for n in self.carried
+                n: parsed[n].slice(start, rows) if parsed else table.as_stored(n, batch[n]) for n in self.carried
             }
             yield pa.table(carried | self._encode(batch, start, rows), metadata=self.report.file_metadata())
             start += rows
@@ -165,16 +160,12 @@ def _imputed(lookup: Lookup, values: Values, located: np.ndarray, folds: np.ndar
         observed = observed.cast(stored, safe=False)
         if lookup.limits and slots.type == "number":
             least, greatest = map(float, lookup.limits)
-            observed = pc.if_else(
-                pc.is_inf(observed), pc.if_else(pc.less(observed, 0), least, greatest), observed
-            )
+            observed = pc.if_else(pc.is_inf(observed), pc.if_else(pc.less(observed, 0), least, greatest), observed)
     else:
         stored = pa.bool_() if slots.type == "boolean" else levels.TEXT
         indices, spelled = values.coded()
         as_listed = slots.levels.take(pa.array(located.astype(np.int64) - 1, mask=located <= 0))
-        observed = (
-            as_listed if stored == pa.bool_() else pc.coalesce(as_listed, spelled.take(indices))
-        ).cast(stored)
+        observed = (as_listed if stored == pa.bool_() else pc.coalesce(as_listed, spelled.take(indices))).cast(stored)
     fills = pa.array([float(fill or 0) for fill in lookup.fills] if slots.type == "number" else lookup.fills)
     absent = pc.or_(observed.is_null(), pa.array(located == MISSING))
     return pc.if_else(absent, fills.cast(stored).take(fold), observed)

@@ -25,11 +25,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
     ]
     contest = reason["contest"] if len(layout.trials) > 1 else ()
     candidates = [
-        Candidate(
-            method=layout.trials[(number := fit.pop("trial")) - 1].name,
-            chosen=number == reason["trial"],
-            **fit,
-        )
+        Candidate(method=layout.trials[(number := fit.pop("trial")) - 1].name, chosen=number == reason["trial"], **fit)
         for fit in contest
     ]
     rows_in_group = sum(reason["totals"]) / max(len(column.groups), 1)
@@ -42,8 +38,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
         notes=(
             *_on_groups(column, layout, trial, reason),
             *_on_missing(column, layout, reason),
-            *["It nearly determines the class, so it may restate the target. Exclude it if it is a leak."]
-            * leak,
+            *["It nearly determines the class, so it may restate the target. Exclude it if it is a leak."] * leak,
         ),
         merges=tuple(merges),
         candidates=tuple(candidates),

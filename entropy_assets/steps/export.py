@@ -35,13 +35,9 @@ def export_sql(emap: EntropyMap, table: str, dialect: Dialect, carry: Sequence[s
     def cleaned(slots: Slots) -> str:
         column = dialect.name(slots.column)
         if slots.type == "number":
-            vast = any(
-                isinstance(edge, int) and abs(edge) >= _EXACT_IN_A_DOUBLE for edge in slots.edges or ()
-            )
+            vast = any(isinstance(edge, int) and abs(edge) >= _EXACT_IN_A_DOUBLE for edge in slots.edges or ())
             return column if vast and dialect.indexes_arrays else dialect.number.format(column)
-        return (
-            dialect.microseconds.format(column) if slots.type == "datetime" else dialect.cleaned_text(column)
-        )
+        return dialect.microseconds.format(column) if slots.type == "datetime" else dialect.cleaned_text(column)
 
     relation = table if _DBT_RELATION.fullmatch(table) else ".".join(map(dialect.name, table.split(".")))
     return select_of(emap, emap.plan, Origin(relation, carry, dialect.name, cleaned), dialect)
@@ -51,9 +47,7 @@ def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dia
     markers = MARKERS if emap.spec.missing_values is None else emap.spec.missing_values
     name = origin.name
     cleaned = {name(column): name(column) for column in origin.carried}
-    cleaned |= {
-        name(f"{slots.column}__value"): origin.cleaned(slots) for lookup in plan for slots in lookup.axes
-    }
+    cleaned |= {name(f"{slots.column}__value"): origin.cleaned(slots) for lookup in plan for slots in lookup.axes}
     cleaned |= {"fold_number": origin.fold} if origin.fold else {}
     placed, grouped = [], []
     outputs = [(name(column), name(column)) for column in origin.carried]
@@ -66,17 +60,14 @@ def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dia
         keys, group = _keys(column, lookup), name(f"{column.name}__place")
         if column.axes:
             positions = [name(f"{column.name}__axis{at}") for at in range(len(lookup.axes))]
-            placed += [
-                (case(slots, range(slots.size)), at) for slots, at in zip(lookup.axes, positions, strict=True)
-            ]
+            placed += [(case(slots, range(slots.size)), at) for slots, at in zip(lookup.axes, positions, strict=True)]
             grouped.append((_in_grid(lookup, positions, keys), group))
         else:
             grouped.append((case(lookup.axes[0], _or_failure(lookup, keys, dialect, name)), group))
         for output in lookup.names:
             if output == lookup.imputed:
                 missing = case(
-                    lookup.axes[0],
-                    [slot == 0 for slot in range(lookup.axes[0].lowest, lookup.axes[0].highest + 1)],
+                    lookup.axes[0], [slot == 0 for slot in range(lookup.axes[0].lowest, lookup.axes[0].highest + 1)]
                 )
                 outputs.append((_imputed(lookup, missing, dialect, name, cleaned), name(output)))
             else:
@@ -95,13 +86,9 @@ def _keys(column: ColumnMap, lookup: Lookup) -> list[int]:
     return np.array([group.group for group in (*column.groups, column.unseen)])[lookup.groups[0]].tolist()
 
 
-def _or_failure(
-    lookup: Lookup, keys: list[int], dialect: Dialect, name: Callable[[str], str]
-) -> list[object]:
+def _or_failure(lookup: Lookup, keys: list[int], dialect: Dialect, name: Callable[[str], str]) -> list[object]:
     (slots,), results = lookup.axes, list[object](keys)
-    message = dialect.text(
-        f"Column {slots.column!r} holds a value that the fit never met, and unseen=error. "
-    )
+    message = dialect.text(f"Column {slots.column!r} holds a value that the fit never met, and unseen=error. ")
     for slot in lookup.novel if lookup.refuse_novel else ():
         results[slot - slots.lowest] = dialect.failure.format(name(f"{slots.column}__value"), message)
     return results
@@ -111,17 +98,13 @@ def _in_grid(lookup: Lookup, positions: list[str], keys: list[int]) -> Case:
     strides = strides_of([slots.size for slots in lookup.axes])
     cell = "(" + " + ".join(f"{stride} * {at}" for stride, at in zip(strides, positions, strict=True)) + ")"
     changes = np.flatnonzero(np.diff(keys)).tolist()
-    return Case(
-        cell, [(f"{cell} < 0", keys[0])], list(map(str, changes)), [keys[at] for at in (*changes, -1)]
-    )
+    return Case(cell, [(f"{cell} < 0", keys[0])], list(map(str, changes)), [keys[at] for at in (*changes, -1)])
 
 
 def _looked_up(group: str, keys: list[int], values: np.ndarray, dialect: Dialect) -> str:
     cells = dict(sorted({key: cell for cell, key in enumerate(keys)}.items()))
     literal = (
-        (lambda value: f"{value!r}e0" if "e" not in repr(value) else repr(value))
-        if values.dtype.kind == "f"
-        else str
+        (lambda value: f"{value!r}e0" if "e" not in repr(value) else repr(value)) if values.dtype.kind == "f" else str
     )
     stored = dialect.double if values.dtype.kind == "f" else "bigint"
     if dialect.indexes_arrays:
@@ -148,7 +131,10 @@ def _imputed(
     if slots.type == "datetime":
         raw = name(f"{slots.column}__moment")
         cleaned[raw] = dialect.moment.format(name(slots.column))
-        labels = (str(np.datetime64(fill, "us")).replace("T", " ") for fill in lookup.fills)
+        labels = (
+            str(np.datetime64(fill if isinstance(fill, str) else int(fill or 0), "us")).replace("T", " ")
+            for fill in lookup.fills
+        )
         fills = [dialect.timestamp.format(dialect.text(label)) for label in labels]
         return f"case when {absent} then {_by_fold(fills)} else {raw} end"
     text = f"case when {absent} then {_by_fold([dialect.text(str(fill)) for fill in lookup.fills])} else {value} end"

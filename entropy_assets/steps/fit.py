@@ -135,6 +135,4 @@ class Training(ABC):
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:
     for names in ([c.name for c in columns], [*emap.spec.keys, emap.spec.target or "", *emap.feature_names]):
         if clashing := [name for name, times in Counter(map(name_key, names)).items() if times > 1]:
-            raise DataError(
-                f"The encoded table would have two columns named {listing(clashing)}. Rename one source."
-            )
+            raise DataError(f"The encoded table would have two columns named {listing(clashing)}. Rename one source.")

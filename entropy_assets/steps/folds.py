@@ -24,8 +24,7 @@ def assign_folds(columns: Columns, spec: Spec) -> np.ndarray:
             part[:] = (position_hashes(start, len(part)) >> np.uint64(32)).astype(np.uint32) % spec.folds
         return folds
     keys = {
-        name: columns.infer(name, kind="categorical" if not columns.table.delimiter else None)
-        for name in spec.keys
+        name: columns.infer(name, kind="categorical" if not columns.table.delimiter else None) for name in spec.keys
     }
     start = 0
     with session() as database:
@@ -34,10 +33,8 @@ def assign_folds(columns: Columns, spec: Spec) -> np.ndarray:
             texts = [spelled(values.decoded()).fill_null("") for values in typed]
             identities = pc.binary_join_element_wise(*texts, pa.scalar(KEY_SEPARATOR, TEXT))
             database.register(identities=pa.table({"identity": identities}))
-            folds[start : (start := start + len(identities))] = database.query(
-                "scan/folds", folds=spec.folds
-            )["fold"]
-    refuse_one_fold(np.count_nonzero(np.bincount(folds)), spec)
+            folds[start : (start := start + len(identities))] = database.query("scan/folds", folds=spec.folds)["fold"]
+    refuse_one_fold(1 + (folds.min() < folds.max()), spec)
     return folds
 
 

@@ -42,9 +42,7 @@ class Grouped:
         return self.evidence["totals"][0].as_py()
 
 
-def group_counts(
-    counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool
-) -> Grouped:
+def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool) -> Grouped:
     numbered = [
         (col, number, layout, trial)
         for col, layout in enumerate(layouts)
@@ -52,12 +50,11 @@ def group_counts(
     ]
     positive = classes.names.index(classes.positive) + 1
     settings = [
-        {"col": col, "trial": at, "positive": positive, **_settings(*rest)} for col, at, *rest in numbered
+        {"col": col, "trial": at, "positive": positive, **_settings(layout, trial)}
+        for col, at, layout, trial in numbered
     ]
     trials = pa.Table.from_pylist(settings)
-    trials = trials.cast(
-        pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema})
-    )
+    trials = trials.cast(pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema}))
     pins = [(col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()]
     methods = {trial.method for *_, trial in numbered}
     stages = _stages(methods, any(row["trended"] for row in settings), counts, spec)
@@ -65,23 +62,17 @@ def group_counts(
     with session(classes=len(classes.names), folds=counts.folds) as database:
         database.load_statistics()
         pinned = pa.table(list(zip(*pins, strict=True)), schema=_PINNED) if pins else _PINNED.empty_table()
-        database.register(
-            tallies=counts.tallies, class_weights=counts.class_weights, trials=trials, pinned=pinned
-        )
+        database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials, pinned=pinned)
         if "leaves" in methods:
             database.register(axes=_axes(layouts))
         for stage in progress.tracked("Grouping", stages, len(stages)):
             database.run_beside(*stage)
-        gains = (
-            database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
-        )
+        gains = database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
         groups = database.table("scores").drop_columns(["prior", "cushioned"])
         return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
 
 
-def _stages(
-    methods: set[Method], trended: bool, counts: Counts, spec: Spec
-) -> list[tuple[list[Step], list[Step]]]:
+def _stages(methods: set[Method], trended: bool, counts: Counts, spec: Spec) -> list[tuple[list[Step], list[Step]]]:
     """The statements that these methods need, in stages. The two lists of a stage do not depend on each other."""
     parameters: dict[str, dict[str, Any]] = {
         "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},

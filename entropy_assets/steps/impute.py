@@ -2,6 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -21,24 +22,21 @@ def with_fills(
 ) -> list[list[ColumnMap]]:
     """Where the fit met no missing value, the typical value is the whole column's. No class is read here."""
     ranks = {
-        layout.slots.column: np.array(
-            [(0, layout.sizes.sum() - 1), *(_middle(layout, *each) for each in variants)]
-        )
+        layout.slots.column: np.array([(0, layout.sizes.sum() - 1), *(_middle(layout, *each) for each in variants)])
         for layout, variants in zip(layouts, assembled, strict=True)
         if layout.slots.edges is not None and layout.sizes.any()
     }
     found = values_at(ranks)
     filled = []
     for layout, variants in zip(layouts, assembled, strict=True):
+        updates: list[dict[str, Any]]
         if layout.slots.edges is None:
             updates = [{"fill": None if layout.axes else _commonest(layout, *each)} for each in variants]
         else:
             limits, *middles = found.get(layout.slots.column, np.zeros((1 + len(variants), 2), np.int64))
             ends = {"limits": tuple(map(plain, limits))}
-            updates = [{"fill": _mean(*map(plain, pair), layout.slots.type), **ends} for pair in middles]
-        filled.append(
-            [column.model_copy(update=own) for (column, _), own in zip(variants, updates, strict=True)]
-        )
+            updates = [{"fill": _mean(plain(a), plain(b), layout.slots.type), **ends} for a, b in middles]
+        filled.append([column.model_copy(update=own) for (column, _), own in zip(variants, updates, strict=True)])
     return filled
 
 

@@ -12,9 +12,7 @@ from entropy_assets.model.groups import ColumnMap
 def stated_groups(columns: Sequence[ColumnMap]) -> pa.Table:
     rows = [(col, group) for col, column in enumerate(columns) for group in column.groups]
     counts = pa.array([[float(n) for n in group.counts] for _, group in rows], pa.list_(pa.float64()))
-    return pa.table(
-        {"col": [col for col, _ in rows], "grp": [group.group for _, group in rows], "counts": counts}
-    )
+    return pa.table({"col": [col for col, _ in rows], "grp": [group.group for _, group in rows], "counts": counts})
 
 
 def information(columns: Sequence[ColumnMap], nats_per_unit: float) -> pd.DataFrame:

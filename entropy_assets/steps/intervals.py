@@ -1,6 +1,7 @@
 """Lays out a continuous column: its candidate cuts, and the methods that choose among them."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -54,20 +55,14 @@ def lay_out_intervals(name: str, value_type: ValueType, gaps: Gaps | None, optio
         return candidates.quantile_gaps(gaps, groups, options.min_group_share * gaps.rows)
 
     if cuts in ("median", "quantile"):
-        chosen = (
-            quantiles(_quantile_count(options))
-            if cuts == "quantile"
-            else candidates.quantile_gaps(gaps, 2, 0)
-        )
+        chosen = quantiles(_quantile_count(options)) if cuts == "quantile" else candidates.quantile_gaps(gaps, 2, 0)
         edges = tuple(
             candidates.cut_between(gaps.low[at], gaps.high[at], value_type, rounded=False)
             if inside
             else candidates.plain(gaps.low[at])
             for at, inside in chosen.items()
         )
-        return Layout(
-            replace(slots, edges=edges), "continuous", options, (Trial(cuts, "fixed"),), ordered=True
-        )
+        return Layout(replace(slots, edges=edges), "continuous", options, (Trial(cuts, "fixed"),), ordered=True)
 
     trials: list[Trial]
     if cuts in ("tree", "mdlp"):
@@ -84,13 +79,11 @@ def lay_out_intervals(name: str, value_type: ValueType, gaps: Gaps | None, optio
         trials += [Trial("median" if n == 2 else f"quantile {n}", "fixed", pins[n]) for n in counts]
         trials += [Trial("chimerge", "merge", pins[_CHIMERGE_START]), Trial("mdlp", "mdlp")]
     slots = replace(slots, edges=tuple(candidates.plain(value) for value in gaps.low[indices]))
-    return Layout(
-        slots, "continuous", options, tuple(trials), True, gaps=(gaps.low[indices], gaps.high[indices])
-    )
+    return Layout(slots, "continuous", options, tuple(trials), True, gaps=(gaps.low[indices], gaps.high[indices]))
 
 
 def _listed_cuts(name: str, value_type: ValueType, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:
-    edges = list(cuts)
+    edges: list[Any] = list(cuts)
     if value_type == "datetime":
         day_first, month_first = dates.readings(pa.array(map(str, cuts), pa.string())).values()
         edges = day_first.to_pylist() if day_first.equals(month_first) else [None]
@@ -98,7 +91,7 @@ def _listed_cuts(name: str, value_type: ValueType, cuts: tuple[Number | str, ...
         wanted = "dates, such as 2026-03-31" if value_type == "datetime" else "numbers"
         raise OptionError(f"The cuts {list(cuts)} do not suit column {name!r}. They must be {wanted}.")
     refuse_repeats(name, "cut", edges)
-    return tuple(sorted(whole_if_possible(edge) for edge in edges))  # type: ignore[arg-type]
+    return tuple(sorted(whole_if_possible(edge) for edge in edges))
 
 
 def _quantile_count(options: ColumnSpec) -> int:

@@ -39,9 +39,7 @@ class Layout:
     gaps: tuple[np.ndarray, np.ndarray] | None = None  # the values on each side of an edge that may move
     identifier: bool = False
     axes: tuple[Axis, ...] = ()
-    sizes: np.ndarray = field(
-        default_factory=lambda: np.zeros(0, np.int64)
-    )  # once counted, the rows in slots 1 and up
+    sizes: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))  # once counted, the rows in slots 1 and up
 
     @property
     def gated(self) -> bool:
@@ -74,6 +72,10 @@ def wants_levels(options: ColumnSpec) -> bool:
 
 def wants_intervals(options: ColumnSpec) -> bool:
     return options.kind == "continuous" or "cuts" in options.model_fields_set
+
+
+def asked_kind(options: ColumnSpec) -> Kind | None:
+    return "categorical" if wants_levels(options) else "continuous" if wants_intervals(options) else None
 
 
 def pins_to(atoms: np.ndarray) -> dict[int, int]:

@@ -42,9 +42,7 @@ class LocalTraining(Training):
 
     def profile(self, *, describe: bool) -> Profile:
         counted = self.target.counted if self.spec.target else None
-        return profile_features(
-            LocalSurveyor(self.columns, counted), self.spec, self.features, describe=describe
-        )
+        return profile_features(LocalSurveyor(self.columns, counted), self.spec, self.features, describe=describe)
 
     def counter(self, fold_count: int) -> LocalCounter:
         return LocalCounter(self.columns, self.target, self.folds if fold_count else None, fold_count)

@@ -34,9 +34,7 @@ class LocalCounter:
 
     def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
         # A view that is part of one grid is likely part of another, so its positions are kept.
-        wanted = list(
-            {view: None for grid in grids if len(grid) > 1 for view in grid if view not in self._shared}
-        )
+        wanted = list({view: None for grid in grids if len(grid) > 1 for view in grid if view not in self._shared})
         self._shared |= zip(wanted, in_parallel(self._positions, wanted, len(self._stratum)), strict=True)
 
         def one(grid: Sequence[View]) -> Tally:
@@ -51,9 +49,7 @@ class LocalCounter:
 
         def packed(view: View) -> list[np.ndarray]:
             upper = self._positions(view)
-            return [
-                np.packbits(np.pad(upper[rows], (0, -len(rows) % 64))).view(np.uint64) for rows in members
-            ]
+            return [np.packbits(np.pad(upper[rows], (0, -len(rows) % 64))).view(np.uint64) for rows in members]
 
         overlaps = np.zeros((len(members), len(halves), len(halves)), np.int64)
         for code, part in enumerate(zip(*in_parallel(packed, halves, len(self._stratum)), strict=True)):
@@ -71,23 +67,17 @@ class LocalCounter:
 
         def of_part(values: Values) -> np.ndarray:
             located = locate(values, slots, self._columns.parser.markers)
-            positions = np.subtract(
-                located, slots.lowest, dtype=np.min_scalar_type(-slots.size), casting="unsafe"
-            )
+            positions = np.subtract(located, slots.lowest, dtype=np.min_scalar_type(-slots.size), casting="unsafe")
             return positions if remap is None else remap[positions]
 
-        return self._target.of_counted(
-            self._columns.read(slots.column, slots.type, slots.special).mapped(of_part)
-        )
+        return self._target.of_counted(self._columns.read(slots.column, slots.type, slots.special).mapped(of_part))
 
     def _sum(self, axes: Sequence[tuple[np.ndarray, int]], mass: np.ndarray | None) -> np.ndarray:
         totals = np.zeros(prod(size for _, size in axes) * prod(self._shape), np.int64)
         for start in range(0, len(self._stratum), _ROWS_IN_CACHE):
             part = slice(start, start + _ROWS_IN_CACHE)
-            index, stride = (
-                self._stratum[part].astype(np.int32 if len(totals) < 2**31 else np.intp),
-                prod(self._shape),
-            )
+            index: np.ndarray = self._stratum[part].astype(np.int32 if len(totals) < 2**31 else np.intp)
+            stride = prod(self._shape)
             for positions, size in reversed(axes):
                 index += np.multiply(positions[part], stride, dtype=index.dtype)
                 stride *= size

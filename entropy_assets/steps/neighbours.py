@@ -42,9 +42,7 @@ def information_of(
         if not present.any():
             return 0.0
         observed = _jittered(values[present], column_noise[present])
-        return of_missing + present.mean() * _with_continuous(
-            observed, y[present], discrete_target, neighbours
-        )
+        return of_missing + present.mean() * _with_continuous(observed, y[present], discrete_target, neighbours)
 
     with ThreadPoolExecutor(threads) as pool:
         return np.array(list(pool.map(one, jobs)), dtype=np.float64)

@@ -81,24 +81,16 @@ def _describe(layout: Layout, survey: Survey, rows: int) -> dict[str, Any]:
     if slots.edges is None:
         found = survey.levels(every_row=True)
         top = np.argsort(-found.counts, kind="stable")[:_TOP_LEVELS]
-        row["top_levels"] = dict(
-            zip(found.levels.take(top).to_pylist(), found.counts[top].tolist(), strict=True)
-        )
+        row["top_levels"] = dict(zip(found.levels.take(top).to_pylist(), found.counts[top].tolist(), strict=True))
         row["capacity_bits"] = _capacity_bits(found) if slots.type == "text" else np.nan
         frequencies, markers = found.frequencies, found.markers
     else:
         spread = survey.spread()
         frequencies, markers = spread.frequencies, spread.markers
-        for name, share, pair in zip(_QUARTILE_NAMES, QUARTILES, spread.quartiles, strict=False):
-            row[name] = _between(
-                *map(plain, pair), share * (frequencies[0] @ frequencies[1] - 1) % 1, slots.type
-            )
+        for name, share, (low, high) in zip(_QUARTILE_NAMES, QUARTILES, spread.quartiles, strict=False):
+            row[name] = _between(plain(low), plain(high), share * (frequencies[0] @ frequencies[1] - 1) % 1, slots.type)
     row |= {"missing": rows - int(frequencies[0] @ frequencies[1]), "distinct": int(frequencies[1].sum())}
-    return row | {
-        "identifier_like": layout.identifier,
-        "read_as_missing": list(markers),
-        "frequencies": frequencies,
-    }
+    return row | {"identifier_like": layout.identifier, "read_as_missing": list(markers), "frequencies": frequencies}
 
 
 def _between(low: Number, high: Number, fraction: float, value_type: ValueType) -> Number | str:

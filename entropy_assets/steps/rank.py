@@ -29,9 +29,7 @@ def rank_map(emap: EntropyMap, fitted: Fitted | None = None) -> pd.DataFrame:
         ranking["dropped"] = ranking["column"].map(emap.dropped).fillna("")
     ranking.attrs["version"] = emap.version
     named = ranking["identifier"] & (ranking["kind"] != "continuous")
-    order = np.lexsort(
-        [ranking["signal_p_value"], ranking["identifier"], -ranking["information_gain"], named]
-    )
+    order = np.lexsort([ranking["signal_p_value"], ranking["identifier"], -ranking["information_gain"], named])
     return ranking.iloc[order].reset_index(drop=True)
 
 
@@ -55,22 +53,15 @@ def rank_by_neighbours(training: LocalTraining) -> pd.DataFrame:
         return (data if counted is None else data[counted]), discrete
 
     estimates = information_of(
-        map(prepared, training.features),
-        target,
-        discrete_target=not continuous_target,
-        threads=settings.threads(),
+        map(prepared, training.features), target, discrete_target=not continuous_target, threads=settings.threads()
     )
-    ranking = pd.DataFrame(
-        {"column": training.features, "mutual_information": estimates / spec.nats_per_unit}
-    )
+    ranking = pd.DataFrame({"column": training.features, "mutual_information": estimates / spec.nats_per_unit})
     return ranking.sort_values("mutual_information", ascending=False, kind="stable", ignore_index=True)
 
 
 def _as_numbers(column: Column, as_levels: bool) -> tuple[np.ndarray, bool]:
     if column.type in ("number", "datetime") and not as_levels:
         return column.mapped(Values.as_floats), False
-    indices, _ = Values(
-        column.type, pa.concat_arrays([part.decoded() for part in column.read()])
-    ).dictionary()
+    indices, _ = Values(column.type, pa.concat_arrays([part.decoded() for part in column.read()])).dictionary()
     # Counted one by one, the levels of an identifier would seem to tell everything.
     return np.where(np.bincount(indices)[indices] < RARE_ROWS, -1, indices.astype(np.int64)), True

@@ -11,10 +11,9 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     weight = spec.weight and table.resolve(spec.weight, "weight column")
     keys = [table.resolve(name, "key") for name in spec.keys]
     roles: dict[str, str] = {}
-    for role, names in (("the target", [target]), ("the weight", [weight]), ("a key", keys)):
-        for name in filter(None, names):
-            if roles.setdefault(name_key(name), role) != role:
-                raise OptionError(f"{name!r} cannot be both {roles[name_key(name)]} and {role}. Choose one.")
+    for role, name in (("the target", target or ""), ("the weight", weight or ""), *(("a key", key) for key in keys)):
+        if name and roles.setdefault(name_key(name), role) != role:
+            raise OptionError(f"{name!r} cannot be both {roles[name_key(name)]} and {role}. Choose one.")
     for name in spec.exclude:
         if name not in table:
             table.position(name, "excluded column")
@@ -27,9 +26,7 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
         for name in candidates:
             if role := roles.get(name_key(name)):
                 raise OptionError(f"{name!r} is {role}, so it cannot be a feature. Take it out of features.")
-    features = list(
-        dict.fromkeys(table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded)
-    )
+    features = list(dict.fromkeys(table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded))
     if not features:
         raise DataError(f"No column of {table.origin} is left to be a feature. Check features and exclude.")
     if not table.rows:
@@ -38,26 +35,14 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     columns = {table.resolve(name, "column in `columns`"): own for name, own in spec.columns.items()}
     for name in columns.keys() - set(features):
         if name_key(name) in roles:
-            raise OptionError(
-                f"{name!r} is {roles[name_key(name)]}, not a feature. Take it out of `columns`."
-            )
+            raise OptionError(f"{name!r} is {roles[name_key(name)]}, not a feature. Take it out of `columns`.")
     sets = spec.interactions
     if isinstance(sets, tuple):
         sets = tuple(
-            dict.fromkeys(
-                tuple(table.resolve(name, "interaction column") for name in names) for names in sets
-            )
+            dict.fromkeys(tuple(table.resolve(name, "interaction column") for name in names) for names in sets)
         )
-        for names in sets:
-            if len(set(names) & set(features)) < len(names):
-                raise OptionError(
-                    f"The interaction {list(names)} must name different features, none excluded."
-                )
-    named = {
-        "interactions": sets,
-        "target": target,
-        "weight": weight,
-        "keys": tuple(keys),
-        "columns": columns,
-    }
+        for members in sets:
+            if len(set(members) & set(features)) < len(members):
+                raise OptionError(f"The interaction {list(members)} must name different features, none excluded.")
+    named = {"interactions": sets, "target": target, "weight": weight, "keys": tuple(keys), "columns": columns}
     return spec.model_copy(update={**named, "features": spec.features and tuple(features)}), features

@@ -13,9 +13,7 @@ from entropy_assets.steps.information import information
 
 def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -> dict[str, str]:
     """An interaction repeats its own columns by design, so it competes on gain alone."""
-    gains = information(columns, spec.nats_per_unit)["information_gain"].sort_values(
-        ascending=False, kind="stable"
-    )
+    gains = information(columns, spec.nats_per_unit)["information_gain"].sort_values(ascending=False, kind="stable")
     kept: list[View] = []
     dropped, places = {}, spec.select_top or len(columns)
     with session() as database:
@@ -27,14 +25,10 @@ def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -
             elif gain < (spec.select_min_gain or 0):
                 dropped[column.name] = f"Its information gain, {gain:.3g}, is under select_min_gain."
             elif not places:
-                dropped[column.name] = (
-                    f"Its information gain, {gain:.3g}, is outside the top {spec.select_top}."
-                )
+                dropped[column.name] = f"Its information gain, {gain:.3g}, is outside the top {spec.select_top}."
             elif column.axes:
                 places -= 1
-            elif reason := _repetition(
-                view := _by_group(column), kept, counter, database, spec.max_redundancy
-            ):
+            elif reason := _repetition(view := _by_group(column), kept, counter, database, spec.max_redundancy):
                 dropped[column.name] = reason
             else:
                 kept.append(view)
@@ -52,9 +46,7 @@ def _by_group(column: ColumnMap) -> View:
     return View(slots, resolve(column, [slots], "prior"))
 
 
-def _repetition(
-    view: View, kept: Sequence[View], counter: RowCounter, database: Session, most: float
-) -> str | None:
+def _repetition(view: View, kept: Sequence[View], counter: RowCounter, database: Session, most: float) -> str | None:
     if not kept or most == 1:
         return None
     database.register(joint=joint_counts(counter, [(view, other) for other in kept]))

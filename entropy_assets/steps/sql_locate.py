@@ -59,17 +59,13 @@ def case_of(
         for key, slot in keys.items():
             members[results[slot - slots.lowest]].append(dialect.text(key))
     otherwise = results[UNSEEN - slots.lowest]
-    listed = [
-        (result, each) for result, each in members.items() if slots.edges is not None or result != otherwise
-    ]
+    listed = [(result, each) for result, each in members.items() if slots.edges is not None or result != otherwise]
     first += [(f"{subject} in ({_wrapped(each)})", result) for result, each in listed]
     if slots.edges is None:
         return Case(value, first, [], [otherwise])
     observed = results[1 - slots.lowest :]
     changes = [at for at in range(len(slots.edges)) if observed[at] != observed[at + 1]]
-    return Case(
-        value, first, [literal(slots.edges[at]) for at in changes], [observed[at] for at in (*changes, -1)]
-    )
+    return Case(value, first, [literal(slots.edges[at]) for at in changes], [observed[at] for at in (*changes, -1)])
 
 
 def numeric_keys(slots: Slots, markers: Sequence[str]) -> dict[Number, int]:
@@ -113,9 +109,7 @@ def _spellings(text: str) -> list[str]:
             for form in (whole.lower(), whole.encode().lower().decode())
         )
         return list(dict.fromkeys(forms))
-    whole = {truth: digit for digit, truth in _TRUTHS.items()}.get(lower) or re.sub(
-        r"^(-?\d+)[.,]00?$", r"\1", lower
-    )
+    whole = {truth: digit for digit, truth in _TRUTHS.items()}.get(lower) or re.sub(r"^(-?\d+)[.,]00?$", r"\1", lower)
     if not re.fullmatch(r"-?\d+", whole):
         return [lower]
     return list(dict.fromkeys([lower, whole, f"{whole}.0", _TRUTHS.get(whole, whole)]))

@@ -117,11 +117,7 @@ def tidied(raw: LevelCounts, marked: np.ndarray, *, is_target: bool) -> LevelCou
         order = pc.sort_indices(pc.index_in(names, raw.levels))
     else:
         key = names.cast(pa.float64()) if value_type == "number" else pc.utf8_lower(names)
-        order = pc.sort_indices(
-            pa.table({"key": key, "name": names}), [("key", "ascending"), ("name", "ascending")]
-        )
+        order = pc.sort_indices(pa.table({"key": key, "name": names}), [("key", "ascending"), ("name", "ascending")])
     if value_type == "text" and len(names) and set(pc.utf8_lower(names[:3]).to_pylist()) <= {"true", "false"}:
         value_type, names = "boolean", pc.utf8_lower(names)
-    return replace(
-        raw, type=value_type, levels=names.take(order), counts=counts[order.to_numpy()], markers=markers
-    )
+    return replace(raw, type=value_type, levels=names.take(order), counts=counts[order.to_numpy()], markers=markers)

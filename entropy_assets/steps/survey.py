@@ -16,7 +16,7 @@ from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import contiguous
 from entropy_assets.sources.values import Column, Values
 from entropy_assets.steps import summaries
-from entropy_assets.steps.layout import special_codes, wants_intervals, wants_levels
+from entropy_assets.steps.layout import asked_kind, special_codes
 from entropy_assets.steps.summaries import Frequencies, Gaps, LevelCounts, Spread
 
 _EXAMPLES = 10_000
@@ -30,7 +30,7 @@ class LocalSurveyor:
 
     def survey(self, name: str, options: ColumnSpec) -> "LocalSurvey":
         special = special_codes(name, options)
-        kind = "categorical" if wants_levels(options) else "continuous" if wants_intervals(options) else None
+        kind = asked_kind(options)
         column = self._columns.infer(name, special, kind)
         if kind == "continuous" and column.type not in ("number", "datetime"):
             column = self._columns.read(name, "number", special)
@@ -39,12 +39,7 @@ class LocalSurveyor:
 
 class LocalSurvey:
     def __init__(
-        self,
-        columns: Columns,
-        name: str,
-        column: Column,
-        counted: np.ndarray | None,
-        has_special: bool = False,
+        self, columns: Columns, name: str, column: Column, counted: np.ndarray | None, has_special: bool = False
     ) -> None:
         self._columns, self._name, self._column, self._counted = columns, name, column, counted
         self._filtered = has_special or counted is not None
@@ -77,10 +72,7 @@ class LocalSurvey:
             marks = ordered[summaries.marked_ranks(rows, resolution)]
             ranks = np.sort(np.append(ordered.searchsorted(marks), ordered.searchsorted(marks, "right")))
             ranks = ranks[(np.diff(ranks, prepend=0) > 0) & (ranks < rows)]
-        serial = (
-            summaries.is_serial(rows, distinct, float(finite[0]), float(finite[-1]))
-            and not (finite % 1).any()
-        )
+        serial = summaries.is_serial(rows, distinct, float(finite[0]), float(finite[-1])) and not (finite % 1).any()
         return Gaps(rows, distinct, infinite, serial, ordered[ranks - 1], ordered[ranks], ranks)
 
     def spread(self) -> Spread:
@@ -119,11 +111,7 @@ class LocalSurvey:
             filled += len(data)
         ordered = gathered[:filled]
         ordered.sort()
-        return (
-            ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
-            if ordered.dtype.kind == "f"
-            else ordered
-        )
+        return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))] if ordered.dtype.kind == "f" else ordered
 
     def _raw_levels(self, every_row: bool) -> LevelCounts:
         parts = self._parts(every_row)
@@ -137,9 +125,7 @@ class LocalSurvey:
         else:
             with session() as database:
                 rest = (_counted(*part).cast(first.schema) for part in parts)
-                database.register(
-                    partial=pa.RecordBatchReader.from_batches(first.schema, chain([first], rest))
-                )
+                database.register(partial=pa.RecordBatchReader.from_batches(first.schema, chain([first], rest)))
                 database.run("scan/levels")
                 frequencies = database.query("scan/frequencies").to_pandas().to_numpy().T
                 least = summaries.least_rows_listed(frequencies)
@@ -164,8 +150,6 @@ def _run_lengths(ordered: np.ndarray) -> Frequencies:
     while start < len(ordered):
         stop = int(ordered.searchsorted(ordered[min(start + _ROWS_AT_ONCE, len(ordered)) - 1], "right"))
         ends = np.flatnonzero(ordered[start + 1 : stop] != ordered[start : stop - 1])
-        pieces.append(
-            np.array(np.unique(np.diff(ends, prepend=-1, append=stop - start - 1), return_counts=True))
-        )
+        pieces.append(np.array(np.unique(np.diff(ends, prepend=-1, append=stop - start - 1), return_counts=True)))
         start = stop
     return np.hstack(pieces)

@@ -85,9 +85,7 @@ def report_left_out(rows: int, spec: Spec) -> None:
 def classes_of(name: str, found: LevelCounts) -> tuple[str, ...]:
     if found.distinct < 2:
         held = f"only one class, {found.levels[0].as_py()!r}" if found.distinct else "no values"
-        raise DataError(
-            f"The target {name!r} has {held}. It needs two classes or more: check the rows chosen."
-        )
+        raise DataError(f"The target {name!r} has {held}. It needs two classes or more: check the rows chosen.")
     fractional = found.type == "number" and pc.any(pc.match_substring(found.levels, ".")).as_py()
     mostly_alone = 10 * np.count_nonzero(found.counts == 1) > found.distinct
     if (
@@ -118,9 +116,7 @@ def positive_class(spec: Spec, classes: tuple[str, ...]) -> str:
 
 def read_weights(columns: Columns, name: str) -> np.ndarray:
     weights = columns.read(name, "number", {}).mapped(Values.as_floats)
-    refuse_bad_weights(
-        name, int(np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))), bool(weights.any())
-    )
+    refuse_bad_weights(name, int(np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))), bool(weights.any()))
     return weights
 
 

@@ -10,9 +10,7 @@ def in_income(**changes):
             values = {name: change(first) if callable(change) else change for name, change in changes.items()}
             return column.model_copy(update={"groups": (first.model_copy(update=values), *rest)})
 
-        return emap.model_copy(
-            update={"columns": tuple(changed(c) if c.name == "income" else c for c in emap.columns)}
-        )
+        return emap.model_copy(update={"columns": tuple(changed(c) if c.name == "income" else c for c in emap.columns)})
 
     return corrupt
 

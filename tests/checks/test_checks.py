@@ -19,10 +19,7 @@ def fitted(loans):
 def test_a_sound_map_and_table_pass(fitted):
     report = ea.check(*fitted)
     assert report.success
-    assert (
-        report.to_frame()[["subject", "success"]].values.tolist()
-        == [["map", True]] * 3 + [["table", True]] * 3
-    )
+    assert report.to_frame()[["subject", "success"]].values.tolist() == [["map", True]] * 3 + [["table", True]] * 3
 
 
 @pytest.mark.parametrize("fault", MAP_FAULTS)
@@ -54,12 +51,8 @@ def test_nan_that_is_not_null_is_caught_in_a_file(fitted, tmp_path):
     table = pa.table(fitted[1])
     values = table["age__woe"].to_numpy().copy()
     values[-1] = np.nan
-    pq.write_table(
-        table.drop_columns("age__woe").append_column("age__woe", pa.array(values)), tmp_path / "t.parquet"
-    )
-    assert [result.columns for result in ea.check(fitted[0], tmp_path / "t.parquet").failures] == [
-        ["age__woe"]
-    ]
+    pq.write_table(table.drop_columns("age__woe").append_column("age__woe", pa.array(values)), tmp_path / "t.parquet")
+    assert [result.columns for result in ea.check(fitted[0], tmp_path / "t.parquet").failures] == [["age__woe"]]
 
 
 def test_a_table_from_another_version_fails(fitted, loans):

@@ -28,7 +28,8 @@ def project(tmp_path, loans, monkeypatch):
     for module in ("bank/__init__.py", "bank/defs/__init__.py"):
         (tmp_path / module).touch()
     (tmp_path / "bank/definitions.py").write_text(
-        "from pathlib import Path\nimport dagster as dg\ndefs = dg.load_from_defs_folder(path_within_project=Path(__file__).parent)\n"
+        "from pathlib import Path\nimport dagster as dg\n"
+        "defs = dg.load_from_defs_folder(path_within_project=Path(__file__).parent)\n"
     )
     (tmp_path / "pyproject.toml").write_text(
         '[tool.dg]\ndirectory_type = "project"\n[tool.dg.project]\nroot_module = "bank"\n'
@@ -65,9 +66,7 @@ def component(name, **attributes):
 @contextmanager
 def running(program, *arguments):
     with open(f"{program}.log", "w") as log:
-        process = subprocess.Popen(
-            [PROGRAMS / program, *arguments], stdout=log, stderr=log, start_new_session=True
-        )
+        process = subprocess.Popen([PROGRAMS / program, *arguments], stdout=log, stderr=log, start_new_session=True)
     try:
         yield
     finally:
@@ -102,15 +101,11 @@ def test_dg_scaffolds_checks_and_launches_two_pipelines(project):
 
 def test_the_daemon_fires_the_schedule_and_the_ui_shows_the_result(project, browser):
     synthetic_loans(300, seed=1).assign(income=None).to_csv("data/2026-01-01.csv", index=False)
-    component(
-        "loans", schedule="* * * * *", scoring={"source": "data/{partition}.csv", "start": "2026-01-01"}
-    )
+    component("loans", schedule="* * * * *", scoring={"source": "data/{partition}.csv", "start": "2026-01-01"})
     location, port = ("-m", "bank.definitions"), free_port()
     assert command("dagster", "schedule", "start", "loans_refit", *location)[0] == 0
     with running("dagster-daemon", "run", *location), dg.DagsterInstance.get() as instance:
-        succeeded = dg.RunsFilter(
-            statuses=[dg.DagsterRunStatus.SUCCESS], tags={"dagster/schedule_name": "loans_refit"}
-        )
+        succeeded = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS], tags={"dagster/schedule_name": "loans_refit"})
         eventually(lambda: instance.get_runs(succeeded))
     assert command("dg", "launch", "--job", "loans_score", "--partition", "2026-01-01")[0] != 0
 

@@ -41,18 +41,11 @@ def test_the_job_publishes_a_checked_map_and_table(defs, loans, tmp_path):
     assert assets["encoded"].metadata["dagster/row_count"].value == 4000
     lineage = assets["encoded"].metadata["dagster/column_lineage"].value.deps_by_column
     assert lineage["age__woe"] == [dg.TableColumnDep(dg.AssetKey(["loans", "source"]), "age")]
-    assert (
-        pd.read_parquet(tmp_path / "out" / "encoded.parquet").attrs["entropy_assets"]["version"]
-        == emap.version
-    )
+    assert pd.read_parquet(tmp_path / "out" / "encoded.parquet").attrs["entropy_assets"]["version"] == emap.version
 
 
 def test_run_config_overrides_the_spec(defs, tmp_path):
-    run(
-        defs,
-        "loans_fit",
-        run_config={"ops": {"loans__source": {"config": {"max_groups": 2, "outputs": ["group"]}}}},
-    )
+    run(defs, "loans_fit", run_config={"ops": {"loans__source": {"config": {"max_groups": 2, "outputs": ["group"]}}}})
     assert pd.read_parquet(tmp_path / "out" / "encoded.parquet")["age__group"].max() == 2
 
 
@@ -64,9 +57,7 @@ def test_run_config_overrides_the_spec(defs, tmp_path):
         for fault in ("NaN", "negative", "above log k", "empty", "a lost row")
     ],
 )
-def test_a_corruption_stops_the_run_and_changes_nothing(
-    defs, source, loans, tmp_path, monkeypatch, asset, fault
-):
+def test_a_corruption_stops_the_run_and_changes_nothing(defs, source, loans, tmp_path, monkeypatch, asset, fault):
     run(defs, "loans_fit")
     store, table = ea.MapStore(tmp_path / "out" / "maps"), tmp_path / "out" / "encoded.parquet"
     before = store.current_version(), table.read_bytes()
@@ -82,9 +73,7 @@ def test_a_corruption_stops_the_run_and_changes_nothing(
         write(encoder, path)
         corrupt(pd.read_parquet(path)).to_parquet(path)
 
-    monkeypatch.setattr(
-        *((Training, "fit", fit_badly) if asset == "map" else (Encoder, "write", write_badly))
-    )
+    monkeypatch.setattr(*((Training, "fit", fit_badly) if asset == "map" else (Encoder, "write", write_badly)))
 
     @dg.asset(deps=[dg.AssetKey(["loans", "encoded"])])
     def downstream():
@@ -135,9 +124,7 @@ def test_an_upstream_frame_feeds_it_and_downstream_assets_load_its_outputs(loans
 
     spec = {**LOANS, "exclude": "private"}
     defs = build_entropy_definitions("loans", source=raw.key, spec=spec, root=tmp_path)
-    defs = dg.Definitions.merge(
-        defs, dg.Definitions(assets=[raw, trained], jobs=[dg.define_asset_job("everything")])
-    )
+    defs = dg.Definitions.merge(defs, dg.Definitions(assets=[raw, trained], jobs=[dg.define_asset_job("everything")]))
     table, emap = run(defs, "everything").output_for_node("trained")
     expected_map, expected_table = ea.fit_encode(loans.assign(private=1), **spec)
     assert emap == expected_map
@@ -175,8 +162,6 @@ runpy.run_path({str(EXAMPLE)!r})["defs"].get_repository_def()
 assert not {{"great_expectations", "sklearn", "pyspark"}} & set(sys.modules)
 """
     subprocess.run(
-        [sys.executable, "-c", program],
-        env=os.environ | {"ENTROPY_EXAMPLE_ROOT": str(tmp_path / "out")},
-        check=True,
+        [sys.executable, "-c", program], env=os.environ | {"ENTROPY_EXAMPLE_ROOT": str(tmp_path / "out")}, check=True
     )
     assert not (tmp_path / "out").exists()

@@ -40,23 +40,14 @@ CLEAN = clients()
 
 
 def text(
-    sep=",",
-    end="\n",
-    missing="",
-    amount="{:.2f}".format,
-    day="%Y-%m-%d",
-    cell=str,
-    name=str,
-    quoting=csv.QUOTE_MINIMAL,
+    sep=",", end="\n", missing="", amount="{:.2f}".format, day="%Y-%m-%d", cell=str, name=str, quoting=csv.QUOTE_MINIMAL
 ):
     spell = {"importe": amount, "edad": "{:.0f}".format, "alta": lambda value: value.strftime(day)}
     lines = io.StringIO()
     writer = csv.writer(lines, delimiter=sep, lineterminator=end, quoting=quoting)
     writer.writerow(map(name, CLEAN))
     for row in CLEAN.to_dict("records"):
-        writer.writerow(
-            missing if pd.isna(v) else cell(spell.get(column, str)(v)) for column, v in row.items()
-        )
+        writer.writerow(missing if pd.isna(v) else cell(spell.get(column, str)(v)) for column, v in row.items())
     return lines.getvalue()
 
 
@@ -65,9 +56,7 @@ def spanish(value):
 
 
 def some_lines(change, source=None):
-    return "".join(
-        change(line) if at % 7 == 3 else line for at, line in enumerate((source or text()).splitlines(True))
-    )
+    return "".join(change(line) if at % 7 == 3 else line for at, line in enumerate((source or text()).splitlines(True)))
 
 
 TEXTS = {
@@ -94,13 +83,9 @@ TEXTS = {
     "accounting": text(amount=lambda value: f"${value:,.2f}" if value >= 0 else f"(${-value:,.2f})"),
     "percent": text(amount="{:.2f}%".format),
     **{
-        f"dates {day}": text(day=day)
-        for day in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d%b%Y", "%B %d, %Y")
+        f"dates {day}": text(day=day) for day in ("%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y", "%Y/%m/%d", "%d%b%Y", "%B %d, %Y")
     },
-    **{
-        f"times {day}": text(day=day)
-        for day in ("%Y-%m-%dT00:00:00Z", "%d/%m/%Y 0:00", "%m/%d/%Y 12:00:00 AM")
-    },
+    **{f"times {day}": text(day=day) for day in ("%Y-%m-%dT00:00:00Z", "%d/%m/%Y 0:00", "%m/%d/%Y 12:00:00 AM")},
     **{f"missing {m}": text(missing=m) for m in ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A")},
     "levels in capitals": some_lines(str.upper),
     "levels in lower case": some_lines(str.lower),
@@ -171,9 +156,7 @@ def clean():
 def test_it_reads_as_the_clean_table(clean, form, tmp_path):
     emap, encoded = clean
     path = (
-        OTHERS[form](tmp_path)
-        if form in OTHERS
-        else written("t.csv", lambda p: p.write_bytes(FILES[form]))(tmp_path)
+        OTHERS[form](tmp_path) if form in OTHERS else written("t.csv", lambda p: p.write_bytes(FILES[form]))(tmp_path)
     )
     found = ea.fit(path, **OPTIONS)
     assert found.to_frame().equals(emap.to_frame())
@@ -187,21 +170,14 @@ def test_a_batch_of_one_row_is_read_as_the_map_says(clean, form, tmp_path):
     header, *lines = TEXTS[form].upper().splitlines(True)
     for row in {0, *CLEAN.isna().idxmax(), CLEAN["postal"].eq("28001").idxmax()}:
         (tmp_path / "one.csv").write_text(header + lines[row], encoding="utf-8")
-        assert (
-            ea.encode(emap, tmp_path / "one.csv")[emap.feature_names].iloc[0].tolist()
-            == encoded.loc[row].tolist()
-        )
+        assert ea.encode(emap, tmp_path / "one.csv")[emap.feature_names].iloc[0].tolist() == encoded.loc[row].tolist()
 
 
 @pytest.mark.parametrize("write", [pd.DataFrame.to_parquet, pd.DataFrame.to_csv])
 def test_hive_folders_add_their_columns(clean, write, tmp_path):
     for postal, part in CLEAN.groupby("postal"):
         (tmp_path / f"postal={postal}").mkdir()
-        write(
-            part.drop(columns="postal"),
-            tmp_path / f"postal={postal}" / f"0.{write.__name__[3:]}",
-            index=False,
-        )
+        write(part.drop(columns="postal"), tmp_path / f"postal={postal}" / f"0.{write.__name__[3:]}", index=False)
     assert ea.fit(tmp_path, **OPTIONS).column("postal") == clean[0].column("postal")
 
 
@@ -236,8 +212,7 @@ def test_codes_whose_case_matters_stay_apart(tmp_path):
 
 def test_types_are_decided_on_all_rows(tmp_path):
     profile = profile_of(
-        "amount,code\n" + "".join(f"{at % 7},{at % 9 + 1}\n" for at in range(200_000)) + "6.6,01234\n",
-        tmp_path,
+        "amount,code\n" + "".join(f"{at % 7},{at % 9 + 1}\n" for at in range(200_000)) + "6.6,01234\n", tmp_path
     )
     assert (profile.loc["amount", "max"], profile.loc["code", "type"]) == (6.6, "text")
 
@@ -280,10 +255,7 @@ def test_an_ambiguous_or_broken_file_is_refused_with_its_cause(content, message,
 
 def test_an_option_or_another_column_settles_an_ambiguity(tmp_path):
     content = "x;day\n1.234;03/04/2026\n2.345;05/06/2026\n3.456;07/08/2026\n"
-    assert profile_of(content, tmp_path, decimal=",", date_order="mdy")["min"].tolist() == [
-        1234,
-        "2026-03-04",
-    ]
+    assert profile_of(content, tmp_path, decimal=",", date_order="mdy")["min"].tolist() == [1234, "2026-03-04"]
     settled = "x;day;a;b\n1.234;03/04/2026;0.5;31/01/2026\n2.345;05/06/2026;1;\n3.456;07/08/2026;2;\n"
     assert profile_of(settled, tmp_path)["min"].tolist()[:2] == [1.234, "2026-04-03"]
 
@@ -296,9 +268,7 @@ def test_a_file_that_is_not_what_its_name_says(name, tmp_path):
 
 
 def test_text_in_a_written_csv_is_not_a_formula(tmp_path):
-    table = pd.DataFrame(
-        {"key": ["=1+1", "@x", "-2+3+cmd|x", "-1+1", "-5", "plain"], "=name": 1, "y": [0, 1] * 3}
-    )
+    table = pd.DataFrame({"key": ["=1+1", "@x", "-2+3+cmd|x", "-1+1", "-5", "plain"], "=name": 1, "y": [0, 1] * 3})
     emap, report = ea.fit_encode(table, target="y", keys="key", out=tmp_path / "t.csv")
     header, *rows = csv.reader(report.path.open())
     assert header == ["key", "y", "'=name__entropy", "'=name__woe"]

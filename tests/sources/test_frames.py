@@ -21,22 +21,10 @@ def column(values, dtype=None):
 
 TEXT, DAYS = ["a", "b", "c"], [dt.datetime(2026, 1, day) for day in (1, 2, 3)]
 COLUMNS = {
-    **{
-        f"text {t}": column(TEXT, t)
-        for t in (object, "str", "string[python]", "category", pd.ArrowDtype(pa.string()))
-    },
+    **{f"text {t}": column(TEXT, t) for t in (object, "str", "string[python]", "category", pd.ArrowDtype(pa.string()))},
     **{
         f"number {t}": column([1, 2, 3], t)
-        for t in (
-            "Int8",
-            "UInt64",
-            "Float32",
-            "float16",
-            object,
-            "category",
-            "int64[pyarrow]",
-            "Sparse[float]",
-        )
+        for t in ("Int8", "UInt64", "Float32", "float16", object, "category", "int64[pyarrow]", "Sparse[float]")
     },
     "above 2^53": column([2**53, 2**53 + 1, 2**53 + 2], "Int64"),
     "decimals": column([Decimal("0.1"), Decimal("0.2"), Decimal("0.30")]),
@@ -82,9 +70,7 @@ def test_a_table_comes_back_as_the_kind_that_went_in(convert):
 
 
 def test_amounts_that_pandas_left_as_text_are_numbers():
-    table = pd.DataFrame(
-        {"total": [" ", *(f"{at}.5" for at in range(159))], "code": CODES.astype(str), "y": Y}
-    )
+    table = pd.DataFrame({"total": [" ", *(f"{at}.5" for at in range(159))], "code": CODES.astype(str), "y": Y})
     assert ea.profile(table, target="y")[["type", "missing"]].values.tolist() == [["number", 1], ["text", 0]]
 
 
@@ -100,11 +86,7 @@ def test_levels_past_the_limit_are_pooled_unlisted(monkeypatch):
     monkeypatch.setattr(summaries, "MOST_LEVELS_LISTED", 50)
     table = pd.DataFrame({"x": [*"ab" * 100, *(f"r{at // 2}" for at in range(200))], "y": [0, 1] * 200})
     emap = ea.fit(table, target="y")
-    assert emap.to_frame()[["label", "rows"]].values.tolist() == [
-        ["b", 100],
-        ["(any other)", 200],
-        ["a", 100],
-    ]
+    assert emap.to_frame()[["label", "rows"]].values.tolist() == [["b", 100], ["(any other)", 200], ["a", 100]]
     assert ea.profile(table)["distinct"][0] == 102
 
 

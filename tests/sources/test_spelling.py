@@ -27,9 +27,7 @@ def guess(texts, **reading):
     dress=st.sampled_from(["{}", " {} ", "{} €", "${}", "{}%", "EUR {}", "S/ {}"]),
 )
 def test_a_written_number_reads_back(cents, marks, dress):
-    written = [
-        dress.format(f"{c / 100:,.2f}".translate({ord("."): marks[0], ord(","): marks[1:]})) for c in cents
-    ]
+    written = [dress.format(f"{c / 100:,.2f}".translate({ord("."): marks[0], ord(","): marks[1:]})) for c in cents]
     assert guess(written) == ("number", [c / 100 for c in cents])
 
 
@@ -66,9 +64,7 @@ def test_spanish_months():
 @many
 @given(
     width=st.integers(3, 9),
-    titles=st.lists(
-        st.sampled_from([[], ["Report"], ["Report, January"], ["Exported", "2026-01-31"]]), max_size=3
-    ),
+    titles=st.lists(st.sampled_from([[], ["Report"], ["Report, January"], ["Exported", "2026-01-31"]]), max_size=3),
     padded=st.booleans(),
     delimiter=st.sampled_from(";\t|"),
     cells=st.lists(st.sampled_from(["1,5", "12", "a b", "x"]), min_size=9, max_size=9),

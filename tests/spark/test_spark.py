@@ -57,13 +57,9 @@ def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch
     monkeypatch.setattr(summaries, "MOST_LEVELS_LISTED", 40)
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(3000, 22)).round(2)).add_prefix("x")
-    table["y"] = draw(
-        random, 0.15 + 0.5 * ((table["x20"] > 0) ^ (table["x21"] > 0)) + 0.2 * (table["x0"] > 0)
-    )
+    table["y"] = draw(random, 0.15 + 0.5 * ((table["x20"] > 0) ^ (table["x21"] > 0)) + 0.2 * (table["x0"] > 0))
     table = pa.table(
-        table.assign(
-            twin=table["x0"] * 2, w=random.uniform(0, 2, 3000), zip=(table["x0"] * 40).round().astype(str)
-        )
+        table.assign(twin=table["x0"] * 2, w=random.uniform(0, 2, 3000), zip=(table["x0"] * 40).round().astype(str))
     )
     options = {
         "target": "y",
@@ -121,14 +117,8 @@ def test_the_cli_and_the_assets_can_choose_spark(spark, loans, tmp_path, source)
     assert result.exit_code == 0, result.output
     emap, train = ea.fit_encode(loans, **LOANS)
     assert ea.MapStore(tmp_path / "out" / "maps").current() == emap
-    assert (
-        pd.read_parquet(tmp_path / "out" / "encoded.parquet")
-        .sort_values("loan_id", ignore_index=True)
-        .equals(train)
-    )
-    assert "encoded by version" in repr(
-        ea.check(ea.fit(loans[:999], **LOANS), tmp_path / "out" / "encoded.parquet")
-    )
+    assert pd.read_parquet(tmp_path / "out" / "encoded.parquet").sort_values("loan_id", ignore_index=True).equals(train)
+    assert "encoded by version" in repr(ea.check(ea.fit(loans[:999], **LOANS), tmp_path / "out" / "encoded.parquet"))
 
 
 def test_without_java_the_message_says_so(loans, monkeypatch):

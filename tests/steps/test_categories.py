@@ -50,14 +50,9 @@ def test_proportion_keeps_apart_levels_that_are_close_but_significantly():
 def test_an_order_lets_only_neighbours_merge():
     table = from_counts({"a": (90, 10), "b": (50, 50), "c": (90, 10), "d": (91, 9)})
     assert partition(ea.fit(table, target="y")) == sets("acd", "b")
-    assert partition(ea.fit(table, target="y", columns={"x": {"order": list("abcd")}})) == sets(
-        "a", "b", "cd"
-    )
+    assert partition(ea.fit(table, target="y", columns={"x": {"order": list("abcd")}})) == sets("a", "b", "cd")
     rising = {"x": {"order": list("dcab"), "monotonic": "ascending"}}
-    assert [g.levels for g in ea.fit(table, target="y", columns=rising).column("x").groups] == [
-        tuple("dca"),
-        ("b",),
-    ]
+    assert [g.levels for g in ea.fit(table, target="y", columns=rising).column("x").groups] == [tuple("dca"), ("b",)]
     with pytest.raises(ea.EntropyAssetsError, match="leaves out 'd'"):
         ea.fit(table, target="y", columns={"x": {"order": list("abc")}})
     with pytest.raises(ea.EntropyAssetsError, match="has no order"):
@@ -87,11 +82,7 @@ def test_auto_records_the_contest_between_merging_and_cutting():
 def test_sparse_tables_do_not_fool_the_test(levels):
     random = np.random.default_rng(levels)
     weights = 1 / np.arange(1, levels + 1) ** (6 if levels == 3 else 1.5)
-    noise = (
-        pd.DataFrame(random.choice(levels, (1500, 1000), p=weights / weights.sum()))
-        .astype(str)
-        .add_prefix("x")
-    )
+    noise = pd.DataFrame(random.choice(levels, (1500, 1000), p=weights / weights.sum())).astype(str).add_prefix("x")
     emap = ea.fit(noise.assign(y=random.random(1500) < 0.015), target="y", min_group_share=0)
     assert np.mean([column.evidence.p_value <= 0.05 for column in emap.columns]) <= 0.08
 
@@ -105,9 +96,7 @@ def test_many_levels_with_real_effects_predict_new_rows(classes):
     emap = ea.fit(table[:12_000], target="y", positive=0)
     woe = ea.encode(emap, table[12_000:]).filter(like="woe").iloc[:, 0]
     assert emap.column("x").kind == "high_cardinality"
-    assert (
-        roc_auc_score(y[12_000:] == 0, woe) > roc_auc_score(y[12_000:] == 0, -effect[level[12_000:]]) - 0.065
-    )
+    assert roc_auc_score(y[12_000:] == 0, woe) > roc_auc_score(y[12_000:] == 0, -effect[level[12_000:]]) - 0.065
 
 
 def test_identifiers_are_not_written_into_the_map(loans):
@@ -118,9 +107,7 @@ def test_identifiers_are_not_written_into_the_map(loans):
 
 def test_listed_groups_are_kept_exactly():
     table = from_counts({"a": (90, 10), "b": (10, 90), "c": (90, 10), "d": (5, 5), "e": (5, 5), None: (9, 1)})
-    emap = ea.fit(
-        table, target="y", outputs="group", columns={"x": {"groups": [["a", "b", "later"], ["c", None]]}}
-    )
+    emap = ea.fit(table, target="y", outputs="group", columns={"x": {"groups": [["a", "b", "later"], ["c", None]]}})
     assert emap.to_frame()["label"].tolist() == ["a | b | later", "c | (missing)", "d | e"]
     assert ea.encode(emap, pd.DataFrame({"x": ["later", None, "e"]}))["x__group"].tolist() == [1, 2, 3]
     with pytest.raises(ea.EntropyAssetsError, match="names the level 'a' twice"):
@@ -129,9 +116,7 @@ def test_listed_groups_are_kept_exactly():
 
 def test_kind_makes_numeric_codes_categorical():
     table = from_counts({10: (90, 10), 2: (10, 90), 3: (90, 10)})
-    assert partition(ea.fit(table, target="y", columns={"x": {"kind": "categorical"}})) == sets(
-        ["3", "10"], ["2"]
-    )
+    assert partition(ea.fit(table, target="y", columns={"x": {"kind": "categorical"}})) == sets(["3", "10"], ["2"])
 
 
 def test_two_values_merge_if_alike_while_missing_stays_apart():

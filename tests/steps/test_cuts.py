@@ -38,18 +38,14 @@ def test_optimal_cuts_are_as_cheap_as_brute_force(seed, classes, max_groups, sha
     x = random.integers(9, size=500)
     y = draw_classes(random, random.dirichlet([2] * classes, 9)[x])
     options = {"max_groups": max_groups, "min_group_share": share, "smoothing": 0, "alpha": 1}
-    emap = ea.fit(
-        pd.DataFrame({"x": x, "y": y}), target="y", columns={"x": {"monotonic": monotonic}}, **options
-    )
+    emap = ea.fit(pd.DataFrame({"x": x, "y": y}), target="y", columns={"x": {"monotonic": monotonic}}, **options)
 
     distinct, counts = reference.table_of(x, y)
     penalty = reference.documented_penalty(classes, len(distinct))
     directions = {"ascending": [1], "descending": [-1], "auto": [1, -1]}.get(monotonic)
     cheapest = reference.cheapest_cuts(counts, penalty, max_groups, share * 500, directions)
     stops = np.searchsorted(distinct, emap.column("x").cuts)
-    assert (reference.cost_of(counts, stops, penalty) if len(stops) else None) == pytest.approx(
-        cheapest, abs=1e-4
-    )
+    assert (reference.cost_of(counts, stops, penalty) if len(stops) else None) == pytest.approx(cheapest, abs=1e-4)
 
 
 @pytest.mark.parametrize(("monotonic", "sign"), [("ascending", 1), ("descending", -1), ("auto", 1)])
@@ -72,9 +68,7 @@ def test_a_monotonic_trend_holds_in_rates_and_outputs(monotonic, sign, missing):
 @pytest.mark.parametrize("rows", [400, 401, 6001])
 def test_median_is_the_exact_median(rows):
     table = curved(rows=rows).assign(x=np.random.default_rng(0).lognormal(size=rows))
-    assert ea.fit(table, target="y", cuts="median").column("x").cuts == pytest.approx(
-        [table["x"].median()], rel=1e-9
-    )
+    assert ea.fit(table, target="y", cuts="median").column("x").cuts == pytest.approx([table["x"].median()], rel=1e-9)
 
 
 @pytest.mark.parametrize("groups", [4, 7, 13])
@@ -128,9 +122,7 @@ def test_mdlp_gives_the_published_cuts(public_data, name):
 @given(st.integers(0, 999), st.integers(2, 3), st.sampled_from(["entropy", "gini"]), st.integers(2, 8))
 def test_tree_agrees_with_scikit_learn(seed, classes, criterion, leaves):
     table = curved(seed, classes=classes)
-    emap = ea.fit(
-        table, target="y", cuts="tree", criterion=criterion, max_groups=leaves, min_group_share=0.04
-    )
+    emap = ea.fit(table, target="y", cuts="tree", criterion=criterion, max_groups=leaves, min_group_share=0.04)
     tree = DecisionTreeClassifier(criterion=criterion, max_leaf_nodes=leaves, min_samples_leaf=60)
     nodes = tree.fit(table[["x"]], table["y"]).tree_
     assert emap.column("x").cuts == pytest.approx(sorted(nodes.threshold[nodes.feature == 0]), abs=1e-6)
@@ -154,9 +146,7 @@ def test_search_scores_are_those_of_a_fitted_regression(classes, score):
     emap = ea.fit(table, target="y", cuts="search", search_score=score, outputs="group", min_group_share=0.1)
     tried = emap.column("x").evidence.candidates
     (chosen,) = [candidate for candidate in tried if candidate.chosen]
-    assert {"median", "quantile 5", "chimerge", "mdlp", "optimal"} <= {
-        candidate.method for candidate in tried
-    }
+    assert {"median", "quantile 5", "chimerge", "mdlp", "optimal"} <= {candidate.method for candidate in tried}
     assert chosen.score == pytest.approx(min(candidate.score for candidate in tried))
 
     groups = ea.encode(emap, table)["x__group"].to_numpy()
@@ -182,9 +172,7 @@ def test_search_scores_are_those_of_a_fitted_regression(classes, score):
 @pytest.mark.parametrize("cuts", METHODS)
 @pytest.mark.parametrize("classes", [2, 3])
 def test_max_groups_and_min_group_share_hold_together(cuts, classes):
-    emap, train = ea.fit_encode(
-        curved(classes=classes), target="y", cuts=cuts, max_groups=4, min_group_share=0.2
-    )
+    emap, train = ea.fit_encode(curved(classes=classes), target="y", cuts=cuts, max_groups=4, min_group_share=0.2)
     groups = emap.to_frame()
     assert 2 <= len(groups) <= 4
     assert groups["rows"].min() >= 300
@@ -243,8 +231,7 @@ def test_printed_bounds_assign_rows_as_encoding_does(values, cuts):
     assert len(groups) > 1
     for group in groups.itertuples():
         low, high = (
-            float(b) if "inf" in b else number(b)
-            for b in re.fullmatch(r"\((.+), (.+)[\])]", group.label).groups()
+            float(b) if "inf" in b else number(b) for b in re.fullmatch(r"\((.+), (.+)[\])]", group.label).groups()
         )
         inside = (printed > low) & (printed <= high)
         assert (inside == (encoded == group.group)).all()
@@ -254,10 +241,7 @@ def test_printed_bounds_assign_rows_as_encoding_does(values, cuts):
 def test_dates_are_cut_with_readable_bounds():
     days = pd.date_range("2026-01-01", periods=40).repeat(10)
     table = pd.DataFrame({"x": days, "y": days > "2026-01-20"})
-    assert ea.fit(table, target="y").to_frame()["label"].tolist() == [
-        "(-inf, 2026-01-20]",
-        "(2026-01-20, inf)",
-    ]
+    assert ea.fit(table, target="y").to_frame()["label"].tolist() == ["(-inf, 2026-01-20]", "(2026-01-20, inf)"]
     listed = ea.fit(table, target="y", columns={"x": {"cuts": [pd.Timestamp("2026-01-05 12:30")]}})
     assert listed.to_frame()[["label", "rows"]].values.tolist()[0] == ["(-inf, 2026-01-05 12:30]", 50]
 

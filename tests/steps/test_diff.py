@@ -31,9 +31,7 @@ def test_regrouped_levels_and_a_new_home_for_missing():
 
 
 def test_added_and_removed_columns(loans):
-    old, new = (
-        ea.fit(loans, target="bad", features=features) for features in (["age", "income"], ["age", "purpose"])
-    )
+    old, new = (ea.fit(loans, target="bad", features=features) for features in (["age", "income"], ["age", "purpose"]))
     assert ea.diff(old, new).query("change == 'column'")[["column", "what"]].values.tolist() == [
         ["income", "removed"],
         ["purpose", "added"],

@@ -30,9 +30,7 @@ def test_the_training_rows_have_not_drifted(loans):
     options = {"interactions": [["age", "income"]], "weight": "lucky_number", **LOANS}
     table = loans.assign(lucky_number=loans["lucky_number"] + 1)
     drift = ea.drift(ea.fit(table, **options), table)
-    assert drift[["psi", "unseen_share", "collapse", "entropy_change"]].to_numpy() == pytest.approx(
-        0, abs=1e-8
-    )
+    assert drift[["psi", "unseen_share", "collapse", "entropy_change"]].to_numpy() == pytest.approx(0, abs=1e-8)
     assert drift["gain_kept"].dropna().to_numpy() == pytest.approx(1)
 
 

@@ -38,12 +38,8 @@ def test_auto_finds_it_among_hundreds_of_columns():
 @pytest.mark.parametrize("seed", range(3))
 def test_auto_adds_none_on_additive_data(seed):
     random = np.random.default_rng(seed)
-    table = pd.DataFrame(
-        random.normal(size=(30_000, 8)) + 0.5 * seed * random.normal(size=(30_000, 1))
-    ).add_prefix("x")
-    table["y"] = draw(
-        random, expit(table["x0"] - table["x1"] + 0.5 * table["x2"].abs() + (table["x3"] > 1) - 1)
-    )
+    table = pd.DataFrame(random.normal(size=(30_000, 8)) + 0.5 * seed * random.normal(size=(30_000, 1))).add_prefix("x")
+    table["y"] = draw(random, expit(table["x0"] - table["x1"] + 0.5 * table["x2"].abs() + (table["x3"] > 1) - 1))
     assert len(ea.fit(table, target="y", interactions="auto").columns) == 8
 
 
@@ -53,12 +49,7 @@ def test_the_tree_is_scikit_learns_where_every_split_is_significant(criterion):
     table = pd.DataFrame(random.integers(10, size=(20_000, 3)), columns=list("abc"))
     y = draw(random, expit(0.4 * table["a"] - 0.3 * table["b"] + 0.04 * table["a"] * table["c"] - 1.5))
     emap = ea.fit(
-        table.assign(y=y),
-        target="y",
-        interactions=[list("abc")],
-        criterion=criterion,
-        max_groups=8,
-        outputs="group",
+        table.assign(y=y), target="y", interactions=[list("abc")], criterion=criterion, max_groups=8, outputs="group"
     )
     leaves = DecisionTreeClassifier(criterion=criterion, max_depth=3).fit(table, y).apply(table)
     matched = pd.crosstab(leaves, ea.encode(emap, table)["a_x_b_x_c__group"]) > 0
@@ -68,15 +59,11 @@ def test_the_tree_is_scikit_learns_where_every_split_is_significant(criterion):
 
 def test_rules_are_readable_and_handle_missing_and_unseen():
     random = np.random.default_rng(0)
-    table = pd.DataFrame(
-        {"age": random.choice([20, 40, 60, np.nan], 4000), "region": random.choice(["n", "s"], 4000)}
-    )
+    table = pd.DataFrame({"age": random.choice([20, 40, 60, np.nan], 4000), "region": random.choice(["n", "s"], 4000)})
     table["y"] = (table["region"] == "n") & ~(table["age"] > 30)
     emap = ea.fit(table, target="y", interactions=[["age", "region"]], outputs=["group", "imputed"])
     rules = emap.to_frame().query("kind == 'interaction'")
-    assert rules.query("count_true > 0")["label"].tolist() == [
-        "age in (-inf, 30] | (missing) and region in n"
-    ]
+    assert rules.query("count_true > 0")["label"].tolist() == ["age in (-inf, 30] | (missing) and region in n"]
     encoded = ea.encode(emap, table)["age_x_region__group"]
     assert encoded.value_counts().sort_index().tolist() == rules["rows"].tolist()
     assert ea.encode(emap, pd.DataFrame({"age": [20], "region": ["new"]}))["age_x_region__group"][0] == -1

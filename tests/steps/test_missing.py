@@ -36,9 +36,7 @@ def test_each_row_gets_its_groups_entry_nulls_included():
     table = pd.DataFrame({"x": x, "y": np.r_[np.arange(400) % 10 == 5, np.arange(400) % 10 < 7]})
     emap = ea.fit(table, target="y")
     groups = emap.to_frame().set_index("label").loc[["(-inf, inf)"] * 400 + ["(missing)"] * 400]
-    assert (
-        ea.encode(emap, table)[["x__entropy", "x__woe"]].to_numpy() == groups[["entropy", "woe"]].to_numpy()
-    ).all()
+    assert (ea.encode(emap, table)[["x__entropy", "x__woe"]].to_numpy() == groups[["entropy", "woe"]].to_numpy()).all()
 
 
 @pytest.mark.parametrize("repeats", [1, 20])
@@ -64,18 +62,14 @@ def test_one_missing_row_is_not_drawn_to_a_pure_group():
     ],
     ids=["None", "NaN", "NA", "NaT", "str", "Arrow NaN"],
 )
-@pytest.mark.parametrize(
-    "counts", [APART, {"a": (90, 10), "b": (80, 20), None: (10, 90)}], ids=["numbers", "text"]
-)
+@pytest.mark.parametrize("counts", [APART, {"a": (90, 10), "b": (80, 20), None: (10, 90)}], ids=["numbers", "text"])
 def test_every_kind_of_null_is_missing(batch, counts):
     emap = ea.fit(from_counts(counts), target="y", outputs="group")
     assert np.asarray(ea.encode(emap, batch)["x__group"]).tolist() == [0]
 
 
 def test_special_codes_get_groups_of_their_own():
-    table = from_counts(
-        {1: (90, 10), 2: (10, 90), 3: (10, 90), -999: (90, 10), -998: (1, 0), "no file": (5, 5)}
-    )
+    table = from_counts({1: (90, 10), 2: (10, 90), 3: (10, 90), -999: (90, 10), -998: (1, 0), "no file": (5, 5)})
     special = {"refused": np.array([-999, -998]), "thin file": ["no file"]}
     emap = ea.fit(table, target="y", outputs=["group", "imputed"], columns={"x": {"special": special}})
     assert emap.column("x").kind == "continuous"
@@ -132,10 +126,7 @@ def test_imputed_fills_only_the_missing_from_the_most_alike_group():
     table["level"] = np.select([np.isnan(x), x >= 450, x >= 400], [None, "top", "high"], "low")
     table["day"] = pd.Timestamp("2020-01-01") + pd.to_timedelta(x, unit="D")
     emap = ea.fit(
-        table,
-        target="y",
-        outputs="imputed",
-        columns={"x": {"cuts": [399.5]}, "day": {"cuts": ["2021-02-03"]}},
+        table, target="y", outputs="imputed", columns={"x": {"cuts": [399.5]}, "day": {"cuts": ["2021-02-03"]}}
     )
     encoded = ea.encode(emap, table)
     assert encoded["x__imputed"].tolist() == [*range(600), *[499.5] * 100]

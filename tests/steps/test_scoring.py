@@ -34,9 +34,7 @@ def test_values_agree_with_the_reference(seed, classes, smoothing, base):
         row, totals = counts[int(group.label[-1])], counts.sum(0)
         shares = reference.shares(row, totals, smoothing)
         assert group.counts == tuple(row)
-        assert group.entropy == pytest.approx(
-            stats.entropy(shares, base=np.e if base == "e" else 2), abs=1e-12
-        )
+        assert group.entropy == pytest.approx(stats.entropy(shares, base=np.e if base == "e" else 2), abs=1e-12)
         assert group.probability == pytest.approx(shares, abs=1e-12)
         woe = [reference.weight_of_evidence(row, totals, smoothing, c) for c in range(classes)]
         assert group.woe == pytest.approx(woe, abs=1e-12)
@@ -117,9 +115,7 @@ def test_weights_that_undo_undersampling_leave_a_test_as_strong_as_it_was():
 def test_uneven_weights_do_not_make_noise_significant():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(2000, 100))).add_prefix("x")
-    emap = ea.fit(
-        table.assign(y=random.integers(2, size=2000), w=random.gamma(1, 50, 2000)), target="y", weight="w"
-    )
+    emap = ea.fit(table.assign(y=random.integers(2, size=2000), w=random.gamma(1, 50, 2000)), target="y", weight="w")
     assert sum(len(column.groups) > 1 for column in emap.columns) <= 12
 
 
