@@ -21,8 +21,8 @@ lint: .venv/.has-lint
 
 ui: .venv/.has-ui
 	mkdir -p .dagster
-	printf 'telemetry:\n  enabled: false\n' > .dagster/dagster.yaml
-	DAGSTER_HOME="$(CURDIR)/.dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --host 127.0.0.1
+	printf 'telemetry:\n  enabled: false\nnux:\n  enabled: false\n' > .dagster/dagster.yaml
+	DAGSTER_HOME="$(CURDIR)/.dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --python-file definitions.py --host 127.0.0.1
 
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py

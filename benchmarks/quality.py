@@ -115,6 +115,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds")
+    parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS), help="the encoders to run")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
@@ -122,6 +123,7 @@ def main():
         (name, label): np.mean([held_out(method, X, y, seed) for seed in arguments.seeds], axis=0)
         for name, X, y in tables(arguments.folder)
         for label, method in METHODS.items()
+        if label in arguments.only
     }
     results = pd.DataFrame(scores, index=["AUC", "log-loss"]).T
     for metric in results:

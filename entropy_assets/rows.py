@@ -10,7 +10,7 @@ from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.opening import find_files, open_table
-from entropy_assets.sources.table import Header, Table, name_key
+from entropy_assets.sources.table import Header, Table
 from entropy_assets.steps.count import RowCounter
 from entropy_assets.steps.drift import local_batch
 from entropy_assets.steps.encode import Encoder, Encoding
@@ -39,9 +39,9 @@ class Rows(Protocol):
 
 
 class LocalRows:
-    def __init__(self, table: Table, reading: Reading) -> None:
+    def __init__(self, table: Table, reading: Reading, emap: EntropyMap | None) -> None:
         self.table = table
-        self._columns = Columns(table, reading)
+        self._columns = Columns(table, reading, emap.written if emap else None)
 
     def training(self, spec: Spec) -> LocalTraining:
         return LocalTraining(self.table, spec)
@@ -61,16 +61,15 @@ def open_rows(data: Any, reading: Reading, engine: str = "local", emap: EntropyM
     if engine not in ENGINES:
         raise OptionError(f"engine cannot be {engine!r}. Choose local or spark.")
     if engine == "local" and not is_spark_frame(data):
-        return LocalRows(open_table(data, reading), reading)
+        return LocalRows(open_table(data, reading), reading, emap)
     from entropy_assets.spark.rows import SparkRows
     from entropy_assets.spark.session import read_with_spark
     from entropy_assets.spark.table import SparkTable
 
     if is_spark_frame(data):
         return SparkRows(SparkTable(data, reading))
-    types = {name_key(slots.column): slots.type for lookup in (emap.plan if emap else ()) for slots in lookup.axes}
     place = (str(data), find_files(data)[0]) if is_location(data) else ()
-    return SparkRows(SparkTable(read_with_spark(data, reading, types), reading, *place))
+    return SparkRows(SparkTable(read_with_spark(data, reading, emap), reading, *place))
 
 
 def is_spark_frame(data: Any) -> bool:

@@ -88,7 +88,16 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         if not isinstance(X, pd.DataFrame):
             X = np.array(X, dtype=object) if isinstance(X, list) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)
-        validate_data(self, X, reset=reset, skip_check_array=True)
+        elif not reset and hasattr(self, "feature_names_in_"):
+            # New rows need no weight, and their keys are not part of the output.
+            spec, fitted = self.entropy_map_.spec, list(self.feature_names_in_)
+            absent = [name for name in (*spec.keys, spec.weight) if name in fitted and name not in X]
+            if absent and len(X.columns) + len(absent) == len(fitted) and set(X.columns) <= set(fitted):
+                X = X.reindex(columns=fitted)
+        try:
+            validate_data(self, X, reset=reset, skip_check_array=True)
+        except ValueError as error:
+            raise DataError(str(error)) from error
         return pd.DataFrame(X, copy=False).set_axis(self._input_names(), axis=1)
 
     def _labelled(self, X: Any, y: Any) -> tuple[pd.DataFrame, Spec]:

@@ -8,7 +8,7 @@ from scipy.special import expit
 from tests.tables import draw
 
 NAME = 'it\'s "a" `b` \\ %s ?'
-LEVELS = ["O'Neil", "back\\slash\\", '"quoted"', "{{ x }} ${y}", "Ñandú", "--", "1", "plain"]
+LEVELS = ["O'Neil", "back\\slash\\", '"quoted"', "{{ x }} ${y}", "Ñandú", "--", "007", "plain"]
 OPTIONS = {
     "target": "y",
     "keys": ["id"],
@@ -61,6 +61,7 @@ def new_rows(emap):
         table[name][: len(cuts)] = map(float, cuts)
     for name, value in {NAME: "new", "code": 99, "branch": "B1\t", "halved": None, "vast": None}.items():
         table[name][20] = value
+    table[NAME][21:23] = "7", "no\u00a0file"
     return pa.table(table, schema=awkward(5).schema).drop_columns("y")
 
 
@@ -72,8 +73,6 @@ def assert_same(found, expected):
         own, wanted = found[name], expected[name]
         if name == "day__imputed":
             own, wanted = pd.to_datetime(own, format="ISO8601"), pd.to_datetime(wanted)
-        elif name in (f"{NAME}__imputed", "branch__imputed"):  # SQL keeps a level's letter case as it found it
-            own, wanted = own.str.lower(), wanted.str.lower()
         elif name == "narrow__imputed":
             own, wanted = own.astype(np.float32), wanted.astype(np.float32)
         assert ((own == wanted) | (own.isna() & wanted.isna())).all(), name

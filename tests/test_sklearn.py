@@ -70,3 +70,11 @@ def test_options_are_those_of_the_spec():
     assert set(clone(EntropyEncoder(alpha=0.1)).get_params()) == set(ea.Spec.model_fields) - {"target"}
     with pytest.raises(ea.EntropyAssetsError, match="Did you mean 'smoothing'"):
         EntropyEncoder(smooth=1)
+
+
+def test_new_rows_need_neither_weight_nor_keys(loans):
+    X = loans.drop(columns="bad")
+    encoder = EntropyEncoder(weight="age", keys=["loan_id"]).fit(X, loans["bad"])
+    assert np.array_equal(encoder.transform(X.drop(columns=["age", "loan_id"])), encoder.transform(X))
+    with pytest.raises(ea.EntropyAssetsError, match="income"):
+        encoder.transform(X.drop(columns="income"))

@@ -202,4 +202,4 @@ def promote(store: str, version: str, note: str) -> None:
 @click.option("--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more.")
 def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
     """Print one SELECT that encodes a table where it lives."""
-    click.echo(api.to_sql(emap, table, dialect, carry=carry or None))
+    click.echo(api.to_sql(emap, table, dialect, carry=carry or None).encode())

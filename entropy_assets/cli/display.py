@@ -37,7 +37,9 @@ _RANKED_BY = {
 
 
 def say(text: str = "", style: str = "", stderr: bool = False) -> None:
-    Console(stderr=stderr, soft_wrap=True).print(Text("\n".join(map(_printable, text.split("\n"))), style))
+    console = Console(stderr=stderr, soft_wrap=True)
+    shown = "\n".join(map(_printable, text.split("\n")))
+    console.print(Text(shown.encode(console.encoding, "replace").decode(console.encoding), style))
 
 
 def show(frame: pd.DataFrame, most: int | None = None) -> None:

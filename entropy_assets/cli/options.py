@@ -10,14 +10,14 @@ from entropy_assets.errors import OptionError
 from entropy_assets.model.spec import Options, Spec
 
 _LISTS = ("features", "exclude", "keys", "outputs", "missing_values", "stop_on")
-_STRUCTURES = ("columns", "interactions")
+_HINTS = {"columns": " As YAML.", "interactions": " As 'age,region;income,debt', or YAML."}
 
 
 def flags_of(model: type[Options]) -> Callable[[Any], Any]:
     def decorate(command: Any) -> Any:
         for name, field in reversed(model.model_fields.items()):
             default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
-            how = " Repeat the flag, or use commas." * (name in _LISTS) + " As YAML." * (name in _STRUCTURES)
+            how = " Repeat the flag, or use commas." * (name in _LISTS) + _HINTS.get(name, "")
             shown = f"  [default: {default}]" if default else ""
             spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
             command = click.option(*spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}")(
@@ -46,7 +46,9 @@ def spec_from(spec: str | None, **flags: Any) -> Spec:
 def _value(name: str, typed: Any) -> Any:
     if name in _LISTS:
         return [item.strip() for text in typed for item in text.split(",") if text]
-    if name in _STRUCTURES:
+    if name == "interactions" and typed != "auto" and not typed.startswith("["):
+        return [[column.strip() for column in columns.split(",")] for columns in typed.split(";")]
+    if name in _HINTS:
         return _yaml(name, typed)
     if name == "cuts" and not typed.isalpha():
         return _yaml(name, f"[{typed.strip('[]')}]")

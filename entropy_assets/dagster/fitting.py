@@ -130,7 +130,7 @@ def _checked(
         name=f"{pipeline.name}__{name}",
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
         ins=pipeline.inputs("groups"),
-        check_specs=metadata.check_specs(spec.key, checks),
+        check_specs=metadata.check_specs(spec, checks),
         required_resource_keys={pipeline.resource("workbench")},
         can_subset=True,
     )

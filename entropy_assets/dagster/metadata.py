@@ -1,6 +1,7 @@
 """What each asset shows in the Dagster UI. Users' text goes in tables and plain text, never in Markdown."""
 
 import base64
+import warnings
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
@@ -16,12 +17,13 @@ from entropy_assets.steps.information import information
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
+# The UI reads a description as Markdown, so none holds a column's name.
 _MEANINGS = {
-    "entropy": "Entropy of the target in the group of {}",
-    "woe": "Weight of evidence of the group of {}",
-    "probability": "Class probability in the group of {}",
-    "group": "Number of the group of {}",
-    "imputed": "{} with its missing values filled",
+    "entropy": "Entropy of the target in the value's group",
+    "woe": "Weight of evidence of the value's group",
+    "probability": "Class probability in the value's group",
+    "group": "Number of the value's group",
+    "imputed": "The value, filled where it is missing",
 }
 
 
@@ -44,19 +46,19 @@ def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
 
 def of_profile(profile: pd.DataFrame) -> dict[str, Any]:
     return {
-        "profile": table(profile),
         "columns": len(profile),
         "missing_share": float(profile["missing"].sum() / profile["rows"].sum()),
         **{f"{kind}_columns": int(count) for kind, count in profile["kind"].value_counts().items()},
+        "profile": table(profile),
     }
 
 
 def of_groups(emap: EntropyMap) -> dict[str, Any]:
     return {
-        "by_column": table(emap.summary()),
-        "merges": table(emap.merges()),
         "groups": sum(len(column.groups) for column in emap.columns),
         "columns_with_one_group": sum(len(column.groups) == 1 for column in emap.columns),
+        "by_column": table(emap.summary()),
+        "merges": table(emap.merges()),
     }
 
 
@@ -67,21 +69,21 @@ def of_map(emap: EntropyMap) -> dict[str, Any]:
         "rows": emap.rows,
         "unlabelled_rows": emap.unlabelled_rows,
         "target_entropy": emap.columns[0].unseen.entropy,
-        "groups": table(emap.to_frame().drop(columns=["kind", "missing"])),
         "strongest_columns": _charts(emap),
         "options": dg.MetadataValue.json(emap.spec.model_dump(mode="json")),
+        "groups": table(emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")),
     }
 
 
 def of_encoded(
     emap: EntropyMap, report: EncodeReport, carried: list[str], source: dg.AssetKey | None
 ) -> dict[str, Any]:
-    columns = [dg.TableColumn(name, "as in the source", "Carried through unencoded") for name in carried]
+    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
     lineage = {name: [name] for name in carried}
     for column in emap.columns:
         for name, (output, _) in emap.output_names(column).items():
             stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
-            columns.append(dg.TableColumn(name, stored, _MEANINGS[output].format(column.name)))
+            columns.append(dg.TableColumn(name, stored, _MEANINGS[output]))
             lineage[name] = column.sources
     return {
         "map_version": report.version,
@@ -96,16 +98,16 @@ def of_encoded(
 def of_ranking(ranking: pd.DataFrame) -> dict[str, Any]:
     leaks = ranking["column"][ranking["likely_leak"]]
     return {
-        "ranking": table(ranking.drop(columns=["conditional_entropy", "split_information"])),
         "best_column": ranking["column"].iloc[0],
         "best_information_gain": float(ranking["information_gain"].iloc[0]),
         "likely_leaks": ", ".join(leaks) or "none",
+        "ranking": table(ranking.drop(columns=["conditional_entropy", "split_information"])),
     }
 
 
 def of_drift(drift: pd.DataFrame) -> dict[str, Any]:
     highest = {f"max_{name}": float(drift[name].max()) for name in ("psi", "unseen_share", "missing_share")}
-    return {"drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")), **highest}
+    return {**highest, "drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all"))}
 
 
 def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[str, Any]:
@@ -119,17 +121,24 @@ def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:
     strongest = information(emap.columns, 1)["information_gain"].nlargest(_COLUMNS_CHARTED).index
     charts = (chart_of(emap, summary) for summary in summarise(emap, [emap.columns[col] for col in strongest]))
     images = (base64.b64encode(chart.svg.encode()).decode() for chart in charts)
-    return dg.MetadataValue.md(" ".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images))
+    return dg.MetadataValue.md("\n\n".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images))
 
 
 def check_specs(
-    asset: dg.AssetKey, checks: Mapping[str, str], blocking: Collection[str] | None = None
+    asset: dg.AssetSpec, checks: Mapping[str, str], blocking: Collection[str] | None = None
 ) -> list[dg.AssetCheckSpec]:
-    """All block, unless `blocking` names those that do."""
-    return [
-        dg.AssetCheckSpec(name, asset=asset, description=text, blocking=blocking is None or name in blocking)
-        for name, text in checks.items()
-    ]
+    """All block, unless `blocking` names those that do. A partitioned asset has a result for each partition."""
+    with warnings.catch_warnings(action="ignore", category=dg.PreviewWarning):
+        return [
+            dg.AssetCheckSpec(
+                name,
+                asset=asset.key,
+                description=text,
+                blocking=blocking is None or name in blocking,
+                partitions_def=asset.partitions_def,
+            )
+            for name, text in checks.items()
+        ]
 
 
 def check_results(context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport) -> Iterator[Any]:

@@ -85,8 +85,8 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
         ins={"batch": dg.AssetIn(upstream[0])} if upstream else {},
         check_specs=[
-            *metadata.check_specs(key, TABLE_CHECKS),
-            *metadata.check_specs(key, DRIFT_CHECKS, blocking=scoring.limits.stop_on),
+            *metadata.check_specs(spec, TABLE_CHECKS),
+            *metadata.check_specs(spec, DRIFT_CHECKS, blocking=scoring.limits.stop_on),
         ],
     )
     def scored(context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any) -> Iterator[Any]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.model.slots import Number
 
-_BLANKS = (9, 10, 13, 160)
+_BLANKS = (9, 10, 13)
 # dbt would run {{, {% and {#, and Spark would fill in ${…}, even inside a string.
 _TEMPLATING = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
 
@@ -33,6 +33,7 @@ class Dialect:
     escaped: Callable[[str], str] = _doubling_quotes
     longest_name: int | None = None
     indexes_arrays: bool = False
+    fence: str = ""  # keeps a step from being copied into every output that uses it
 
     def name(self, name: str) -> str:
         if self.longest_name and len(name.encode()) > self.longest_name:
@@ -46,7 +47,8 @@ class Dialect:
 
     def cleaned_text(self, column: str) -> str:
         blanks = " || ".join(["' '", *(f"{self.character}({code})" for code in _BLANKS)])
-        return f"nullif({self.trim}(cast({column} as {self.string}), {blanks}), '')"
+        spaced = f"replace(cast({column} as {self.string}), {self.character}(160), ' ')"
+        return f"nullif({self.trim}({spaced}, {blanks}), '')"
 
     def literal(self, value: Number) -> str:
         """A short decimal takes the type of what it is compared with. A long one must be read as a double."""
@@ -85,6 +87,7 @@ DIALECTS = {
         trim="btrim",
         escaped=lambda text: "E" * ("\\" in text) + _doubling_quotes(text.replace("\\", "\\\\")),
         longest_name=63,
+        fence=" offset 0",
     ),
     "sqlite": Dialect(
         number="{0}",

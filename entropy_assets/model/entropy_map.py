@@ -15,6 +15,7 @@ from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.slots import Number
 from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.written import Written
 
 FORMAT_VERSION = 1
 MOST_MAP_BYTES = 1 << 30
@@ -30,6 +31,7 @@ class EntropyMap(Record):
     counts: tuple[Number, ...]
     unlabelled_rows: int
     columns: tuple[ColumnMap, ...]
+    written: Written = Written()
     dropped: dict[str, str] = Field({})  # the columns that selection left out, each with the reason
 
     @cached_property
@@ -198,7 +200,7 @@ class EntropyMap(Record):
     def _version(self, checksums: dict[str, str]) -> str:
         # How a file was spelled is no part of what was fitted.
         options = self.spec.model_dump(mode="json", exclude=set(Reading.model_fields))
-        totals = self.model_dump(mode="json", exclude={"spec", "columns", "dropped"})
+        totals = self.model_dump(mode="json", exclude={"spec", "columns", "dropped", "written"})
         return _digest([options, totals, list(checksums.values())])
 
     def __repr__(self) -> str:

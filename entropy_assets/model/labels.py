@@ -53,4 +53,5 @@ def _condition(axis: Axis, allowed: Sequence[int]) -> str:
     reserved = {MISSING: "(missing)", UNSEEN: "(any other)"}
     reserved |= {FIRST_SPECIAL - at: f"special: {name}" for at, name in enumerate(axis.special)}
     parts += [name for slot, name in reserved.items() if slot in allowed]
-    return f"{axis.name} in {' | '.join(filter(None, parts))}"
+    choices = " | ".join(filter(None, parts))
+    return f"{axis.name} in {{{choices}}}" if " | " in choices else f"{axis.name} in {choices}"

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.model.slots import FIRST_SPECIAL, ValueType
 from entropy_assets.model.spec import Kind, Reading
+from entropy_assets.model.written import Written
 from entropy_assets.sources import levels, numbers
 from entropy_assets.sources.parsing import Parser
 from entropy_assets.sources.staging import staged
@@ -26,9 +27,9 @@ _ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 class Columns:
     """The typed columns of one table. Text that holds numbers or dates is parsed once, whole, and kept."""
 
-    def __init__(self, table: Table, reading: Reading) -> None:
+    def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
         self.table = table
-        self.parser = Parser(table, reading)
+        self.parser = Parser(table, reading, at_fit)
         self._reading = reading
         self._coded: dict[str, pa.Array] = {}
         self._parsed: dict[tuple[str, ValueType], Values] = {}

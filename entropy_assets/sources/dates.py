@@ -63,6 +63,14 @@ def readings(text: pa.Array) -> dict[str, pa.Array]:
     }
 
 
+def year_may_lead(text: pa.Array) -> bool:
+    """As in 21-02-03 to 24-12-30: a few high values come first, and many that could be days last."""
+    if pc.match_substring_regex(text, r"^(1[3-9]|[23]\d)[-/.](0\d|1[0-2])[-/.]([0-2]\d|3[01])\b").false_count:
+        return False
+    first, last = (pc.count_distinct(pc.utf8_slice_codeunits(text, at, at + 2)).as_py() for at in (0, 6))
+    return bool(first < last)
+
+
 def _day(text: str, order: str) -> int | None:
     found = next(filter(None, (spelling.fullmatch(text) for spelling in _SPELLINGS)), None)
     if found is None:

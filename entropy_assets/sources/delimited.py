@@ -4,6 +4,7 @@ import csv
 import glob
 import io
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -23,6 +24,8 @@ from entropy_assets.sources.table import refuse_too_wide
 log = logging.getLogger("entropy_assets")
 
 MOST_LINE_BYTES = 2_000_000
+_FEWEST_ROWS_WITH_TOTALS = 10
+_TOTALS = re.compile(r"\s*(grand |gran )?(total(s|es)?|suma?)( general)?:?\s*", re.IGNORECASE)
 MOST_UNTIDY_BYTES = 1 << 30
 _HEAD_BYTES = MOST_LINE_BYTES + 2
 
@@ -137,8 +140,17 @@ def _read_clean(path: Path, delimiter: str, header: layout.Row, origin: Path) ->
             line_bytes=MOST_LINE_BYTES,
         )
         table = staged(cells.schema, _without_blank_rows(cells, origin))
+    _refuse_totals(table, origin)
     # The header is read as a row, so that DuckDB vouches for its encoding too.
     return table.slice(1).select(list(names)).rename_columns(list(names.values()))
+
+
+def _refuse_totals(cells: pa.Table, origin: Path) -> None:
+    """A row of sums has as many fields as any other, and would pass for data."""
+    if len(cells) > _FEWEST_ROWS_WITH_TOTALS:
+        label = next((column for column in cells.columns if (column[-1].as_py() or "").strip()), None)
+        if label and _TOTALS.fullmatch(text := label[-1].as_py()) and pc.sum(pc.equal(label, text)).as_py() == 1:
+            raise DataError(f"The last row of {origin} starts {text!r}, so it holds sums and not data. Delete it.")
 
 
 def _without_blank_rows(batches: pa.RecordBatchReader, origin: Path) -> Iterator[pa.RecordBatch]:

@@ -23,7 +23,7 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(as_integer, values.cast(TEXT)))
     text = pc.utf8_trim_whitespace(values.cast(TEXT))
     if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-        text = pc.utf8_normalize(text, "NFC")
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\xa0", " ")
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
@@ -41,14 +41,20 @@ def loose(levels: pa.Array) -> pa.Array:
     return key if truth.null_count == len(truth) else pc.coalesce(truth.cast(TEXT), key)
 
 
+def unpadded(levels: pa.Array) -> pa.Array:
+    """Codes as they are once a reader has taken them for numbers: 007 is 7."""
+    return pc.replace_substring_regex(levels, r"^0+(\d+)$", r"\1") if pc.starts_with(levels, "0").true_count else levels
+
+
 def match(levels: pa.Array, known: pa.Array, markers: Iterable[str] = ()) -> np.ndarray:
     """The slot of each level: its place in `known` from 1, or else missing or unseen."""
     place = pc.index_in(levels, known)
     absent = levels.is_null()
     if place.null_count > levels.null_count:
-        keys = loose(known)
-        if len(pc.unique(keys)) == len(keys):  # otherwise case tells the known levels apart
-            place = pc.coalesce(place, pc.index_in(loose(levels), keys))
+        keys, own = loose(known), loose(levels)
+        for spelling in (keys, unpadded(keys)):
+            if len(pc.unique(spelling)) == len(spelling):  # otherwise it cannot tell the known levels apart
+                place = pc.coalesce(place, pc.index_in(own, spelling))
         absent = pc.or_(absent, is_marker(levels, markers))
     slots = pc.coalesce(pc.add(place, 1), pc.if_else(absent, MISSING, UNSEEN))
     return slots.to_numpy().astype(np.int32)

@@ -1,6 +1,6 @@
 """Decides, on all its rows, whether a column of text holds numbers or dates, and reads them."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal
 
@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.spec import Reading
+from entropy_assets.model.written import Written
 from entropy_assets.sources import dates, numbers
 from entropy_assets.sources.levels import TEXT, is_marker
 from entropy_assets.sources.table import Table
@@ -35,9 +36,12 @@ class _Strays(Exception):
 
 
 class Parser:
-    """What one column leaves open, such as the meaning of 1.234, the table's other columns may settle."""
+    """What one column leaves open, such as the meaning of 1.234, the table's other columns or the fit may settle."""
 
-    def __init__(self, table: Table, reading: Reading) -> None:
+    def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
+        self._at_fit = at_fit or Written()
+        self._conventions: dict[str, str] = {}
+        self.percentages: set[str] = set()
         self.markers = MARKERS if reading.missing_values is None else reading.missing_values
         self._table = table
         self._reading = reading
@@ -51,7 +55,7 @@ class Parser:
 
     def guess(self, name: str, text: pa.Array) -> tuple[Parsed, pa.Array] | None:
         """The column as numbers or dates, if that is what all its values are."""
-        if (plain := self._plainly(text)) is not None:
+        if (plain := self._plainly(name, text)) is not None:
             return "number", plain
         probe = self._probe(text)
         for kind in _PLURAL:
@@ -67,13 +71,13 @@ class Parser:
                 odd = len(strays.distinct)
                 if odd <= _MOST_STRAYS and len(pc.unique(values)) - odd > _MOST_NUMBERED_LEVELS:
                     raise DataError(
-                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Name such values in "
-                        "missing_values or in the column's special codes, or give it kind=categorical."
+                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Mend those rows, name such "
+                        "values in missing_values or in the column's special codes, or give it kind=categorical."
                     ) from None
         return None
 
     def require(self, name: str, text: pa.Array, kind: Parsed) -> pa.Array:
-        if kind == "number" and (plain := self._plainly(text)) is not None:
+        if kind == "number" and (plain := self._plainly(name, text)) is not None:
             return plain
         try:
             return self._parse(name, self._cleaned(text), kind)
@@ -82,6 +86,12 @@ class Parser:
                 f"Column {name!r} must hold {_PLURAL[kind]}, but {strays}. "
                 "Correct such values, or name them in missing_values."
             ) from None
+
+    def written(self, names: Iterable[str]) -> Written:
+        conventions = {name: self._conventions[name] for name in names if name in self._conventions}
+        return Written(
+            delimiter=self._table.delimiter, conventions=conventions, percentages=tuple(sorted(self.percentages))
+        )
 
     def markers_in(self, text: pa.Array) -> list[str]:
         """The texts among numbers or dates that were taken as missing."""
@@ -93,10 +103,13 @@ class Parser:
         absent = is_marker(trimmed, ("", *self._number_markers))
         return pc.if_else(absent, None, trimmed) if absent.true_count else trimmed
 
-    def _plainly(self, text: pa.Array) -> pa.Array | None:
+    def _plainly(self, name: str, text: pa.Array) -> pa.Array | None:
         sample = _spread(text)
         clean = self._cleaned(sample)
-        return numbers.plainly(text if clean.equals(sample) else self._cleaned(text), clean.drop_null())
+        plain = numbers.plainly(text if clean.equals(sample) else self._cleaned(text), clean.drop_null())
+        if plain is not None and pa.types.is_floating(plain.type):
+            self._conventions[name] = "."
+        return plain
 
     def _probe(self, text: pa.Array) -> pa.Array:
         """Enough distinct values to pass over plain text cheaply."""
@@ -106,7 +119,17 @@ class Parser:
         if kind == "number":
             bare = numbers.undressed(values)
             mark = self._settle(name, values, kind, numbers.fits(bare), lambda: numbers.depends_on_mark(bare))
-            return numbers.parse(bare, mark)
+            parsed = numbers.parse(bare, mark)
+            if bare is not values and (signed := pc.match_substring(values, "%")).true_count:
+                self.percentages.add(name)
+                if len(unsigned := values.filter(pc.and_not(pc.not_equal(parsed, 0), signed))):
+                    raise _two_ways(name, kind, values.filter(signed)[0].as_py(), unsigned[0].as_py())
+            return parsed
+        if self._reading.date_order == "auto" and name not in self._at_fit.conventions and dates.year_may_lead(values):
+            raise DataError(
+                f"Column {name!r} is ambiguous: the year of {values.drop_null()[0].as_py()!r} may come first. "
+                "Write four-digit years, or set date_order if it does not."
+            )
         read = dates.readings(values)
         fits = {order: pc.or_(moments.is_valid(), values.is_null()) for order, moments in read.items()}
         order = self._settle(name, values, kind, fits, lambda: pc.not_equal(*read.values()))
@@ -121,22 +144,27 @@ class Parser:
         if not possible:
             if len(strays := values.filter(pc.invert(pc.or_(*fits.values())))):
                 raise _Strays(strays)
-            one, other = (values.filter(pc.invert(fit))[0].as_py() for fit in fits.values())
-            raise DataError(
-                f"Column {name!r} writes {_PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
-                "Write them alike, or give the column kind=categorical."
-            )
-        if len(possible) == 1 or not len(doubtful := values.filter(differs())):
+            raise _two_ways(name, kind, *(values.filter(pc.invert(fit))[0].as_py() for fit in fits.values()))
+        if len(possible) == 1:
+            return self._conventions.setdefault(name, possible[0])
+        if not len(doubtful := values.filter(differs())):
             return possible[0]
         given = getattr(self._reading, option)
-        if settled := (given if given != "auto" else self._convention(kind)):
-            return settled
-        if kind == "number" and self._table.delimiter in (",", None) and "," not in doubtful[0].as_py():
-            return "."
+        settled = given if given != "auto" else self._inferred(name, kind, doubtful[0].as_py())
+        if settled in possible:
+            return self._conventions.setdefault(name, settled)
         raise DataError(
             f"Column {name!r} of {self._table.origin} is ambiguous: {doubtful[0].as_py()!r} can be read in two "
             f"ways, and nothing settles which. Set {option} to {' or '.join(map(repr, possible))}."
         )
+
+    def _inferred(self, name: str, kind: Parsed, example: str) -> str | None:
+        elsewhere, at_fit = self._convention(kind), self._at_fit.conventions.get(name)
+        if at_fit and self._at_fit.delimiter == self._table.delimiter:
+            return at_fit if elsewhere in (None, at_fit) else None
+        # Without other evidence, a point is a decimal mark wherever programs write.
+        usual = kind == "number" and self._table.delimiter in (",", None) and "," not in example and at_fit != ","
+        return elsewhere or ("." if usual else at_fit if kind == "datetime" else None)
 
     def _convention_elsewhere(self, kind: Parsed) -> str | None:
         found = set()
@@ -155,6 +183,13 @@ class Parser:
             probe = self._probe(column) if column.type in (pa.string(), TEXT) else ()
             if len(probe) and _count_fitting(probe, kind) == len(probe):
                 yield column
+
+
+def _two_ways(name: str, kind: Parsed, one: str, other: str) -> DataError:
+    return DataError(
+        f"Column {name!r} writes {_PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
+        "Write them alike, or give the column kind=categorical."
+    )
 
 
 def _spread(text: pa.Array) -> pa.Array:

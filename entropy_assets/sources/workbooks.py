@@ -17,7 +17,7 @@ log = logging.getLogger("entropy_assets")
 
 
 def read_sheet(path: Path, sheet: str | None) -> pa.Table:
-    """The named sheet, or else the first visible one that holds anything."""
+    """The named sheet, or else the first visible one that holds a table."""
     try:
         with CalamineWorkbook.from_path(path) as workbook:
             visible = [each.name for each in workbook.sheets_metadata if each.visible == SheetVisibleEnum.Visible]
@@ -25,8 +25,10 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
             if sheet and not named:
                 raise DataError(f"{path} has no sheet {sheet!r}. {suggestion(sheet, workbook.sheet_names)}")
             sheets = (workbook.get_sheet_by_name(name, load_merged_cells=False) for name in named or visible)
-            chosen = next((each for each in sheets if each.start), None)
-            if chosen is None:
+            chosen = next(
+                (each for each in sheets if named or min(each.height, each.width) > 1 or len(visible) == 1), None
+            )
+            if chosen is None or not chosen.start:
                 raise DataError(f"{path} is empty. It needs a header and some rows.")
             if not sheet and len(visible) > 1:
                 log.warning(

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.errors import OptionError
 from entropy_assets.files import as_path, is_location, is_remote
+from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.slots import ValueType
 from entropy_assets.model.spec import Reading
 from entropy_assets.sources.columns import Columns
@@ -30,12 +31,13 @@ def spark_session() -> Any:
     return SparkSession.builder.appName("entropy-assets").config("spark.ui.showConsoleProgress", "false").getOrCreate()
 
 
-def read_with_spark(data: Any, reading: Reading, types: dict[str, ValueType]) -> Any:
+def read_with_spark(data: Any, reading: Reading, emap: EntropyMap | None) -> Any:
     """Spark reads Parquet where it lies. Anything else is read and typed here first, and must fit on this machine."""
     if is_location(data) and format_of(find_files(data)[0][0]) == "Parquet":
         frame = spark_session().read.parquet(spark_path(data))
         return frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
-    columns = Columns(open_table(data, reading), reading)
+    columns = Columns(open_table(data, reading), reading, emap.written if emap else None)
+    types = {name_key(slots.column): slots.type for lookup in (emap.plan if emap else ()) for slots in lookup.axes}
     names = [
         name for name in columns.table.names if name_key(name) not in map(name_key, getattr(reading, "exclude", ()))
     ]

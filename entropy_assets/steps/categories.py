@@ -18,6 +18,7 @@ _MOST_LEVELS_MERGED_ON_TRIAL = 200
 
 def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout:
     found = _in_given_order(name, found, options) if options.order else found
+    found = replace(found, ordered=True) if options.monotonic and found.type == "boolean" else found
     kind = _kind(name, found, options)
     slots = Slots(name, found.type, levels=found.levels, special=special_codes(name, options))
     if found.unlisted.size and (options.groups or found.ordered):

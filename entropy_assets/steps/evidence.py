@@ -69,7 +69,7 @@ def _on_groups(column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str
     elif not reason["live"]:
         yield f"One group: no evidence of signal (p = {reason['p_value']:.2g}, alpha = {layout.options.alpha:g})."
     elif not reason["split"]:
-        yield "The signal lies in being missing; the observed values do not differ."
+        yield "The signal lies in being missing; there is no evidence that the observed values differ."
     elif observed == 1 and trial.method == "mdlp":
         yield "One group: no cut pays for its description length."
     elif observed == 1 and layout.gated:

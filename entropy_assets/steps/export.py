@@ -11,7 +11,8 @@ from entropy_assets.engines.duck import template
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import Lookup
-from entropy_assets.model.slots import Slots, strides_of
+from entropy_assets.model.slots import MISSING, Slots, strides_of
+from entropy_assets.model.spec import MOST_CATEGORIES
 from entropy_assets.sources.parsing import MARKERS
 from entropy_assets.steps.sql_locate import Case, case_of
 
@@ -66,16 +67,19 @@ def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dia
             grouped.append((case(lookup.axes[0], _or_failure(lookup, keys, dialect, name)), group))
         for output in lookup.names:
             if output == lookup.imputed:
-                missing = case(
-                    lookup.axes[0], [slot == 0 for slot in range(lookup.axes[0].lowest, lookup.axes[0].highest + 1)]
-                )
-                outputs.append((_imputed(lookup, missing, dialect, name, cleaned), name(output)))
+                (slots,) = lookup.axes
+                missing = case(slots, [slot == MISSING for slot in range(slots.lowest, slots.highest + 1)])
+                observed = missing.value
+                if slots.type == "text" and len(slots.levels) <= MOST_CATEGORIES:
+                    spellings = [*[observed] * (1 - slots.lowest), *map(dialect.text, slots.levels.to_pylist())]
+                    placed.append((case(slots, spellings), observed := name(f"{slots.column}__spelled")))
+                outputs.append((_imputed(lookup, missing, observed, dialect, name, cleaned), name(output)))
             else:
                 outputs.append((_looked_up(group, keys, lookup.values[output], dialect), name(output)))
     steps = [(step, columns) for step, columns in (("placed", placed), ("grouped", grouped)) if columns]
     renamed = [(expression, alias) for alias, expression in cleaned.items()]
     return template("scan/encode").render(
-        version=emap.version, table=origin.table, cleaned=renamed, located=steps, outputs=outputs
+        version=emap.version, table=origin.table, cleaned=renamed, located=steps, outputs=outputs, fence=dialect.fence
     )
 
 
@@ -117,7 +121,7 @@ def _looked_up(group: str, keys: list[int], values: np.ndarray, dialect: Dialect
 
 
 def _imputed(
-    lookup: Lookup, missing: Case, dialect: Dialect, name: Callable[[str], str], cleaned: dict[str, str]
+    lookup: Lookup, missing: Case, observed: str, dialect: Dialect, name: Callable[[str], str], cleaned: dict[str, str]
 ) -> str:
     (slots,), value = lookup.axes, missing.value
     absent = " or ".join(condition for condition, is_missing in missing.first if is_missing)
@@ -137,7 +141,8 @@ def _imputed(
         )
         fills = [dialect.timestamp.format(dialect.text(label)) for label in labels]
         return f"case when {absent} then {_by_fold(fills)} else {raw} end"
-    text = f"case when {absent} then {_by_fold([dialect.text(str(fill)) for fill in lookup.fills])} else {value} end"
+    fills = [dialect.text(str(fill)) for fill in lookup.fills]
+    text = f"case when {absent} then {_by_fold(fills)} else {observed} end"
     return f"lower({text}) in ('true', '1', '1.0')" if slots.type == "boolean" else text
 
 

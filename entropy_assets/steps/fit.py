@@ -14,6 +14,7 @@ from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import FoldMaps, Lookup
 from entropy_assets.model.spec import Spec
+from entropy_assets.model.written import Written
 from entropy_assets.sources.table import Header, name_key
 from entropy_assets.steps.assemble import assemble, rounded_counts
 from entropy_assets.steps.axes import lay_out_interaction
@@ -67,6 +68,9 @@ class Training(ABC):
     def require_folds(self) -> None:
         """Fail before any long work if rows cannot be given folds."""
 
+    def written(self) -> Written:
+        return Written()
+
     def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool, ranked: bool = False) -> Fitted:
         if with_folds:
             self.require_folds()
@@ -111,6 +115,7 @@ class Training(ABC):
             counts=rounded_counts(grouped.totals),
             unlabelled_rows=classes.unlabelled_rows,
             columns=tuple(column for column in columns if column.name not in dropped),
+            written=self.written(),
             dropped=dropped,
         )
         _refuse_clashing_names(emap, columns)

@@ -8,6 +8,7 @@ import numpy as np
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.spec import Spec
+from entropy_assets.model.written import Written
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import Table
 from entropy_assets.steps.encode import Encoder
@@ -54,6 +55,9 @@ class LocalTraining(Training):
             if len(finite := ordered[np.isfinite(ordered)]):
                 found[name] = ordered[wanted].clip(finite[0], finite[-1])
         return found
+
+    def written(self) -> Written:
+        return self.columns.parser.written(self.features)
 
     def encoder(self, emap: EntropyMap, plan: list[Lookup]) -> Encoder:
         return Encoder(emap, plan, self.columns, self.folds)

@@ -24,8 +24,8 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     else:
         candidates = list(spec.features)
         for name in candidates:
-            if role := roles.get(name_key(name)):
-                raise OptionError(f"{name!r} is {role}, so it cannot be a feature. Take it out of features.")
+            if taken := roles.get(name_key(name)):
+                raise OptionError(f"{name!r} is {taken}, so it cannot be a feature. Take it out of features.")
     features = list(dict.fromkeys(table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded))
     if not features:
         raise DataError(f"No column of {table.origin} is left to be a feature. Check features and exclude.")

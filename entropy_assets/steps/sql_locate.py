@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets.engines.dialects import Dialect
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number, Slots
@@ -90,6 +91,11 @@ def text_keys(slots: Slots, markers: Sequence[str]) -> tuple[dict[str, int], boo
         for text in texts:
             for key in _spellings(text) if folded else (text, unicodedata.normalize("NFD", text)):
                 keys.setdefault(key, slot)
+    short = levels.unpadded(levels.loose(slots.levels))
+    if len(short.unique()) == len(short):
+        for at in np.flatnonzero(pc.starts_with(slots.levels, "0")).tolist():
+            for key in _spellings(short[at].as_py()):
+                keys.setdefault(key, at + 1)
     return keys, folded
 
 

@@ -1,5 +1,6 @@
 -- Reads `atoms`; makes `buckets`, views of each column drawn without looking at the target, so that tests and
--- estimates on them are unbiased: levels as they are, or ordered values in 5 parts and in parts of 5 rows or more.
+-- estimates on them are unbiased: levels as they are, or ordered values in 5 parts, in small parts, and as two
+-- tails and a middle.
 {% from "parts.sql" import sum_counts %}
 
 create table buckets as
@@ -19,6 +20,10 @@ viewed as (
     from ranked
     union all
     select col, fold, 'coarse', floor(5 * midrank), null, counts, size from ranked where ordered
+    union all
+    select col, fold, 'tails', (midrank > 0.05)::int + (midrank > 0.95)::int, null, counts, size
+    from ranked
+    where ordered and atoms > 10
     union all
     select col, fold, 'missing', 1, null, counts, size from ranked
     union all

@@ -7,7 +7,7 @@ with cleaned as (
 {% for expression, name in cleaned %}
         {{ expression }}{{ " as " ~ name if name != expression }}{{ "," if not loop.last }}
 {% endfor %}
-    from {{ table }}
+    from {{ table }}{{ fence }}
 ),
 
 {% for step, columns in located %}
@@ -17,7 +17,7 @@ with cleaned as (
 {% for axis, name in columns %}
         {{ locate(axis) | indent(8) }} as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
-    from {{ "cleaned" if loop.first else located[loop.index0 - 1][0] }}
+    from {{ "cleaned" if loop.first else located[loop.index0 - 1][0] }}{{ fence }}
 ){{ "," if not loop.last }}
 
 {% endfor %}

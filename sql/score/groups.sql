@@ -6,9 +6,12 @@ with sized as (
     select col, fold, grp, slots, rows, counts, list_sum(counts) as size, prior,
         count(*) filter (rows > 0) over (partition by unit) > 1 as several,
         case when not several then 0
-            when list_sum(added) > 0 then if(trended, least(list_sum(added), size), list_sum(added))
+            when list_sum(added) > 0 then if(trended, least(list_sum(added), greatest(size - 1, 0)) + 1, list_sum(added))
             else coalesce(smoothing, least(strength, 64)) end as smoothing,
-        if(several and trended and list_sum(added) > 0, times(added, 1 / list_sum(added)), null) as toward
+        if(several and trended and list_sum(added) > 0, 
+            -- One of the rows is at the table's mix, so that no trend makes a group surer than its size allows.
+            smoothed(times(added, least(1, greatest(size - 1, 0) / list_sum(added))), least(list_sum(added), greatest(size - 1, 0)), prior, 1),
+            null) as toward
     from groups
     join units using (unit)
     join strengths using (col, fold)

@@ -89,6 +89,7 @@ TEXTS = {
     **{f"missing {m}": text(missing=m) for m in ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A")},
     "levels in capitals": some_lines(str.upper),
     "levels in lower case": some_lines(str.lower),
+    "no-break spaces": some_lines(lambda line: line.replace(" ", "\u00a0")),
     "decomposed accents": some_lines(lambda line: unicodedata.normalize("NFD", line)),
 }
 FILES = {name: content.encode() for name, content in TEXTS.items()}
@@ -98,6 +99,7 @@ FILES["cp1252 euros"] = TEXTS["euros"].encode("cp1252")
 
 def workbook(path):
     with pd.ExcelWriter(path / "t.xlsx") as book:
+        pd.DataFrame([["A cover"]]).to_excel(book, header=False, index=False, sheet_name="Portada")
         pd.DataFrame([["Cartera"]]).to_excel(book, header=False, index=False, sheet_name="Datos")
         CLEAN.to_excel(book, index=False, startrow=2, sheet_name="Datos")
         CLEAN[:2].to_excel(book, index=False, sheet_name="Notas")
@@ -239,6 +241,9 @@ NUMBERS = "".join(f"{at},a\n" for at in range(60))
         ("x,y\n" + NUMBERS + "1,b,extra\n" + NUMBERS, "Line 62 .* has 3 fields, but the header has 2"),
         ("x,y\n" + NUMBERS + "Total: 60 rows\n", "Line 62 .* has 1 fields"),
         ("x,y\n" + NUMBERS + '1,"open\n' + NUMBERS, "Line 62 .* open quote"),
+        ("x,y\n" + NUMBERS + "Total,60\n", "last row .* starts 'Total'"),
+        ("x,y\n1%,a\n0.02,b\n", "Column 'x' writes numbers in two ways"),
+        ("x,y\n21-02-03,a\n21-05-28,b\n22-01-09,b\n", "may come first"),
         ("x,X\n1,2\n", "same name"),
         ("", "is empty"),
         (b"\x81\x8d\x00\xff\xfe\x90\x01" * 9, "is not text"),
@@ -282,3 +287,32 @@ def test_keys_from_a_text_file_come_out_as_written(tmp_path):
     )
     _, train = ea.fit_encode(tmp_path / "t.csv", target="y", keys=["a", "b", "c"])
     assert train.iloc[7, :4].tolist() == ["007", "7.10", 2**60 + 7, 1]
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_the_map_remembers_the_decimal_mark_and_date_order(as_frame, tmp_path):
+    def data(table):
+        table.to_csv(tmp_path / "t.csv", index=False)
+        return table if as_frame else tmp_path / "t.csv"
+
+    days = pd.date_range("2020-01-01", periods=300).strftime("%d/%m/%Y")
+    amounts = [spanish(1000 + 25.5 * at).removesuffix(",00") for at in range(300)]
+    table = pd.DataFrame({"amount": amounts, "day": days, "y": np.arange(300) > 100})
+    ea.fit(data(table), target="y", outputs="imputed").save(tmp_path / "map.json")
+    assert table.iloc[6, :2].tolist() == ["1.153", "07/01/2020"]
+    assert ea.encode(tmp_path / "map.json", data(table[6:7])).iloc[0, 1:].tolist() == [1153, pd.Timestamp("2020-01-07")]
+    with pytest.raises(ea.EntropyAssetsError, match=r"'day'.* is ambiguous"):
+        ea.encode(tmp_path / "map.json", data(table[6:7].assign(other="12/25/2020")))
+
+
+def test_percentages_and_fractions_are_not_confused(tmp_path):
+    rates = pd.DataFrame({"rate": np.arange(300) / 1000, "y": np.arange(300) > 100})
+    rates.assign(rate=rates["rate"].map("{:.1%}".format)).to_csv(tmp_path / "t.csv", index=False)
+    for fitted, scored in ((tmp_path / "t.csv", rates), (rates, tmp_path / "t.csv")):
+        with pytest.raises(ea.EntropyAssetsError, match="Column 'rate' was fitted on"):
+            ea.encode(ea.fit(fitted, target="y"), scored)
+
+
+def test_codes_match_after_a_reader_has_dropped_their_zeros(clean):
+    emap, encoded = clean
+    assert ea.encode(emap, CLEAN.astype({"postal": int}))[emap.feature_names].equals(encoded)

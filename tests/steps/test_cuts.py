@@ -261,3 +261,9 @@ def test_an_override_that_cannot_be_kept_is_refused(column, message):
     with pytest.raises(ea.EntropyAssetsError, match=message) as error:
         ea.fit(curved(), target="y", columns={"x": column})
     assert "'x'" in str(error.value)
+
+
+def test_an_effect_in_one_tail_is_signal():
+    x = np.arange(1000)
+    emap = ea.fit(pd.DataFrame({"x": x, "y": np.where(x < 50, x % 3 > 0, x % 5 < 2)}), target="y")
+    assert len(emap.column("x").groups) > 1

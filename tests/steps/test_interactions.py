@@ -63,7 +63,7 @@ def test_rules_are_readable_and_handle_missing_and_unseen():
     table["y"] = (table["region"] == "n") & ~(table["age"] > 30)
     emap = ea.fit(table, target="y", interactions=[["age", "region"]], outputs=["group", "imputed"])
     rules = emap.to_frame().query("kind == 'interaction'")
-    assert rules.query("count_true > 0")["label"].tolist() == ["age in (-inf, 30] | (missing) and region in n"]
+    assert rules.query("count_true > 0")["label"].tolist() == ["age in {(-inf, 30] | (missing)} and region in n"]
     encoded = ea.encode(emap, table)["age_x_region__group"]
     assert encoded.value_counts().sort_index().tolist() == rules["rows"].tolist()
     assert ea.encode(emap, pd.DataFrame({"age": [20], "region": ["new"]}))["age_x_region__group"][0] == -1

@@ -125,3 +125,11 @@ def test_an_unusable_weight_is_refused(weight):
     table.loc[3, "w"] = weight
     with pytest.raises(ea.EntropyAssetsError, match="weight 'w' is missing, negative or infinite in 1 rows"):
         ea.fit(table, target="y", weight="w")
+
+
+def test_a_trend_makes_no_group_surer_than_its_rows_allow():
+    random = np.random.default_rng(0)
+    x = random.normal(size=3000)
+    groups = ea.fit(pd.DataFrame({"x": x, "y": x + 0.3 * random.logistic(size=3000) > 0}), target="y").columns[0].groups
+    assert all(group.toward for group in groups)
+    assert all(min(group.probability) > 0.2 / group.rows for group in groups)
