@@ -17,6 +17,7 @@ from entropy_assets.steps.layout import Layout
 MOST_INTERACTIONS = 8
 _MOST_WITH_ONE_COLUMN = 3
 _LEAST_SHARE_OF_ENTROPY = 0.002
+_LEAST_NATS_A_CLASS = 20  # on a small table, a smaller gain is lost again in growing the tree
 _STEPS = 5
 # The cost is bounded: a cheap screen sees the pairs among so many columns, and a full test only a shortlist.
 _COLUMNS_SCREENED = 1500
@@ -49,7 +50,8 @@ def discover_pairs(counter: RowCounter, layouts: list[Layout], grouped: Grouped,
         tests = database.query("score/interaction", scale=singles[0]["scale"]).to_pylist()
 
     possible = len(cols) * (len(cols) - 1) / 2
-    least_gain = _LEAST_SHARE_OF_ENTROPY * singles[0]["target_entropy"]
+    least_in_all = _LEAST_NATS_A_CLASS * (len(grouped.totals) - 1)
+    least_gain = max(_LEAST_SHARE_OF_ENTROPY * singles[0]["target_entropy"], least_in_all / sum(grouped.totals))
     chosen: list[tuple[str, ...]] = []
     uses: Counter[int] = Counter()
     for test in tests:
