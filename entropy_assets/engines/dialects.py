@@ -33,6 +33,8 @@ class Dialect:
     escaped: Callable[[str], str] = _doubling_quotes
     longest_name: int | None = None
     indexes_arrays: bool = False
+    # Around one expression of a step, a lambda keeps Spark from compiling the whole step as one vast method.
+    apart: str = "{0}"
     fence: str = ""  # keeps a step from being copied into every output that uses it
 
     def name(self, name: str) -> str:
@@ -75,6 +77,7 @@ SPARK = Dialect(
     mark="`",
     escaped=lambda text: "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'",
     indexes_arrays=True,
+    apart="transform(array({0}), each -> each)[0]",
 )
 DIALECTS = {
     "duckdb": DUCKDB,

@@ -1,6 +1,6 @@
 """Counts rows on the cluster. Only the counts come back."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import prod
 from typing import Any
 
@@ -54,7 +54,7 @@ class SparkCounter:
                 strides = strides_of([view.size for view in grid])
                 names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
                 cells.append((number, " + ".join(map("{} * {}".format, strides, names))))
-        frame = self._frame.selectExpr("*", *(f"{self._position(view)} as {name}" for view, name in positions.items()))
+        frame = self._with_positions(positions)
         shape = {"strata": prod(self._shape), "weighted": self._weighted, "cleaned": SPARK.cleaned_text("level")}
         listed = {"known": pa.Table.from_pylist(known, _KNOWN)} if texts else {}
         found = collected(self._table.sql("spark/count", frame, cells=cells, texts=texts, **shape, **listed)).sort_by(
@@ -69,12 +69,25 @@ class SparkCounter:
 
     def overlaps(self, halves: Sequence[View]) -> np.ndarray:
         classes = self._shape[1]
-        frame = self._frame.withColumn("stratum", self._frame["stratum"] % classes)
-        found = collected(self._table.sql("spark/overlaps", frame, halves=[self._position(view) for view in halves]))
+        names = {view: f"p{at}" for at, view in enumerate(halves)}
+        frame = self._with_positions(names)
+        frame = frame.withColumn("stratum", frame["stratum"] % classes)
+        found = collected(self._table.sql("spark/overlaps", frame, halves=list(names.values())))
         overlaps = np.zeros((classes, len(halves), len(halves)), np.int64)
         *where, rows = (column.to_numpy() for column in found.columns)
         overlaps[tuple(where)] = rows
         return overlaps
 
-    def _position(self, view: View) -> str:
-        return self._table.located(view.slots, range(view.slots.size) if view.remap is None else view.remap.tolist())
+    def _with_positions(self, names: Mapping[View, str]) -> Any:
+        table = self._table
+        values = (f"{table.cleaned(view.slots.column, view.slots.type)} as v{name}" for view, name in names.items())
+        results = {view: range(view.slots.size) if view.remap is None else view.remap.tolist() for view in names}
+        positions = (
+            f"{table.located(view.slots, results[view], f'v{name}')} as {name}" for view, name in names.items()
+        )
+        stratum = f"{SPARK.apart.format('known_stratum')} as stratum"
+        return (
+            self._frame.withColumnRenamed("stratum", "known_stratum")
+            .selectExpr("*", *values)
+            .selectExpr("*", stratum, *positions)
+        )

@@ -96,10 +96,12 @@ class SparkTable(Header):
         required = f"coalesce({parsed}, raise_error({message} || {text}))"
         return f"if({text} is null or lower({text}) in ({markers}), null, {required})"
 
-    def located(self, slots: Slots, results: Sequence[object]) -> str:
-        """An expression that gives each row the result of its slot."""
+    def located(self, slots: Slots, results: Sequence[object], value: str | None = None) -> str:
+        """An expression that gives each row the result of its slot. `value` is the column, if already cleaned."""
         narrow = is_numeric(slots) and self.stored(slots.column) == "float"
-        case = case_of(slots, self.cleaned(slots.column, slots.type), results, SPARK, self.markers, narrow=narrow)
+        case = case_of(
+            slots, value or self.cleaned(slots.column, slots.type), results, SPARK, self.markers, narrow=narrow
+        )
         return str(template("scan/locate").module.locate(case))  # type: ignore[attr-defined]
 
     def sql(self, statement: str, frame: Any = None, **context: Any) -> Any:

@@ -79,7 +79,13 @@ def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dia
     steps = [(step, columns) for step, columns in (("placed", placed), ("grouped", grouped)) if columns]
     renamed = [(expression, alias) for alias, expression in cleaned.items()]
     return template("scan/encode").render(
-        version=emap.version, table=origin.table, cleaned=renamed, located=steps, outputs=outputs, fence=dialect.fence
+        version=emap.version,
+        table=origin.table,
+        cleaned=renamed,
+        located=steps,
+        outputs=outputs,
+        fence=dialect.fence,
+        apart=dialect.apart,
     )
 
 

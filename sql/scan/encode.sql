@@ -15,7 +15,7 @@ with cleaned as (
     select
         *,
 {% for axis, name in columns %}
-        {{ locate(axis) | indent(8) }} as {{ name }}{{ "," if not loop.last }}
+        {{ (apart.format(locate(axis)) if loop.first else locate(axis)) | indent(8) }} as {{ name }}{{ "," if not loop.last }}
 {% endfor %}
     from {{ "cleaned" if loop.first else located[loop.index0 - 1][0] }}{{ fence }}
 ){{ "," if not loop.last }}
