@@ -55,7 +55,12 @@ def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dia
 
     def case(slots: Slots, results: Sequence[object]) -> Case:
         value = name(f"{slots.column}__value")
-        return case_of(slots, value, results, dialect, markers, narrow=slots.column in origin.narrow)
+
+        def lowered(_: str) -> str:
+            cleaned[key := name(f"{slots.column}__key")] = f"lower({cleaned[value]})"
+            return key
+
+        return case_of(slots, value, results, dialect, markers, narrow=slots.column in origin.narrow, lowered=lowered)
 
     for column, lookup in zip(emap.columns, plan, strict=True):
         keys, group = _keys(column, lookup), name(f"{column.name}__place")

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -39,10 +39,12 @@ def case_of(
     markers: Sequence[str],
     *,
     narrow: bool = False,
+    lowered: Callable[[str], str] = "lower({})".format,
 ) -> Case:
     """`value` is a cleaned column, and `results` hold what each slot gives, from the lowest.
 
-    `narrow` says that the value is a float32 made wider, which the bounds must then be too.
+    `narrow` says that the value is a float32 made wider, which the bounds must then be too. `lowered` gives text
+    in lower case.
     """
 
     def literal(number: Number) -> str:
@@ -56,7 +58,7 @@ def case_of(
             members[results[slot - slots.lowest]].append(literal(number))
     else:
         keys, folded = text_keys(slots, markers)
-        subject = f"lower({value})" if folded else value
+        subject = lowered(value) if folded else value
         for key, slot in keys.items():
             members[results[slot - slots.lowest]].append(dialect.text(key))
     otherwise = results[UNSEEN - slots.lowest]
