@@ -38,6 +38,12 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@
 
+# pip takes many minutes to find versions of boto3 and aiobotocore that agree; uv takes seconds.
+.venv/.has-integration: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode --editable ".[integration,lint,test]"
+	touch $@ .venv/.has-lint .venv/.has-test
+
 .venv/.has-%: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable ".[$*]"
 	touch $@

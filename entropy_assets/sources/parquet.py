@@ -35,6 +35,7 @@ class ParquetTable(Table):
         self._partitions = partition_columns(paths, root, self._schema.names)
         self._stored = [name for name in self._schema.names if not name.startswith("__index_level_")]
         self._stored += self._partitions
+        self._repetitive = _repetitive_text(self._schema, self._footers[paths[0]])
         super().__init__(self._stored, sum(f.num_rows for f in self._footers.values()), origin, paths)
 
     def type_name(self, position: int) -> str:
@@ -71,8 +72,7 @@ class ParquetTable(Table):
 
     @contextmanager
     def _open(self, path: Path, names: Sequence[str]) -> Iterator[pq.ParquetFile]:
-        # Text is stored as a dictionary, and reading it as one saves hashing every row.
-        text = [name for name in names if name not in self._partitions and _is_text(self._schema.field(name).type)]
+        text = [name for name in names if name in self._repetitive]
         with _opened(path) as file:
             yield pq.ParquetFile(file, metadata=self._footers[path], read_dictionary=text, pre_buffer=is_remote(path))
 
@@ -80,7 +80,7 @@ class ParquetTable(Table):
         if name in self._partitions:
             return pa.repeat(self._partitions[name][file_index], self._rows_of(stored, file_index))
         column, common = contiguous(stored.column(name)), self._schema.field(name).type
-        if _is_text(common):
+        if name in self._repetitive:
             common = pa.dictionary(pa.int32(), pa.string())
         return column if column.type == common else column.cast(common)
 
@@ -91,6 +91,16 @@ class ParquetTable(Table):
 
 def _opened(path: Path) -> Any:
     return path.open("rb", cache_type="none") if is_remote(path) else pa.OSFile(str(path))  # type: ignore[call-overload]
+
+
+def _repetitive_text(schema: pa.Schema, footer: pq.FileMetaData) -> set[str]:
+    """Text stored as short codes. Reading it as a dictionary saves hashing every row; any other would swell it."""
+    if not footer.num_row_groups:
+        return set()
+    first = footer.row_group(0)
+    chunks = (first.column(at) for at in range(first.num_columns))
+    coded = {chunk.path_in_schema for chunk in chunks if chunk.total_uncompressed_size < 4 * first.num_rows}
+    return {field.name for field in schema if field.name in coded and _is_text(field.type)}
 
 
 def _is_text(arrow_type: pa.DataType) -> bool:

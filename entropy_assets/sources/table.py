@@ -98,7 +98,7 @@ class Table(Header):
         if self.rows <= ROWS_IN_PART:
             yield self.column(name)
         else:
-            yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART))
+            yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART // 8))
 
     def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         """Consecutive slices of the named columns: at least one, even of a table with no rows."""
