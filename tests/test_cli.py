@@ -99,7 +99,9 @@ def test_run_succeeds_on_every_public_table(public_data, tmp_path):
     files = {f"tables/{name}.parquet": target for name, target in zip(index["name"], index["target"], strict=True)}
     published = {"Telco-Customer-Churn": "Churn", "bank-additional": "y", "hmeq": "BAD", "penguins": "species"}
     for file, target in (files | {f"as_published/{name}.csv": target for name, target in published.items()}).items():
-        result = command("run", public_data / file, "--target", target, "--out", tmp_path / file)
+        # The Parquet copy of this file has nulls where the publishers wrote "unknown".
+        reading = ["--missing-values", "unknown"] * ("bank-additional" in file)
+        result = command("run", public_data / file, "--target", target, "--out", tmp_path / file, *reading)
         assert result.exit_code == 0, (file, result.output)
     for published, table in (
         ("Telco-Customer-Churn", "telco_churn"),

@@ -35,7 +35,7 @@ def run_assets(
         display.show_check("passed" if check.passed else "FAILED", check.asset_key.path[-1], check.description or "")
     rows = made["encoded"]["dagster/row_count"].value
     display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
-    display.say(f"Report:  {made['report']['path'].value}")
+    display.say(f"Report:  {made['report']['file'].value}")
     if promotion == "manual":
         display.say(f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}")
 

@@ -48,7 +48,7 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
             ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
             path = pipeline.root / "reports" / f"{emap.version}.html"
             write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
-        shown: dict[str, Any] = {"path": dg.MetadataValue.path(str(path)), "map_version": emap.version}
+        shown: dict[str, Any] = {"file": dg.MetadataValue.path(str(path)), "map_version": emap.version}
         return dg.MaterializeResult(value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown)
 
     return [ranking_asset, report_asset]

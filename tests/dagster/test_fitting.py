@@ -151,7 +151,7 @@ def test_the_example_fits_trains_scores_and_predicts(tmp_path, monkeypatch):
         trained = made(run(defs, "fit_and_train", instance=instance))
         predicted = made(run(defs, "score_and_predict", instance=instance, partition_key="2026-03-01"))
     assert trained["default_model"].metadata["held_out_auc"].value > 0.75
-    assert Path(trained["report"].metadata["path"].value).is_file()
+    assert Path(trained["report"].metadata["file"].value).is_file()
     assert predicted["predictions"].metadata["mean_risk"].value == pytest.approx(0.2, abs=0.02)
 
 
