@@ -1,11 +1,14 @@
 {# Pieces of SQL that a SQL macro cannot express. #}
 
-{# The class-by-class sum of a column of counts, over a group or a named window. #}
-{% macro sum_counts(counts, classes, over=none, exact=false) -%}
-[{% for class in range(1, classes + 1) %}{{ "exact_" if exact }}sum({{ counts }}[{{ class }}]){{ " over " ~ over if over }}, {% endfor %}]
+{# The class-by-class sum of a column of counts, over a group or a named window, each row taken `times` times. #}
+{% macro sum_counts(counts, classes, over=none, times=none, exact=false) -%}
+[{% for class in range(1, classes + 1) -%}
+    {{ "exact_" if exact }}sum({{ counts }}[{{ class }}]{{ " * " ~ times if times }}){{ " over " ~ over if over }},
+{%- endfor %}]
 {%- endmacro %}
 
-{# Adds `p_value` to contingency tables given as `statistic` (Pearson's), `sizes` and `totals` (the margins).
+{# Adds `p_value` to contingency tables given as `statistic` (Pearson's), the class `totals`, and of the rows' sizes
+   their number `r`, their sum `n`, the `least` and the sum of their `inverses`.
    Where an expected count is under 5 the chi-square law can be far too kind, so the p-value is also taken
    from a chi-square scaled to the statistic's exact mean and variance under permutation (Haldane 1940,
    Dawson 1954), and the larger is kept. #}
@@ -24,11 +27,10 @@ from (
                 + n * n / (n - 1) * row_skew * class_skew,
             0) as variance
     from (
-        select * exclude (sizes, totals), len(sizes) as r, len(totals) as c,
-            (n * list_sum(list_transform(sizes, lambda size: 1 / size)) - len(sizes) ^ 2) / (n - 2) as row_skew,
+        select * exclude (least, inverses, totals), len(totals) as c, (n * inverses - r ^ 2) / (n - 2) as row_skew,
             (n * list_sum(list_transform(totals, lambda size: 1 / size)) - len(totals) ^ 2) / (n - 2) as class_skew,
-            list_min(sizes) * list_min(totals) < 5 * n as sparse
-        from (select * replace (present(totals) as totals), list_sum(totals) as n from {{ tables }})
+            least * list_min(totals) < 5 * n as sparse
+        from (select * replace (present(totals) as totals) from {{ tables }})
     )
 )
 {%- endmacro %}
@@ -38,12 +40,9 @@ from (
 {% macro compared(pairs) -%}
 {% set tables -%}
 (
-    select *, [a_size, b_size] as sizes
-    from (
-        select *, pearson_term(a_counts, a_size, totals, a_size + b_size)
-            + pearson_term(b_counts, b_size, totals, a_size + b_size) as statistic
-        from (select *, plus(a_counts, b_counts) as totals from {{ pairs }})
-    )
+    select *, 2 as r, least(a_size, b_size) as least, 1 / a_size + 1 / b_size as inverses,
+        pearson_term(a_counts, a_size, totals, n) + pearson_term(b_counts, b_size, totals, n) as statistic
+    from (select *, plus(a_counts, b_counts) as totals, a_size + b_size as n from {{ pairs }})
 )
 {%- endset %}
 {{ with_p_value(tables) }}

@@ -38,6 +38,10 @@ create macro pearson_term(counts, size, totals, total) as
         totals[class] > 0, (n * total - size * totals[class]) ^ 2 / (size * totals[class] * total), 0
     )));
 
+-- One p-value for several tests, of which any may be null, by Simes' rule.
+create macro simes(p_values) as
+    coalesce(list_min(list_transform(list_sort(p_values), lambda p, rank: p * list_count(p_values) / rank)), 1);
+
 -- What a tree lowers, and how it ranks a split that lowers it by `gain` in all. The gain ratio (Quinlan)
 -- divides by the entropy of the split's own sizes.
 create macro impurity(criterion, counts, size) as

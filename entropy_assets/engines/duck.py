@@ -1,8 +1,8 @@
 """DuckDB sessions that run the statements in `sql/`."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
@@ -17,10 +17,9 @@ from scipy.special import chdtrc
 from entropy_assets import settings
 from entropy_assets.engines.dialects import DUCKDB
 
-Step = tuple[str, dict[str, Any]]  # a statement and its parameters
-
 _ROWS_IN_BATCH = 1 << 17
 _QUIET = "set enable_progress_bar = false"
+_parsed: dict[str, list[duckdb.Statement]] = {}
 
 
 @cache
@@ -51,22 +50,29 @@ class Session:
         for name, table in tables.items():
             self._connection.register(name, table)
 
-    def run(self, statement: str, **parameters: Any) -> None:
-        with _naming(statement):
-            self._connection.execute(render(statement, **self._shape), parameters or None)
+    def shaped(self, **shape: Any) -> "Session":
+        """The same connection, with more of the statements' shape filled in."""
+        return Session(self._connection, self._shape | shape)
 
-    def run_beside(self, own: Sequence[Step], other: Sequence[Step]) -> None:
-        """Run two independent lists of statements at once. On small tables each keeps only one core busy."""
-        if not (own and other) or settings.threads() == 1:
-            self._run_all([*own, *other])
-            return
-        with self._connection.cursor() as cursor, ThreadPoolExecutor(1) as pool:
-            cursor.execute(_QUIET)
-            twin = Session(cursor, self._shape)
-            twin.register(**self._registered)
-            beside = pool.submit(twin._run_all, other)
-            self._run_all(own)
-            beside.result()
+    def twin(self) -> "Session":
+        """A connection to the same tables, for another thread."""
+        twin = Session(self._connection.cursor().execute(_QUIET), self._shape)
+        twin.register(**self._registered)
+        return twin
+
+    def interrupt(self) -> None:
+        self._connection.interrupt()
+
+    def text(self, statement: str) -> str:
+        return render(statement, **self._shape)
+
+    def run(self, statement: str, **parameters: Any) -> None:
+        text = self.text(statement)
+        with _naming(statement):
+            if text not in _parsed:
+                _parsed[text] = self._connection.extract_statements(text)
+            for part in _parsed[text]:
+                self._connection.execute(part, parameters or None)
 
     def query(self, statement: str, **parameters: Any) -> pa.Table:
         with _naming(statement):
@@ -85,12 +91,8 @@ class Session:
         )
         self.run("statistics")
 
-    def _run_all(self, steps: Sequence[Step]) -> None:
-        for statement, parameters in steps:
-            self.run(statement, **parameters)
-
     def _relation(self, statement: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyRelation:
-        return self._connection.sql(render(statement, **self._shape), params=parameters or None)
+        return self._connection.sql(self.text(statement), params=parameters or None)
 
 
 @contextmanager
@@ -107,6 +109,21 @@ def session(**shape: Any) -> Iterator[Session]:
     """`shape` fills in the statements that the session runs."""
     with open_database() as connection:
         yield Session(connection, shape)
+
+
+@contextmanager
+def session_ahead(*statements: str) -> Iterator[Future[Session]]:
+    """A session that has the statistics and has run `statements`. It opens on a thread, while the caller works."""
+
+    def start() -> Session:
+        database = stack.enter_context(session())
+        database.load_statistics()
+        for statement in statements:
+            database.run(statement)
+        return database
+
+    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
+        yield pool.submit(start)
 
 
 @contextmanager

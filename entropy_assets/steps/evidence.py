@@ -74,7 +74,7 @@ def _on_groups(column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str
         yield "One group: no cut pays for its description length."
     elif observed == 1 and layout.gated:
         yield "One group: no grouping meets min_group_share, max_groups and any monotonic trend."
-    if reason["pooled_slots"] and observed > 1:
+    if reason["pooled"] and observed > 1:
         why = f"with fewer than {RARE_ROWS} rows" if trial.method == "ranked" else "too small to stand alone"
         yield f"Levels {why} are pooled."
     if trial.name == "listed groups" and observed > len(layout.options.groups or ()):

@@ -3,12 +3,14 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pyarrow as pa
 
 from entropy_assets import progress
+from entropy_assets.engines.duck import Session
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
@@ -21,7 +23,7 @@ from entropy_assets.steps.axes import lay_out_interaction
 from entropy_assets.steps.count import RowCounter, View, as_class_weights, as_tallies
 from entropy_assets.steps.discover import discover_pairs
 from entropy_assets.steps.encode import Encoding
-from entropy_assets.steps.group import Counts, Grouped, group_counts
+from entropy_assets.steps.group import Counts, Grouped, group_counts, grouping_session
 from entropy_assets.steps.impute import with_fills
 from entropy_assets.steps.layout import Layout
 from entropy_assets.steps.profile import Profile
@@ -75,10 +77,11 @@ class Training(ABC):
         if with_folds:
             self.require_folds()
         spec, classes = self.spec, self.classes
-        layouts = layouts or self.profile(describe=False).layouts
         fold_count = spec.folds if with_folds else 0
-        counter = self.counter(fold_count)
-        layouts, grouped = self._group(counter, layouts, fold_count, ranked)
+        with grouping_session() as database:
+            layouts = layouts or self.profile(describe=False).layouts
+            counter = self.counter(fold_count)
+            layouts, grouped = self._group(database, counter, layouts, fold_count, ranked)
         stages = [(layouts, grouped)]
         if spec.interactions:
             by_name = {layout.slots.column: layout for layout in layouts}
@@ -88,7 +91,9 @@ class Training(ABC):
                 else spec.interactions
             )
             joint = [lay_out_interaction([by_name[name] for name in names], spec) for names in sets]
-            stages += [self._group(counter, joint, fold_count, ranked)] if joint else []
+            if joint:
+                with grouping_session() as database:
+                    stages.append(self._group(database, counter, joint, fold_count, ranked))
 
         columns: list[ColumnMap] = []
         fold_maps, held_out = {}, {}
@@ -122,7 +127,7 @@ class Training(ABC):
         return Fitted(emap, fold_maps, columns, held_out)
 
     def _group(
-        self, counter: RowCounter, layouts: list[Layout], fold_count: int, ranked: bool
+        self, database: Future[Session], counter: RowCounter, layouts: list[Layout], fold_count: int, ranked: bool
     ) -> tuple[list[Layout], Grouped]:
         """The layouts, now knowing the rows in their slots, and their groups."""
         grids = [[View(axis.slots()) for axis in layout.axes] or [View(layout.slots)] for layout in layouts]
@@ -134,7 +139,8 @@ class Training(ABC):
             sized.append(replace(layout, sizes=sizes))
         weights = as_class_weights(*counter.class_weights())
         counts = Counts(pa.concat_tables(parts).combine_chunks(), weights, counter.heaviest, fold_count)
-        return sized, group_counts(counts, sized, self.spec, self.classes, held_out=ranked and fold_count > 0)
+        held_out = ranked and fold_count > 0
+        return sized, group_counts(database.result(), counts, sized, self.spec, self.classes, held_out=held_out)
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:

@@ -1,12 +1,15 @@
 """Runs the statements that turn counts into groups, for all columns and folds at once."""
 
+from concurrent.futures import Future
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import Step, session
+from entropy_assets.engines.duck import Session, session_ahead
+from entropy_assets.engines.lanes import Step, run_in_lanes
 from entropy_assets.model.slots import strides_of
 from entropy_assets.model.spec import Spec
 from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Method, Trial
@@ -42,7 +45,14 @@ class Grouped:
         return self.evidence["totals"][0].as_py()
 
 
-def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool) -> Grouped:
+def grouping_session() -> AbstractContextManager[Future[Session]]:
+    """Serves one call of `group_counts`. Open it before reading rows, and it is ready when they are counted."""
+    return session_ahead("group/results", "group/planning")
+
+
+def group_counts(
+    database: Session, counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool
+) -> Grouped:
     numbered = [
         (col, number, layout, trial)
         for col, layout in enumerate(layouts)
@@ -56,47 +66,56 @@ def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: Cla
     trials = pa.Table.from_pylist(settings)
     trials = trials.cast(pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema}))
     pins = [(col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()]
-    methods = {trial.method for *_, trial in numbered}
-    stages = _stages(methods, any(row["trended"] for row in settings), counts, spec)
+    methods = frozenset(trial.method for *_, trial in numbered)
+    shape = {
+        "classes": len(classes.names),
+        "folds": counts.folds,
+        "weighted": bool(spec.weight),
+        "methods": methods,
+        "pins": bool(pins),
+        "competing": len(numbered) > len(layouts),
+        "monotonic": any(layout.options.monotonic for layout in layouts),
+        "trended": any(row["trended"] for row in settings),
+    }
+    database = database.shaped(**shape)
+    database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials)
+    if pins:
+        database.register(pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED))
+    if "leaves" in methods:
+        database.register(axes=_axes(layouts))
+    steps = _steps(methods, bool(shape["trended"]), counts, spec)
+    for _ in progress.tracked("Grouping", run_in_lanes(database, steps), len(steps)):
+        pass
+    gains = database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
+    groups = database.table("scores").drop_columns(["prior", "cushioned"])
+    return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
 
-    with session(classes=len(classes.names), folds=counts.folds) as database:
-        database.load_statistics()
-        pinned = pa.table(list(zip(*pins, strict=True)), schema=_PINNED) if pins else _PINNED.empty_table()
-        database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials, pinned=pinned)
-        if "leaves" in methods:
-            database.register(axes=_axes(layouts))
-        for stage in progress.tracked("Grouping", stages, len(stages)):
-            database.run_beside(*stage)
-        gains = database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
-        groups = database.table("scores").drop_columns(["prior", "cushioned"])
-        return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
 
-
-def _stages(methods: set[Method], trended: bool, counts: Counts, spec: Spec) -> list[tuple[list[Step], list[Step]]]:
-    """The statements that these methods need, in stages. The two lists of a stage do not depend on each other."""
+def _steps(methods: frozenset[Method], trended: bool, counts: Counts, spec: Spec) -> list[Step]:
+    """The statements that these methods need, in an order that they may run in."""
     parameters: dict[str, dict[str, Any]] = {
-        "samples": {"weighted": spec.weight is not None, "heaviest": counts.heaviest},
+        "samples": {"heaviest": counts.heaviest} if spec.weight else {},
         "optimal": PENALTY,
     }
 
-    def steps(*names: str, needed: object = True) -> list[Step]:
-        return [(f"group/{name}", parameters.get(name, {})) for name in names if needed]
+    def steps(*names: str, needed: object = True, on_trial: bool = False) -> list[Step]:
+        return [Step(f"group/{name}", parameters.get(name, {}), {"on_trial": on_trial}) for name in names if needed]
 
-    cutting = [
+    return [
+        *steps("samples", "cells", "units", "atoms", "buckets", "signal"),
+        # A column with a trend is first cut without it, to see which of the two fits better.
+        *steps("rungs", "optimal", needed=trended, on_trial=True),
+        *steps("trend", needed=trended),
+        *steps("smoothing", "anchors"),
+        *steps("retry", needed=trended),
         *steps("rungs", needed=methods & {"optimal", "ranked", "tree", "mdlp"}),
         *steps("optimal", needed=methods & {"optimal", "ranked"}),
-        *steps("retry", "rungs", "optimal", needed=trended),
         *steps("tree", needed=methods & {"tree", "mdlp"}),
-    ]
-    joining = steps("merge", needed="merge" in methods) + steps("grid", "leaves", needed="leaves" in methods)
-    return [
-        (steps("samples"), steps("results")),
-        (steps("cells"), steps("units")),
-        (steps("atoms", "buckets"), []),
-        (steps("trend", needed=trended) + steps("smoothing", "anchors"), steps("signal")),
-        (cutting, joining),
-        (steps("proposals", "missing", "groups", "choose"), []),
-        ([("score/groups", {"nats_per_unit": spec.nats_per_unit})], [("score/evidence", {})]),
+        *steps("merge", needed="merge" in methods),
+        *steps("grid", "leaves", needed="leaves" in methods),
+        *steps("proposals", "missing", "groups", "choose"),
+        Step("score/groups", {"nats_per_unit": spec.nats_per_unit}),
+        Step("score/evidence"),
     ]
 
 
@@ -119,6 +138,8 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         "max_groups": options.max_groups or (layout.slots.size if unmerged else MAX_GROUPS),
         "min_group_share": float(options.min_group_share),
         "smoothing": None if options.smoothing == "auto" else options.smoothing,
+        # Ranking treats levels with the same counts alike, so they need only one row.
+        "interchangeable": layout.slots.highest if {each.method for each in layout.trials} == {"ranked"} else 0,
         "rare_rows": RARE_ROWS if trial.method == "ranked" else 0,
         "others_slot": layout.slots.highest + 1 if layout.others else None,
         "extents": extents,

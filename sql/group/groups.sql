@@ -10,11 +10,11 @@ with members as (
     from units
     join cells using (col, fold)
     left join placements using (unit)
-    where slot < 0 or (slot = 0 and rows > 0 and col not in (select col from pinned where slot = 0))
+    where slot < 0 or (slot = 0 and rows > 0 {{ "and col not in (select col from pinned where slot = 0)" if pins }})
 )
 
-select unit, grp, list_sort(list(slot)) as slots, sum(rows)::bigint as rows,
-    times({{ sum_counts("mass", classes) }}::double[], any_value(scale)) as counts
+select unit, grp, list_sort(flatten(list(slots))) as slots, sum(rows * repeats)::bigint as rows,
+    times({{ sum_counts("mass", classes, times="repeats") }}::double[], any_value(scale)) as counts
 from members
 join units using (unit)
 join cells using (col, fold, slot)

@@ -1,9 +1,9 @@
--- Reads `atoms`, here the cells of a grid whose axes are columns; fills `leaves`, a shallow tree over them. A
+-- Reads `atoms`, here the cells of a grid whose axes are columns; makes `leaves`, a shallow tree over them. A
 -- leaf holds a bit mask of the positions that it allows on each axis. A node takes its best significant split by
 -- `criterion`. Near the root, one with none takes a split that is significant given another axis, as in XOR.
 {% from "parts.sql" import sum_counts %}
 
-insert into leaves
+create table leaves as
 with recursive nodes(unit, path, masks) as (
     select unit, '', list_transform(strides, lambda stride: -1::bigint) from units where method = 'leaves'
 

@@ -5,20 +5,21 @@
 create table placements as
 with pairs as (
     select unit, grp, cells.counts as a_counts, cells.size as a_size, proposals.counts as b_counts,
-        proposals.size as b_size, missing, alpha, gated, live, directions, positive, prior, strength,
-        count(*) over (partition by unit) as groups, list_contains(slots, 0) as pinned,
+        proposals.size as b_size, missing, alpha, gated, live, {{ "directions, positive, prior, strength," if monotonic }}
+        count(*) over (partition by unit) as groups, list_contains(proposals.slots, 0) as pinned,
         -- Unsmoothed, a single missing row would be drawn to the purest group of its class.
         round(hellinger(smoothed(a_counts, a_size, prior, 5), smoothed(b_counts, b_size, prior, 5)), 12) as distance
     from proposals
     join units using (unit)
     join cells using (col, fold)
     join signal using (col, fold)
-    join strengths using (col, fold)
+    {{ "join strengths using (col, fold)" if monotonic }}
     where slot = 0 and cells.size > 0 and proposals.size > 0
 ),
 
 -- Under a trend, the group with missing added must still lie between its neighbours, smoothed or not.
-trends as (
+ordered as (
+{% if monotonic %}
     select *, directions = [0] or list_bool_and(list_transform(joined, lambda rate, i:
         coalesce((rate - before[i]) * (own[i] - before[i]) > 0, true)
         and coalesce((after[i] - rate) * (after[i] - own[i]) > 0, true)
@@ -34,6 +35,16 @@ trends as (
         )
         window in_order as (partition by unit order by grp)
     )
+{% else %}
+    select *, true as keeps_trend from pairs
+{% endif %}
+),
+
+nearest as (
+    from ordered
+    qualify row_number() over (
+        partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, distance, b_size desc, grp
+    ) = 1
 )
 
 select unit, grp, statistic, p_value, pinned, case
@@ -43,7 +54,4 @@ select unit, grp, statistic, p_value, pinned, case
     when gated and groups = 1 then false  -- being missing is the column's only signal
     else p_value > alpha and keeps_trend
 end as joins
-from ({{ compared("trends") }})
-qualify row_number() over (
-    partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, distance, b_size desc, grp
-) = 1
+from ({{ compared("nearest") }})

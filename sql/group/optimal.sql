@@ -6,24 +6,30 @@ insert into solutions
 with recursive
 
 unsolved as materialized (
-    select * from units where method in ('optimal', 'ranked') and unit not in (select unit from solutions)
+    select unit, directions, max_groups, classes, min_size,
+        {{ "positive, prior[positive] as positive_share, strength" if monotonic and not on_trial }}
+    from units
+    {{ "join strengths using (col, fold)" if monotonic and not on_trial }}
+    anti join solutions using (unit)
+    where {{ "trended" if on_trial else "method in ('optimal', 'ranked')" }}
 ),
 
 -- Costs are whole millionths of a nat, so that ties are exact and always break the same way.
 segments as materialized (
-    select unit, start, stop,
-        round(1e6 * (size * entropy_of(counts, size) + penalty))::bigint as cost,
+    select unit, start, stop, round(1e6 * (size * entropy_of(counts, size) + penalty))::bigint as cost,
+{% if monotonic and not on_trial %}
         round(counts[positive] / size, 12) as rate,
         round((counts[positive] + strength * positive_share) / (size + strength), 12) as smoothed_rate
+{% else %}
+        null::double as rate, null::double as smoothed_rate
+{% endif %}
     from (
-        select unit, low.position as start, high.position as stop, positive, strength,
-            prior[positive] as positive_share, minus(high.below, low.below) as counts,
+        select unsolved.*, low.position as start, high.position as stop, minus(high.below, low.below) as counts,
             high.size_below - low.size_below as size,
             $least_penalty + high.trust ^ 2 * ($class_penalty * (classes - 1) + $search_penalty * ln(high.top)) as penalty
-        from rungs as low
+        from unsolved
+        join rungs as low using (unit)
         join rungs as high using (unit)
-        join unsolved using (unit)
-        join strengths using (col, fold)
         where low.position < high.position
             and high.size_below - low.size_below >= greatest(min_size, 1e-9)
             -- A column that carries signal is cut at least once.

@@ -20,13 +20,15 @@ from_merges as (
 ),
 
 gathered as (
-    select unit, split, if(split, coalesce(id, atom), 0) as id, flatten(list(slots)) as slots, {{ sum_counts("added", classes, exact=true) }} as added,
-        {{ sum_counts("counts", classes) }} as counts, sum(size) as size
+    select unit, split, if(split, coalesce(id, atom), 0) as id, flatten(list(slots)) as slots,
+        {{ sum_counts("added", classes, times="repeats", exact=true) }} as added,
+        {{ sum_counts("counts", classes, times="repeats") }} as counts, sum(size * repeats) as size
     from atoms
     join units using (unit)
     join signal using (col, fold)
     left join anchors using (unit, atom)
-    left join (select * from from_cuts union all select * from from_merges) using (unit, atom)
+    left join (from from_cuts {{ "union all from from_merges" if "merge" in methods or "leaves" in methods }})
+        using (unit, atom)
     group by 1, 2, 3
 )
 

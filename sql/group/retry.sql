@@ -10,8 +10,8 @@ join solutions using (unit)
 where trended and -trend_likelihood < cost + 2 * (classes - 1) * len(stops);
 
 insert into anchors
-select unit, atom, times(toward, trend_strength * atoms.size / spread.size)
-from (select * exclude (atoms), unnest(atoms) as atom from trends) as spread
+select unit, atom, times(toward, trend_strength * atoms.size / trends.size)
+from (select *, unnest(range(first_atom, last_atom + 1)) as atom from trends) as trends
 join smooth using (col, fold)
 join atoms using (unit, atom);
 

@@ -5,40 +5,57 @@
 
 insert into rungs
 with chosen as (
-    select unit, method, atom, size, prior, rarest, size / (size + coalesce(list_sum(added), 0)) as trust,
-        if(added is null, counts, times(plus(counts, added), trust)) as counts
+{% if on_trial %}
+    select unit, atom, repeats, counts, size, 1::double as trust
     from atoms
-    join units using (unit)
-    join signal using (col, fold)
-    left join anchors using (unit, atom)
-    where split and method in ('optimal', 'ranked', 'tree', 'mdlp') and unit not in (select unit from rungs)
-),
-
--- Levels sort by the class that they favour, then by how much. With two classes that is the event rate.
-leaning as (
-    select *, list_position(excess, list_max(excess)) as favoured, round(list_max(excess), 7) as lean
-    from (select *, minus(times(counts, 1 / size), prior) as excess from chosen where method = 'ranked')
+    semi join (from units join signal using (col, fold) where split and trended) using (unit)
+{% else %}
+    select unit, method, prior, rarest, atom, repeats, size, trust,
+        if(added is null, counts, times(plus(counts, added), trust)) as counts
+    from (
+        select *, size / (size + coalesce(list_sum(added), 0)) as trust
+        from atoms
+        join units using (unit)
+        join signal using (col, fold)
+        left join anchors using (unit, atom)
+        anti join rungs using (unit)
+        where split and method in ('optimal', 'ranked', 'tree', 'mdlp')
+    )
+{% endif %}
 ),
 
 stepped as (
-    select unit, atom, atom as step, on_grid(counts) as counts, size, trust from chosen where method <> 'ranked'
-    union all
-    select unit, atom, ceil(64 * sum(size) over by_mix / sum(size) over (partition by unit)), on_grid(counts), size, trust
-    from leaning
-    window by_mix as (partition by unit order by favoured = rarest, favoured, if(favoured = rarest, lean, -lean))
-    union all
-    select unit, null, -1, times(any_value(prior), 0), 0, 0 from chosen group by unit
+{% if "ranked" in methods and not on_trial %}
+    -- Levels sort by the class that they favour, then by how much. With two classes that is the event rate.
+    select *, if(
+        method = 'ranked', ceil(64 * sum(size * repeats) over by_mix / sum(size * repeats) over whole), atom
+    ) as step
+    from (
+        select *, list_position(excess, list_max(excess)) as favoured, round(list_max(excess), 7) as lean
+        from (select *, minus(times(counts, 1 / size), prior) as excess from chosen)
+    )
+    window by_mix as (partition by unit order by favoured = rarest, favoured, if(favoured = rarest, lean, -lean)),
+        whole as (partition by unit)
+{% else %}
+    select *, atom as step from chosen
+{% endif %}
 ),
 
 steps as (
-    select unit, step, list(atom) as atoms, {{ sum_counts("counts", classes) }} as counts, sum(size) as size,
-        sum((size * trust)::decimal(18, 6)) as trusted
-    from stepped
-    group by all
+    select unit, step, list(atom) as atoms, {{ sum_counts("counts", classes, times="repeats") }} as counts,
+        sum(size * repeats) as size, sum((size * trust)::decimal(18, 6) * repeats::decimal(10)) as trusted
+    from (select * replace (on_grid(counts) as counts) from stepped)
+    group by unit, step
+),
+
+climbed as (
+    select unit, (row_number() over upwards)::integer as position, atoms, (count(*) over whole)::integer as top,
+        {{ sum_counts("counts", classes, "upwards") }} as below, sum(size) over upwards as size_below,
+        (sum(trusted) over whole)::double / sum(size) over whole as trust
+    from steps
+    window upwards as (partition by unit order by step), whole as (partition by unit)
 )
 
-select unit, (row_number() over upwards - 1)::integer as position, atoms, (count(*) over whole - 1)::integer as top,
-    {{ sum_counts("counts", classes, "upwards") }} as below, sum(size) over upwards as size_below,
-    (sum(trusted) over whole)::double / sum(size) over whole as trust
-from steps
-window upwards as (partition by unit order by step), whole as (partition by unit)
+from climbed
+union all
+select unit, 0, [], top, times(below, 0), 0, trust from climbed where position = 1

@@ -22,12 +22,15 @@ shares as (
 ),
 
 scaled as (
-    select *, case when not $weighted then 1
-        when classes < 2 then 1 / $heaviest
+{% if weighted %}
+    select *, case when classes < 2 then 1 / $heaviest
         else (classes - 1) * list_sum(mass) / $heaviest / list_sum(list_transform(prior, lambda p, class: if(
             p > 0, (squares[class] * (1 - 2 * p) + list_sum(squares) * p * p) / p, 0
         ))) end as scale
     from shares
+{% else %}
+    select *, 1::double as scale from shares
+{% endif %}
 )
 
 select fold, prior, classes, scale, times(mass, scale) as totals, list_sum(mass) * scale as total,

@@ -3,70 +3,56 @@
 {% from "parts.sql" import sum_counts, with_p_value %}
 
 create table signal as
-with margins as (
-    select col, fold, view, {{ sum_counts("counts", classes) }} as totals, sum(size) as total,
-        list(size order by bucket) as sizes
+with framed as (
+    select col, fold, view, repeats, counts, size, sum(size) over upwards - size / 2 as middle,
+        {{ sum_counts("counts", classes, "whole", times="repeats") }} as totals, sum(size * repeats) over whole as n
     from buckets
-    group by all
-    having count(*) > 1 and len(present(totals)) > 1
+    window upwards as (partition by col, fold, view order by bucket),
+        whole as (partition by col, fold, view)
 ),
 
 tables as (
-    select col, fold, view, statistic, sizes, totals
-    from (
-        select col, fold, view, exact_sum(pearson_term(counts, size, totals, total)) as statistic
-        from buckets
-        join (select * exclude (sizes) from margins) using (col, fold, view)
-        group by all
-    )
-    join margins using (col, fold, view)
+    select col, fold, view, any_value(totals) as totals, any_value(n) as n, sum(repeats)::double as r,
+        min(size) as least, exact_sum(repeats / size) as inverses,
+        exact_sum(repeats * pearson_term(counts, size, totals, n)) as statistic,
+        exact_sum(size * rank ^ 2) as spread, {{ sum_counts("ranks", classes) }} as rank_sums
+    from (select *, on_grid(times(counts, rank)) as ranks from (select *, middle / n - 0.5 as rank from framed))
+    group by col, fold, view
+    having r > 1
 ),
 
-centred_ranks as (
-    select col, fold, counts, size, totals, total,
-        (sum(size) over (partition by col, fold order by bucket) - size / 2) / total - 0.5 as rank
-    from buckets
-    join (select * exclude (sizes) from margins) using (col, fold, view)
-    where view = 'fine' and col in (select col from trials where ordered)
-    qualify count(*) over (partition by col, fold) > 2
-),
-
-rank_sums as (
-    select col, fold, any_value(totals) as totals, any_value(total) as total, exact_sum(size * rank ^ 2) as spread,
-        {{ sum_counts("ranks", classes) }} as sums
-    from (select *, on_grid(times(counts, rank)) as ranks from centred_ranks)
-    group by all
+with_trend as (
+    select *, if(view = 'fine' and r > 2 and ordered, chi_square_tail(
+        greatest(n - 1, 0) / spread
+            * list_sum(list_transform(rank_sums, lambda s, class: if(totals[class] > 0, s * s / totals[class], 0))),
+        len(present(totals)) - 1
+    ), null) as p_trend
+    from tables
+    join (select col, fold, ordered from units where trial = 1) using (col, fold)
+    where len(present(totals)) > 1
 ),
 
 tests as (
-    select col, fold, view, p_value from ({{ with_p_value("tables") }})
-    union all
-    select col, fold, 'trend', chi_square_tail(
-        greatest(total - 1, 0) / spread
-            * list_sum(list_transform(sums, lambda s, class: if(totals[class] > 0, s * s / totals[class], 0))),
-        len(present(totals)) - 1
+    select * from (
+        select col, fold, unnest([view, 'trend']) as view, unnest([p_value, p_trend]) as p_value
+        from ({{ with_p_value("with_trend") }})
     )
-    from rank_sums
+    where p_value is not null
 ),
 
-adjusted as (
-    select *,
-        p_value * count(*) over (partition by col, fold)
-            / row_number() over (partition by col, fold order by p_value, view) as among_all,
-        p_value * count(*) over (partition by col, fold, view = 'missing')
-            / row_number() over (partition by col, fold, view = 'missing' order by p_value, view) as among_like
+listed as (
+    select col, fold, list(p_value) as every, list(if(view = 'missing', null, p_value)) as observed,
+        min(if(view = 'missing', p_value, null)) as p_missing
     from tests
+    group by all
 ),
 
 combined as (
-    select col, fold, any_value(alpha) as alpha, any_value(gated) as gated,
-        coalesce(min(among_all), 1) as p_value,
-        coalesce(min(among_like) filter (view <> 'missing'), 1) as p_observed,
-        coalesce(min(among_like) filter (view = 'missing'), 1) as p_missing
+    select col, fold, alpha, gated, simes(every) as p_value, simes(observed) as p_observed,
+        coalesce(p_missing, 1) as p_missing
     from units
-    left join adjusted using (col, fold)
+    left join listed using (col, fold)
     where trial = 1
-    group by all
 )
 
 select col, fold, p_value, live,

@@ -1,19 +1,20 @@
--- Reads `buckets`; fills `trends`, a smooth curve of class shares along each column that `optimal` will cut.
+-- Reads `buckets`; makes `trends`, a smooth curve of class shares along each column that `optimal` will cut.
 -- A Gaussian classifier on the ranks' normal scores is the start; each bucket's neighbours then correct it by
 -- their ratio of observed to expected counts (Hjort and Glad 1995), so that it follows the data where that is rich.
 {% from "parts.sql" import sum_counts %}
 
-insert into trends
+create table trends as
 with scored as (
     -- Tukey's approximation to the normal quantile.
-    select col, fold, bucket, atoms, counts, size, midrank, 4.91 * (midrank ^ 0.14 - (1 - midrank) ^ 0.14) as z
+    select col, fold, first_atom, last_atom, counts, size, midrank,
+        4.91 * (midrank ^ 0.14 - (1 - midrank) ^ 0.14) as z
     from (
-        select *, (sum(size) over (partition by col, fold order by bucket) - size / 2)
-            / sum(size) over (partition by col, fold) as midrank
+        select *, (sum(size) over upwards - size / 2) / sum(size) over whole as midrank
         from buckets
         semi join (from units where trended) using (col, fold)
         where view = 'fine'
-        qualify count(*) over (partition by col, fold) >= 6  -- a curve through fewer would say nothing new
+        window upwards as (partition by col, fold order by bucket), whole as (partition by col, fold)
+        qualify count(*) over whole >= 6  -- a curve through fewer would say nothing new
     )
 ),
 
@@ -60,5 +61,5 @@ corrected as (
     )
 )
 
-select col, fold, bucket, atoms, counts, size, times(weights, 1 / list_sum(weights)) as toward
+select col, fold, first_atom, last_atom, counts, size, times(weights, 1 / list_sum(weights)) as toward
 from corrected

@@ -5,7 +5,8 @@ create table evidence as
 with merges as (
     select unit, list(merged order by round, id) as merges
     from clusters
-    where merged is not null and unit in (select unit from units where fold = 0)
+    semi join (from fits where fold = 0) using (unit)
+    where merged is not null
     group by unit
 ),
 
@@ -14,25 +15,26 @@ contests as (
     from fits
     where fold = 0
     group by all
-),
-
-pools as (
-    select unit, slots as pooled_slots from atoms where atom = 0
 )
 
 select col, fold, trial, totals, scale, entropy_of(prior, 1) as target_entropy,
     -- The share of the target's entropy that the groups remove: Theil's U.
     round(1 + log_likelihood / total / entropy_of(prior, 1), 12) as explained,
-    missing_rows, signal.p_value, live, split, merges, contest, masks, if(fold = 0, pooled_slots, null) as pooled_slots,
+    missing_rows, signal.p_value, live, split, merges, pools.unit is not null as pooled,
+    {{ "contest" if competing else "null" }} as contest, {{ "masks" if "leaves" in methods else "null" }} as masks,
     placements.grp as nearest, placements.statistic as missing_statistic, placements.p_value as missing_p_value
 from fits
 join samples using (fold)
 join signal using (col, fold)
-left join contests using (col, fold)
 left join merges using (unit)
 left join (select col, fold, rows as missing_rows from cells where slot = 0) using (col, fold)
-left join pools using (unit)
-left join (select unit, list(masks order by id) as masks from leaves group by unit) using (unit)
+left join (select unit from atoms where atom = 0) as pools using (unit)
 left join placements using (unit)
+{% if competing %}
+left join contests using (col, fold)
+{% endif %}
+{% if "leaves" in methods %}
+left join (select unit, list(masks order by id) as masks from leaves group by unit) using (unit)
+{% endif %}
 where chosen
 order by col, fold

@@ -3,26 +3,34 @@
 
 create table scores as
 with sized as (
-    select col, fold, grp, slots, rows, counts, list_sum(counts) as size, prior,
-        count(*) filter (rows > 0) over (partition by unit) > 1 as several,
-        case when not several then 0
-            when list_sum(added) > 0 then if(trended, least(list_sum(added), greatest(size - 1, 0)) + 1, list_sum(added))
-            else coalesce(smoothing, least(strength, 64)) end as smoothing,
-        if(several and trended and list_sum(added) > 0, 
-            -- One of the rows is at the table's mix, so that no trend makes a group surer than its size allows.
-            smoothed(times(added, least(1, greatest(size - 1, 0) / list_sum(added))), least(list_sum(added), greatest(size - 1, 0)), prior, 1),
-            null) as toward
+    select col, fold, grp, slots, rows, counts, prior, trended, smoothing, strength, added,
+        list_sum(counts) as size, list_sum(added) as anchored,
+        sum((rows > 0)::int) over (partition by unit) > 1 as several
     from groups
     join units using (unit)
     join strengths using (col, fold)
     left join (select unit, grp, added from proposals) using (unit, grp)
-    semi join (select unit from fits where chosen) using (unit)
+    {{ "semi join (select unit from fits where chosen) using (unit)" if competing }}
+),
+
+-- One of a trend's rows is at the table's mix, so that no trend makes a group surer than its size allows.
+pulled as (
+    select * replace (
+        case when not several then 0
+            when anchored > 0 then if(trended, on_trend + 1, anchored)
+            else coalesce(smoothing, least(strength, 64)) end as smoothing
+    ), if(several and trended and anchored > 0, smoothed(kept, on_trend, prior, 1), null) as toward
+    from (
+        select *, least(anchored, greatest(size - 1, 0)) as on_trend,
+            times(added, least(1, greatest(size - 1, 0) / anchored)) as kept
+        from sized
+    )
 ),
 
 shares as (
     select *, smoothed(counts, size, coalesce(toward, prior), smoothing) as probability,
         smoothed(counts, size, prior, 1) as cushioned
-    from sized
+    from pulled
 )
 
 select col, fold, grp, slots, rows, counts, smoothing, toward, probability, cushioned, prior,
