@@ -57,3 +57,8 @@ create macro merit(criterion, gain, a_size, b_size) as
 create macro evidence(counts, lifts, mix) as list_sum(list_transform(counts, lambda n, c: if(
     n > 0, n * ln(greatest(lifts[c] / nullif(list_dot_product(lifts, mix), 0), 1e-4)), 0
 )));
+
+-- Whether a cell lies in a leaf of an interaction, which holds a bit mask of the positions it allows on each axis.
+create macro has_bit(mask, position) as (mask >> position) & 1 = 1;
+create macro allowed(masks, positions) as
+    list_bool_and(list_transform(masks, lambda mask, axis: has_bit(mask, positions[axis])));

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 
@@ -57,8 +57,7 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
         "toward": pa.array([group.toward for _, group in named], pa.list_(pa.float64())),
         "smoothing": [float(group.smoothing) for _, group in named],
     }
-    with session() as database:
-        database.load_statistics()
+    with statistics_session() as database:
         database.register(stated=pa.table(stated))
         prior = [count / max(sum(emap.counts), 1e-300) for count in emap.counts]
         expected = database.query("score/audit", prior=prior, nats_per_unit=emap.spec.nats_per_unit)

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets import settings
 from entropy_assets.model.slots import Number
@@ -41,6 +42,14 @@ def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
     if numbers.null_count:
         return numbers.fill_null(0).to_numpy(), numbers.is_valid().to_numpy(zero_copy_only=False)
     return numbers.to_numpy(), None
+
+
+def taken(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]`, unchecked. Arrow reads narrow indices as they are, where NumPy first widens them."""
+    if not len(indices):
+        return table[:0].copy()
+    found = pc.take(table, indices, boundscheck=False)
+    return np.frombuffer(found.buffers()[1], table.dtype, len(indices))
 
 
 def count_infinite(floats: pa.Array) -> int:

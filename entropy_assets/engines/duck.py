@@ -1,18 +1,15 @@
 """DuckDB sessions that run the statements in `sql/`."""
 
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, lru_cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
 import duckdb
-import duckdb.func
 import jinja2
 import pyarrow as pa
-from scipy.special import chdtrc
 
 from entropy_assets import settings
 from entropy_assets.engines.dialects import DUCKDB
@@ -54,11 +51,13 @@ class Session:
         """The same connection, with more of the statements' shape filled in."""
         return Session(self._connection, self._shape | shape)
 
-    def twin(self) -> "Session":
-        """A connection to the same tables, for another thread."""
-        twin = Session(self._connection.cursor().execute(_QUIET), self._shape)
-        twin.register(**self._registered)
-        return twin
+    @contextmanager
+    def twin(self) -> Iterator["Session"]:
+        """Another connection to the same tables. What it registers goes when it closes."""
+        with self._connection.cursor() as cursor:
+            twin = Session(cursor.execute(_QUIET), self._shape)
+            twin.register(**self._registered)
+            yield twin
 
     def interrupt(self) -> None:
         self._connection.interrupt()
@@ -84,13 +83,6 @@ class Session:
     def table(self, name: str) -> pa.Table:
         return self._connection.table(name).to_arrow_table()
 
-    def load_statistics(self) -> None:
-        """Define entropy, chi-square and the other functions of class counts."""
-        self._connection.create_function(
-            "chi_square_tail", _chi_square_tail, ["double", "double"], "double", type=duckdb.func.ARROW
-        )
-        self.run("statistics")
-
     def _relation(self, statement: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyRelation:
         return self._connection.sql(self.text(statement), params=parameters or None)
 
@@ -112,21 +104,6 @@ def session(**shape: Any) -> Iterator[Session]:
 
 
 @contextmanager
-def session_ahead(*statements: str) -> Iterator[Future[Session]]:
-    """A session that has the statistics and has run `statements`. It opens on a thread, while the caller works."""
-
-    def start() -> Session:
-        database = stack.enter_context(session())
-        database.load_statistics()
-        for statement in statements:
-            database.run(statement)
-        return database
-
-    with ExitStack() as stack, ThreadPoolExecutor(1) as pool:
-        yield pool.submit(start)
-
-
-@contextmanager
 def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnection]:
     """In memory, or a user's file, read only. It downloads nothing and spills to a folder of its own."""
     with settings.scratch_folder() as spill:
@@ -140,7 +117,3 @@ def open_database(path: Path | None = None) -> Iterator[duckdb.DuckDBPyConnectio
                 # Attached, the file may also be open in this process under other settings.
                 connection.execute(f"attach {DUCKDB.escaped(str(path))} as attached (read_only); use attached")
             yield connection
-
-
-def _chi_square_tail(statistic: pa.ChunkedArray, freedom: pa.ChunkedArray) -> pa.Array:
-    return pa.array(chdtrc(freedom.to_numpy(), statistic.to_numpy()))

@@ -6,6 +6,7 @@ Most of a small statement's time is planning, which DuckDB does on one thread.
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
@@ -30,10 +31,11 @@ def run_in_lanes(database: Session, steps: Sequence[Step]) -> Iterator[None]:
         at: {before for before, (uses, writes) in enumerate(tables[:at]) if writes & used or uses & written}
         for at, (used, written) in enumerate(tables)
     }
-    idle = [database, *(database.twin() for _ in range(1, min(settings.threads(), _MOST_LANES)))]
     running: dict[Future[None], tuple[int, Session]] = {}
     ended: set[int] = set()
-    with ThreadPoolExecutor(len(idle)) as pool:
+    lanes = min(settings.threads(), _MOST_LANES)
+    with ExitStack() as twins, ThreadPoolExecutor(lanes) as pool:
+        idle = [database, *(twins.enter_context(database.twin()) for _ in range(1, lanes))]
         try:
             while waiting or running:
                 for at in [at for at, before in waiting.items() if before <= ended][: len(idle)]:

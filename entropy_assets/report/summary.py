@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.steps.information import stated_groups
@@ -21,8 +21,7 @@ class ColumnSummary:
 
 
 def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSummary]:
-    with session() as database:
-        database.load_statistics()
+    with statistics_session() as database:
         database.register(stated=stated_groups(columns))
         positive = emap.classes.index(emap.positive) + 1
         rows = database.query("score/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit)

@@ -35,7 +35,8 @@ def spelled_options(values: Iterable[Value]) -> list[str]:
 def loose(levels: pa.Array) -> pa.Array:
     """A key that levels share if they differ only in letter case, or as 1, 1.0 and true do."""
     key = pc.utf8_lower(levels)
-    if pc.any(pc.ends_with(key, "0")).as_py():
+    ending_in_zero = key.filter(pc.ends_with(key, "0"))
+    if any(pc.match_substring(ending_in_zero, mark).true_count for mark in ".,"):
         key = pc.replace_substring_regex(key, r"^(-?\d+)[.,]0{1,2}$", r"\1")
     truth = pc.index_in(key, pa.array(["false", "true"], TEXT))
     return key if truth.null_count == len(truth) else pc.coalesce(truth.cast(TEXT), key)

@@ -13,6 +13,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.model.slots import ValueType
 from entropy_assets.sources import levels, numbers
 
+_WIDEST_RANGE_UNHASHED = 100  # such integers serve as their own indices
 _TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -29,7 +30,12 @@ class Values:
         return Values(self.type, self.data.slice(start, length), special)
 
     def dictionary(self) -> tuple[np.ndarray, pa.Array]:
-        """Each row's index into an array of values, the last of which is null."""
+        """Each row's index into an array of values, the last of which is null. Some may be unused."""
+        if pa.types.is_signed_integer(self.data.type) and len(self.data) and not self.data.null_count:
+            whole = self.data.to_numpy()
+            least, greatest = int(whole.min()), int(whole.max())
+            if greatest - least < _WIDEST_RANGE_UNHASHED:
+                return whole - least, pa.array([*range(least, greatest + 1), None], self.data.type)
         coded = self.data if pa.types.is_dictionary(self.data.type) else self.data.dictionary_encode()
         found, indices = coded.dictionary, coded.indices
         if indices.null_count:

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
+
+import numpy as np
+import pyarrow as pa
 
 from entropy_assets.model.groups import Axis, ColumnMap, Group
 from entropy_assets.model.labels import interval_label, levels_label, rule_label, whole_if_possible
@@ -21,7 +24,7 @@ Assembled = tuple[ColumnMap, int | None]
 def assemble(grouped: Grouped, layouts: list[Layout]) -> Iterator[list[Assembled]]:
     """For each column, its map on all rows and then on each fold."""
     reasons = iter(grouped.evidence.to_pylist())
-    by_column = groupby(grouped.groups.to_pylist(), key=lambda row: row["col"])
+    by_column = groupby(_rows(grouped.groups), key=lambda row: row["col"])
     for layout, (_, rows) in zip(layouts, by_column, strict=True):
         builder = _Builder(layout)
         variants = []
@@ -34,10 +37,17 @@ def assemble(grouped: Grouped, layouts: list[Layout]) -> Iterator[list[Assembled
         yield variants
 
 
+def _rows(groups: pa.Table) -> Iterator[Row]:
+    """With `slots` as a sorted array, since a group may have very many."""
+    members = groups["slots"].combine_chunks()
+    slots, ends = members.values.to_numpy(), members.offsets.to_pylist()
+    for row, (start, stop) in zip(groups.drop_columns("slots").to_pylist(), pairwise(ends), strict=True):
+        yield row | {"slots": np.sort(slots[start:stop])}
+
+
 class _Builder:
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
-        self._levels = layout.slots.levels.to_pylist()
         self._met = layout.slots_met() if layout.axes else []
         self._cut_after = cache(self._word_cut)
 
@@ -45,7 +55,7 @@ class _Builder:
         layout, slots = self._layout, self._layout.slots
         cuts = None
         if slots.edges is not None:
-            cuts = tuple(self._cut_after(row["slots"][-1]) for row in [r for r in rows if r["grp"] > 0][:-1])
+            cuts = tuple(self._cut_after(int(row["slots"][-1])) for row in [r for r in rows if r["grp"] > 0][:-1])
         groups = [self._group(row, cuts) for row in rows]
         for at, masks in enumerate(reason["masks"] or ()):
             rule = tuple(map(_allowed, layout.axes, masks, self._met))
@@ -73,15 +83,17 @@ class _Builder:
 
     def _group(self, row: Row, cuts: tuple[Number, ...] | None) -> Group:
         number, members, slots = row["grp"], row["slots"], self._layout.slots
-        levels = [self._levels[slot - 1] for slot in members if 0 < slot <= len(self._levels)]
-        others = cuts is None and members[-1] > slots.highest
+        levels = []
+        if len(slots.levels):
+            levels = slots.levels.take(members[(members > 0) & (members <= slots.highest)] - 1).to_pylist()
+        others = cuts is None and int(members[-1]) > slots.highest
         if number <= FIRST_SPECIAL:
             parts = [f"special: {list(slots.special)[FIRST_SPECIAL - number]}"]
         elif number > 0 and cuts is not None:
             parts = [interval_label(cuts, number, slots.type)]
         else:
             parts = [levels_label(levels), "(any other)" * others, "(unseen)" * (number == UNSEEN)]
-        missing = members[0] == MISSING
+        missing = int(members[0]) == MISSING
         return Group(
             group=number,
             label=" | ".join(filter(None, [*parts, "(missing)" * missing])),

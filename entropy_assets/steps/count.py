@@ -51,26 +51,28 @@ def heaviest_mass(rows: int) -> int:
     return 1 << min(62 - rows.bit_length(), 44)
 
 
-def as_tallies(col: int, layout: Layout, tally: Tally) -> pa.Table:
+def listed_cells(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
     """The cells that hold rows, and those that must be groups even if empty."""
     slots = layout.slots
     numbers = np.arange(len(tally.rows), dtype=np.int32) + (1 if layout.axes else slots.lowest)
-    rows = tally.rows.sum(axis=2)
+    rows = np.einsum("sfc->sf", tally.rows)
     listed = rows > 0
-    listed[(numbers < 0) | (not layout.gated and not layout.axes), 0] = True
-    listed[numbers == UNSEEN, 0] = rows[numbers == UNSEEN, 0] > 0
-    at, fold = np.nonzero(listed)
+    listed[((numbers < 0) | (not layout.gated and not layout.axes)) & (numbers != UNSEEN), 0] = True
+    cells = np.flatnonzero(listed)
+    at, fold = np.divmod(cells, rows.shape[1])
     # At fit, an unseen level is one that the layout left unlisted. The slot of the truly unseen stays empty.
-    slot = np.where(numbers[at] == UNSEEN, slots.highest + 1, numbers[at])
-    mass = np.vstack([np.zeros_like(tally.mass[0, 0]), tally.mass[listed]])
+    numbers[numbers == UNSEEN] = slots.highest + 1
+    mass = tally.mass.reshape(rows.size, -1).take(cells, axis=0)
+    found = {"slot": numbers[at], "fold": fold + 1, "rows": rows.take(cells), "mass": mass}
+    unseen = {"slot": [UNSEEN], "fold": [1], "rows": [0], "mass": np.zeros((1, mass.shape[1]), np.int64)}
+    return {name: np.concatenate([unseen[name], found[name]]) for name in found}
+
+
+def as_tallies(by_column: Sequence[dict[str, np.ndarray]]) -> pa.Table:
+    slot, fold, rows, mass = (np.concatenate([cells[name] for cells in by_column]) for name in by_column[0])
+    col = np.repeat(np.arange(len(by_column), dtype=np.int32), [len(cells["slot"]) for cells in by_column])
     return pa.table(
-        {
-            "col": np.full(len(mass), col, np.int32),
-            "slot": np.append(UNSEEN, slot).astype(np.int32),
-            "fold": np.append(1, fold + 1).astype(np.int32),
-            "rows": np.append(0, rows[listed]),
-            "mass": lists(mass),
-        }
+        {"col": col, "slot": slot.astype(np.int32), "fold": fold.astype(np.int32), "rows": rows, "mass": lists(mass)}
     )
 
 

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.steps.axes import coarse_axis
 from entropy_assets.steps.count import RowCounter, View, joint_counts
 from entropy_assets.steps.group import Grouped
@@ -34,8 +34,7 @@ def discover_pairs(counter: RowCounter, layouts: list[Layout], grouped: Grouped,
     pairs = set(combinations(sorted(cols[:_COLUMNS_ALL_PAIRED]), 2))
     if not pairs:
         return []
-    with session() as database:
-        database.load_statistics()
+    with statistics_session(small=False) as database:
         if len(cols) > _COLUMNS_ALL_PAIRED:
             cols.sort()
             everyone = View(layouts[cols[0]].slots, np.ones(layouts[cols[0]].slots.size, int))

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.errors import DataError
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
@@ -62,8 +62,7 @@ def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
         "probability": lists(np.array([group.probability for *_, group in listed])),
     }
     known_missing = {"col": range(len(emap.columns)), "rows": [column.missing_rows for column in emap.columns]}
-    with session(classes=len(emap.classes)) as database:
-        database.load_statistics()
+    with statistics_session(classes=len(emap.classes)) as database:
         database.register(batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing))
         database.run("score/drift", nats_per_unit=emap.spec.nats_per_unit)
         groups, columns = (database.table("shifts").to_pandas(), database.query("score/drift_by_column").to_pandas())

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.engines.arrays import count_infinite, in_parallel
+from entropy_assets.engines.arrays import count_infinite, in_parallel, taken
 from entropy_assets.errors import DataError, listing
 from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
@@ -27,8 +27,6 @@ from entropy_assets.sources.writing import write_batches
 from entropy_assets.steps.locate import locate
 
 Encoded = dict[str, np.ndarray | pa.Array]
-
-_ROWS_IN_CACHE = 1 << 15
 
 
 @dataclass
@@ -148,18 +146,12 @@ class Encoder:
 
 
 def _look_up(lookup: Lookup, located: list[np.ndarray], folds: np.ndarray | None) -> Encoded:
-    rows = len(located[0])
-    outputs = {name: np.empty(rows, table.dtype) for name, table in lookup.values.items()}
-    for start in range(0, rows, _ROWS_IN_CACHE):
-        part = slice(start, start + _ROWS_IN_CACHE)
-        index = None if folds is None else folds[part].astype(np.int32)
-        for slots, slot in zip(lookup.axes, located, strict=True):
-            position = np.subtract(slot[part], slots.lowest, dtype=np.int32)
-            index = position if index is None else index * slots.size + position
-        index = np.asarray(index, np.intp)
-        for name, table in lookup.values.items():
-            table.take(index, out=outputs[name][part], mode="clip")  # the default mode copies `out`
-    return dict(outputs)
+    cells = np.min_scalar_type(-lookup.groups.size - 1)
+    index = None if folds is None else folds.astype(cells)
+    for slots, slot in zip(lookup.axes, located, strict=True):
+        position = np.subtract(slot, slots.lowest, dtype=cells, casting="unsafe")
+        index = position if index is None else index * slots.size + position
+    return {name: taken(table.ravel(), np.asarray(index)) for name, table in lookup.values.items()}
 
 
 def _imputed(lookup: Lookup, values: Values, located: np.ndarray, folds: np.ndarray | None) -> pa.Array:

@@ -3,14 +3,11 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Mapping
-from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import Session
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
@@ -20,10 +17,10 @@ from entropy_assets.model.written import Written
 from entropy_assets.sources.table import Header, name_key
 from entropy_assets.steps.assemble import assemble, rounded_counts
 from entropy_assets.steps.axes import lay_out_interaction
-from entropy_assets.steps.count import RowCounter, View, as_class_weights, as_tallies
+from entropy_assets.steps.count import RowCounter, View, as_class_weights, as_tallies, listed_cells
 from entropy_assets.steps.discover import discover_pairs
 from entropy_assets.steps.encode import Encoding
-from entropy_assets.steps.group import Counts, Grouped, group_counts, grouping_session
+from entropy_assets.steps.group import Counts, Grouped, group_counts
 from entropy_assets.steps.impute import with_fills
 from entropy_assets.steps.layout import Layout
 from entropy_assets.steps.profile import Profile
@@ -76,12 +73,11 @@ class Training(ABC):
     def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool, ranked: bool = False) -> Fitted:
         if with_folds:
             self.require_folds()
+        fold_count = self.spec.folds if with_folds else 0
         spec, classes = self.spec, self.classes
-        fold_count = spec.folds if with_folds else 0
-        with grouping_session() as database:
-            layouts = layouts or self.profile(describe=False).layouts
-            counter = self.counter(fold_count)
-            layouts, grouped = self._group(database, counter, layouts, fold_count, ranked)
+        layouts = layouts or self.profile(describe=False).layouts
+        counter = self.counter(fold_count)
+        layouts, grouped = self._group(counter, layouts, fold_count, ranked)
         stages = [(layouts, grouped)]
         if spec.interactions:
             by_name = {layout.slots.column: layout for layout in layouts}
@@ -91,9 +87,7 @@ class Training(ABC):
                 else spec.interactions
             )
             joint = [lay_out_interaction([by_name[name] for name in names], spec) for names in sets]
-            if joint:
-                with grouping_session() as database:
-                    stages.append(self._group(database, counter, joint, fold_count, ranked))
+            stages += [self._group(counter, joint, fold_count, ranked)] if joint else []
 
         columns: list[ColumnMap] = []
         fold_maps, held_out = {}, {}
@@ -127,20 +121,18 @@ class Training(ABC):
         return Fitted(emap, fold_maps, columns, held_out)
 
     def _group(
-        self, database: Future[Session], counter: RowCounter, layouts: list[Layout], fold_count: int, ranked: bool
+        self, counter: RowCounter, layouts: list[Layout], fold_count: int, ranked: bool
     ) -> tuple[list[Layout], Grouped]:
         """The layouts, now knowing the rows in their slots, and their groups."""
         grids = [[View(axis.slots()) for axis in layout.axes] or [View(layout.slots)] for layout in layouts]
         tallies = progress.tracked("Counting rows", counter.tally(grids), len(grids))
         parts, sized = [], []
-        for col, (layout, tally) in enumerate(zip(layouts, tallies, strict=True)):
-            parts.append(as_tallies(col, layout, tally))
-            sizes = np.sum(tally.rows[0 if layout.axes else 1 - layout.slots.lowest :], axis=(1, 2))
+        for layout, tally in zip(layouts, tallies, strict=True):
+            parts.append(listed_cells(layout, tally))
+            sizes = np.einsum("sfc->s", tally.rows[0 if layout.axes else 1 - layout.slots.lowest :])
             sized.append(replace(layout, sizes=sizes))
-        weights = as_class_weights(*counter.class_weights())
-        counts = Counts(pa.concat_tables(parts).combine_chunks(), weights, counter.heaviest, fold_count)
-        held_out = ranked and fold_count > 0
-        return sized, group_counts(database.result(), counts, sized, self.spec, self.classes, held_out=held_out)
+        counts = Counts(as_tallies(parts), as_class_weights(*counter.class_weights()), counter.heaviest, fold_count)
+        return sized, group_counts(counts, sized, self.spec, self.classes, held_out=ranked and fold_count > 0)
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:

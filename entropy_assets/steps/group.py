@@ -1,16 +1,14 @@
 """Runs the statements that turn counts into groups, for all columns and folds at once."""
 
-from concurrent.futures import Future
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Any
 
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.engines.duck import Session, session_ahead
 from entropy_assets.engines.lanes import Step, run_in_lanes
-from entropy_assets.model.slots import strides_of
+from entropy_assets.engines.statistics import statistics_session
+from entropy_assets.model.slots import MISSING, strides_of
 from entropy_assets.model.spec import Spec
 from entropy_assets.steps.layout import MAX_GROUPS, RARE_ROWS, Layout, Method, Trial
 from entropy_assets.steps.target import Classes
@@ -18,6 +16,7 @@ from entropy_assets.steps.target import Classes
 # The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
 PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
+_COUNTS_WORTH_THREADS = 250_000
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
 _OFTEN_EMPTY = {"smoothing": pa.float64(), "others_slot": pa.int32()}
@@ -45,14 +44,7 @@ class Grouped:
         return self.evidence["totals"][0].as_py()
 
 
-def grouping_session() -> AbstractContextManager[Future[Session]]:
-    """Serves one call of `group_counts`. Open it before reading rows, and it is ready when they are counted."""
-    return session_ahead("group/results", "group/planning")
-
-
-def group_counts(
-    database: Session, counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool
-) -> Grouped:
+def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool) -> Grouped:
     numbered = [
         (col, number, layout, trial)
         for col, layout in enumerate(layouts)
@@ -73,22 +65,27 @@ def group_counts(
         "weighted": bool(spec.weight),
         "methods": methods,
         "pins": bool(pins),
+        "ordered": any(layout.ordered for layout in layouts),
+        "missing": MISSING in counts.tallies["slot"].to_numpy(),
         "competing": len(numbered) > len(layouts),
         "monotonic": any(layout.options.monotonic for layout in layouts),
         "trended": any(row["trended"] for row in settings),
     }
-    database = database.shaped(**shape)
-    database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials)
-    if pins:
-        database.register(pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED))
-    if "leaves" in methods:
-        database.register(axes=_axes(layouts))
     steps = _steps(methods, bool(shape["trended"]), counts, spec)
-    for _ in progress.tracked("Grouping", run_in_lanes(database, steps), len(steps)):
-        pass
-    gains = database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
-    groups = database.table("scores").drop_columns(["prior", "cushioned"])
-    return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
+    small = len(counts.tallies) * len(classes.names) <= _COUNTS_WORTH_THREADS
+
+    with statistics_session(small=small, **shape) as database:
+        database.run("group/planning")
+        database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials)
+        if pins:
+            database.register(pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED))
+        if "leaves" in methods:
+            database.register(axes=_axes(layouts))
+        for _ in progress.tracked("Grouping", run_in_lanes(database, steps), len(steps)):
+            pass
+        gains = database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist() if held_out else []
+        groups = database.table("scores").drop_columns(["prior", "cushioned"])
+        return Grouped(groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains})
 
 
 def _steps(methods: frozenset[Method], trended: bool, counts: Counts, spec: Spec) -> list[Step]:
@@ -102,7 +99,7 @@ def _steps(methods: frozenset[Method], trended: bool, counts: Counts, spec: Spec
         return [Step(f"group/{name}", parameters.get(name, {}), {"on_trial": on_trial}) for name in names if needed]
 
     return [
-        *steps("samples", "cells", "units", "atoms", "buckets", "signal"),
+        *steps("samples", "cells", "units", "atoms", "results", "buckets", "signal"),
         # A column with a trend is first cut without it, to see which of the two fits better.
         *steps("rungs", "optimal", needed=trended, on_trial=True),
         *steps("trend", needed=trended),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.model.groups import ColumnMap
 
 
@@ -17,8 +17,7 @@ def stated_groups(columns: Sequence[ColumnMap]) -> pa.Table:
 
 def information(columns: Sequence[ColumnMap], nats_per_unit: float) -> pd.DataFrame:
     """A row per column, in the order given."""
-    with session(classes=len(columns[0].unseen.counts)) as database:
-        database.load_statistics()
+    with statistics_session(classes=len(columns[0].unseen.counts)) as database:
         database.register(stated=stated_groups(columns))
         measures = database.query("score/information", nats_per_unit=nats_per_unit).to_pandas()
     named = pd.DataFrame({"column": [c.name for c in columns], "kind": [c.kind for c in columns]})

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from entropy_assets.engines.arrays import interval_numbers, unmasked
+from entropy_assets.engines.arrays import interval_numbers, taken, unmasked
 from entropy_assets.model.slots import Slots
 from entropy_assets.sources.levels import match
 from entropy_assets.sources.values import Values
@@ -14,7 +14,7 @@ def locate(values: Values, slots: Slots, markers: Iterable[str]) -> np.ndarray:
     if slots.edges is None:
         indices, spelled = values.coded()
         by_level = match(spelled, slots.levels, markers)
-        located = by_level.astype(np.min_scalar_type(-slots.size)).take(indices)
+        located = taken(by_level.astype(np.min_scalar_type(-slots.size)), indices)
     else:
         data, present = unmasked(values.data)
         located = interval_numbers(data, slots.edges)

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.engines.arrays import in_parallel
-from entropy_assets.engines.duck import session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.model.labels import value_label
 from entropy_assets.model.slots import Number, ValueType
 from entropy_assets.model.spec import ColumnSpec, Spec
@@ -102,8 +102,7 @@ def _as_frame(described: list[dict[str, Any]], rows: int, spec: Spec) -> pd.Data
     parts = [np.column_stack([row["frequencies"], (row["missing"], 1)]) for row in described]
     frequency, repeats = np.hstack(parts)
     col = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
-    with session() as database:
-        database.load_statistics()
+    with statistics_session() as database:
         database.register(frequencies=pa.table({"col": col, "frequency": frequency, "repeats": repeats}))
         entropies = database.query("score/profile", rows=rows, nats_per_unit=spec.nats_per_unit).to_pandas()
     return pd.DataFrame(described, columns=_FIELDS).assign(**entropies[["entropy", "max_entropy"]])

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from entropy_assets.engines.duck import Session, session
+from entropy_assets.engines.duck import Session
+from entropy_assets.engines.statistics import statistics_session
 from entropy_assets.errors import OptionError
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import resolve, slots_of
@@ -16,8 +17,7 @@ def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -
     gains = information(columns, spec.nats_per_unit)["information_gain"].sort_values(ascending=False, kind="stable")
     kept: list[View] = []
     dropped, places = {}, spec.select_top or len(columns)
-    with session() as database:
-        database.load_statistics()
+    with statistics_session() as database:
         for col, gain in gains.items():
             column = columns[col]
             if len(column.groups) < 2:

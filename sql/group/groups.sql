@@ -13,7 +13,7 @@ with members as (
     where slot < 0 or (slot = 0 and rows > 0 {{ "and col not in (select col from pinned where slot = 0)" if pins }})
 )
 
-select unit, grp, list_sort(flatten(list(slots))) as slots, sum(rows * repeats)::bigint as rows,
+select unit, grp, flatten(list(slots)) as slots, sum(rows * repeats)::bigint as rows,
     times({{ sum_counts("mass", classes, times="repeats") }}::double[], any_value(scale)) as counts
 from members
 join units using (unit)

@@ -4,28 +4,21 @@
 {% from "parts.sql" import compared %}
 
 insert into clusters
-with recursive rounds(unit, round, id, atoms, counts, size, merged) as (
-    select unit, 0, atom, [atom], counts, size,
+with recursive rounds(unit, round, groups, id, neighbour, atoms, counts, size, merged) as (
+    select unit, 0, count(*) over (partition by unit), atom,
+        if(ordered, coalesce(lead(atom) over (partition by unit order by atom), atom), null), [atom], counts, size,
         null::struct(a integer[], b integer[], statistic double, p_value double, reason varchar)
     from atoms
-    join units using (unit)
-    join signal using (col, fold)
-    where method = 'merge' and split
+    join (from units join signal using (col, fold) where method = 'merge' and split) using (unit)
 
     union all (
-        with standing as materialized (
-            select *, count(*) over (partition by unit) as groups,
-                lead(id) over (partition by unit order by id) as neighbour
-            from rounds
-        ),
-
-        pairs as (
+        with pairs as (
             select unit, a.groups, a.id as a, b.id as b, alpha, tolerance, min_size, max_groups,
                 a.counts as a_counts, a.size as a_size, b.counts as b_counts, b.size as b_size
-            from standing as a
-            join standing as b using (unit)
+            from rounds as a
             join units using (unit)
-            where a.id < b.id and (not ordered or b.id = a.neighbour)
+            join rounds as b using (unit)
+            where a.id < b.id and b.id = coalesce(a.neighbour, b.id)
         ),
 
         judged as (
@@ -40,39 +33,44 @@ with recursive rounds(unit, round, id, atoms, counts, size, merged) as (
             from ({{ compared("pairs") }})
         ),
 
-        -- Ties break on xor, which pairs 2 with 3 and 4 with 5, so that equal levels halve in each round.
-        wanted as materialized (
-            select *, row_number() over (
-                partition by unit order by need, round(p_value, 12) desc, round(statistic, 9), xor(a, b), a
-            ) as preference
-            from judged
-            where need is not null
-            qualify need = min(need) over (partition by unit) and (need < 3 or preference = 1)
-        ),
-
+        -- The least pair is preferred. Ties break on xor, which pairs 2 with 3 and 4 with 5, so that equal levels
+        -- halve in each round.
         favourites as (
-            select unit, min(preference) as preference
-            from (select unit, unnest([a, b]) as id, preference from wanted)
+            select unit, min(pair) as pair
+            from (
+                select unit, unnest([a, b]) as id, {
+                    need: need, unlikeness: -round(p_value, 12), distance: round(statistic, 9), tie: xor(a, b),
+                    a: a, b: b, statistic: statistic, p_value: p_value
+                } as pair
+                from judged
+                where need is not null
+            )
             group by unit, id
         ),
 
-        matched as materialized (
-            select wanted.*
-            from wanted
-            join (select unit, preference from favourites group by all having count(*) = 2) using (unit, preference)
+        matches as materialized (
+            select unit, list_filter(pairs, lambda pair: pair.need = best.need and (pair.need < 3 or pair = best)) as pairs
+            from (
+                select unit, list(pair) as pairs, min(pair) as best
+                from (select unit, pair from favourites group by all having count(*) = 2)
+                group by unit
+            )
+        ),
+
+        partnered as (
+            select rounds.*, len(pairs) as merges, list_filter(pairs, lambda pair: id in (pair.a, pair.b))[1] as pair
+            from rounds
+            join matches using (unit)
         )
 
-        select own.unit, own.round + 1, own.id, list_concat(own.atoms, other.atoms),
-            if(other.id is null, own.counts, plus(own.counts, other.counts)), own.size + coalesce(other.size, 0),
-            if(other.id is null, null, {
-                a: own.atoms, b: other.atoms, statistic: statistic, p_value: p_value,
-                reason: ['alike', 'min_group_share', 'max_groups'][need]
+        select own.unit, own.round + 1, own.groups - merges, own.id, coalesce(other.neighbour, own.neighbour),
+            list_concat(own.atoms, other.atoms), if(other.id is null, own.counts, plus(own.counts, other.counts)),
+            own.size + coalesce(other.size, 0), if(other.id is null, null, {
+                a: own.atoms, b: other.atoms, statistic: pair.statistic, p_value: pair.p_value,
+                reason: ['alike', 'min_group_share', 'max_groups'][pair.need]
             })
-        from standing as own
-        semi join matched as active on active.unit = own.unit
-        anti join matched as absorbed on absorbed.unit = own.unit and absorbed.b = own.id
-        left join matched on matched.unit = own.unit and matched.a = own.id
-        left join standing as other on other.unit = own.unit and other.id = matched.b
+        from (from partnered where id is distinct from pair.b) as own
+        left join rounds as other on other.unit = own.unit and other.id = own.pair.b
     )
 )
 

@@ -2,11 +2,14 @@
 -- of the missing values, the chi-square test between the two, and whether missing joins that group.
 {% from "parts.sql" import compared %}
 
+{% if not missing %}
+create table placements (unit integer, grp integer, statistic double, p_value double, joins boolean)
+{% else %}
 create table placements as
 with pairs as (
     select unit, grp, cells.counts as a_counts, cells.size as a_size, proposals.counts as b_counts,
         proposals.size as b_size, missing, alpha, gated, live, {{ "directions, positive, prior, strength," if monotonic }}
-        count(*) over (partition by unit) as groups, list_contains(proposals.slots, 0) as pinned,
+        list_contains(proposals.slots, 0) as pinned,
         -- Unsmoothed, a single missing row would be drawn to the purest group of its class.
         round(hellinger(smoothed(a_counts, a_size, prior, 5), smoothed(b_counts, b_size, prior, 5)), 12) as distance
     from proposals
@@ -41,13 +44,18 @@ ordered as (
 ),
 
 nearest as (
-    from ordered
-    qualify row_number() over (
-        partition by unit order by pinned desc, missing = 'merge' and not keeps_trend, distance, b_size desc, grp
-    ) = 1
+    select unit, groups, unnest(pair)
+    from (
+        select unit, count(*) as groups, arg_min(
+            struct_pack(grp, a_counts, a_size, b_counts, b_size, missing, alpha, gated, live, pinned, keeps_trend),
+            (not pinned, missing = 'merge' and not keeps_trend, distance, -b_size, grp)
+        ) as pair
+        from ordered
+        group by unit
+    )
 )
 
-select unit, grp, statistic, p_value, pinned, case
+select unit, grp, statistic, p_value, case
     when pinned or missing = 'merge' then true
     when missing = 'separate' then false
     when not live then true
@@ -55,3 +63,4 @@ select unit, grp, statistic, p_value, pinned, case
     else p_value > alpha and keeps_trend
 end as joins
 from ({{ compared("nearest") }})
+{% endif %}

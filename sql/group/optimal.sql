@@ -10,8 +10,9 @@ unsolved as materialized (
         {{ "positive, prior[positive] as positive_share, strength" if monotonic and not on_trial }}
     from units
     {{ "join strengths using (col, fold)" if monotonic and not on_trial }}
-    anti join solutions using (unit)
-    where {{ "trended" if on_trial else "method in ('optimal', 'ranked')" }}
+    join signal using (col, fold)
+    {{ "anti join solutions using (unit)" if not on_trial }}
+    where split and {{ "trended" if on_trial else "method in ('optimal', 'ranked')" }}
 ),
 
 -- Costs are whole millionths of a nat, so that ties are exact and always break the same way.

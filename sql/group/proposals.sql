@@ -3,20 +3,19 @@
 {% from "parts.sql" import sum_counts %}
 
 create table proposals as
-with from_cuts as (
+with joined as (
     select unit, unnest(atoms) as atom, id
     from (
-        select unit, atoms, count(cuts.position) over (
-            partition by unit order by position rows between unbounded preceding and 1 preceding
-        ) as id
+        select unit, atoms, coalesce(len([stop for stop in stops if stop < position]), 0) as id
         from rungs
-        left join (select unit, unnest(stops) as position from solutions) as cuts using (unit, position)
+        left join solutions using (unit)
+{% if "merge" in methods or "leaves" in methods %}
+        union all
+        select unit, atoms, id
+        from clusters
+        semi join (select unit, max(round) as round from clusters group by unit) using (unit, round)
+{% endif %}
     )
-),
-
-from_merges as (
-    select unit, unnest(atoms) as atom, id
-    from (select * from clusters qualify round = max(round) over (partition by unit))
 ),
 
 gathered as (
@@ -27,8 +26,7 @@ gathered as (
     join units using (unit)
     join signal using (col, fold)
     left join anchors using (unit, atom)
-    left join (from from_cuts {{ "union all from from_merges" if "merge" in methods or "leaves" in methods }})
-        using (unit, atom)
+    left join joined using (unit, atom)
     group by 1, 2, 3
 )
 

@@ -8,7 +8,7 @@ with chosen as (
 {% if on_trial %}
     select unit, atom, repeats, counts, size, 1::double as trust
     from atoms
-    semi join (from units join signal using (col, fold) where split and trended) using (unit)
+    semi join (from units where trended) using (unit)
 {% else %}
     select unit, method, prior, rarest, atom, repeats, size, trust,
         if(added is null, counts, times(plus(counts, added), trust)) as counts

@@ -4,7 +4,7 @@
 
 create table signal as
 with framed as (
-    select col, fold, view, repeats, counts, size, sum(size) over upwards - size / 2 as middle,
+    select col, fold, view, repeats, counts, size, {{ "sum(size) over upwards - size / 2 as middle," if ordered }}
         {{ sum_counts("counts", classes, "whole", times="repeats") }} as totals, sum(size * repeats) over whole as n
     from buckets
     window upwards as (partition by col, fold, view order by bucket),
@@ -15,13 +15,18 @@ tables as (
     select col, fold, view, any_value(totals) as totals, any_value(n) as n, sum(repeats)::double as r,
         min(size) as least, exact_sum(repeats / size) as inverses,
         exact_sum(repeats * pearson_term(counts, size, totals, n)) as statistic,
+{% if ordered %}
         exact_sum(size * rank ^ 2) as spread, {{ sum_counts("ranks", classes) }} as rank_sums
     from (select *, on_grid(times(counts, rank)) as ranks from (select *, middle / n - 0.5 as rank from framed))
+{% else %}
+    from framed
+{% endif %}
     group by col, fold, view
     having r > 1
 ),
 
 with_trend as (
+{% if ordered %}
     select *, if(view = 'fine' and r > 2 and ordered, chi_square_tail(
         greatest(n - 1, 0) / spread
             * list_sum(list_transform(rank_sums, lambda s, class: if(totals[class] > 0, s * s / totals[class], 0))),
@@ -29,6 +34,9 @@ with_trend as (
     ), null) as p_trend
     from tables
     join (select col, fold, ordered from units where trial = 1) using (col, fold)
+{% else %}
+    select *, null::double as p_trend from tables
+{% endif %}
     where len(present(totals)) > 1
 ),
 

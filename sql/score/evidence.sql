@@ -8,14 +8,16 @@ with merges as (
     semi join (from fits where fold = 0) using (unit)
     where merged is not null
     group by unit
-),
+)
 
-contests as (
+{% if competing %}
+, contests as (
     select col, fold, list({trial: trial, groups: groups, log_likelihood: log_likelihood, score: score} order by trial) as contest
     from fits
     where fold = 0
     group by all
 )
+{% endif %}
 
 select col, fold, trial, totals, scale, entropy_of(prior, 1) as target_entropy,
     -- The share of the target's entropy that the groups remove: Theil's U.
