@@ -1,8 +1,9 @@
-"""Seconds for every feature and interface, at two sizes ten times apart.
+"""Seconds for every feature and interface: at two sizes ten times apart, or on a folder of tables.
 
-python benchmarks/features.py [ROWS ...]
+python benchmarks/features.py [--tables FOLDER]
 """
 
+import argparse
 import os
 import subprocess
 import sys
@@ -13,7 +14,7 @@ from pathlib import Path
 
 import duckdb
 import pandas as pd
-from workloads import mixed
+from workloads import mixed, public_tables
 
 import entropy_assets as ea
 from entropy_assets.dagster import build_entropy_definitions
@@ -27,10 +28,13 @@ def python(*arguments):
 
 
 def jobs(table, folder):
+    """The target of `table` is `y`."""
+    numeric = table.drop(columns="y").select_dtypes("number")
     fit = partial(ea.fit, table, target="y")
     emap, encoded = ea.fit_encode(table, target="y")
     emap.save(saved := folder / "map.json")
     table.to_parquet(parquet := folder / "t.parquet")
+    table.to_feather(arrow := folder / "t.arrow")
     duckdb.from_df(table).write_csv(str(csv := folder / "t.csv"))
     (untidy := folder / "untidy.csv").write_bytes(b"A title\n" + csv.read_bytes())
     with duckdb.connect(database := folder / "t.duckdb") as connection:
@@ -39,7 +43,7 @@ def jobs(table, folder):
     definitions = build_entropy_definitions("t", source=parquet, spec={"target": "y"}, root=folder / "dagster")
     quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
     command = partial(python, "-m", "entropy_assets")
-    ea.check(ea.fit(table[:100], target="y"))  # loads Great Expectations
+    ea.check(emap)  # loads Great Expectations
     return {
         "profile": partial(ea.profile, table, target="y"),
         "fit": fit,
@@ -48,7 +52,7 @@ def jobs(table, folder):
             for cuts in ("median", "quantile", "chimerge", "mdlp", "tree", "search")
         },
         **{f"fit, merge={merge}": partial(fit, merge=merge) for merge in ("proportion", "none")},
-        "fit, monotonic=auto": partial(fit, columns={name: {"monotonic": "auto"} for name in table if name[0] == "n"}),
+        "fit, monotonic=auto": partial(fit, columns={name: {"monotonic": "auto"} for name in numeric}),
         "fit, interactions=auto": partial(fit, interactions="auto"),
         "fit, select_top=10": partial(fit, select_top=10),
         "fit_encode": partial(ea.fit_encode, table, target="y"),
@@ -59,7 +63,10 @@ def jobs(table, folder):
         "write_report": partial(ea.write_report, emap, folder / "report.html"),
         "save and load": lambda: (emap.save(saved), ea.EntropyMap.load(saved)),
         "EntropyEncoder.fit_transform": partial(EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]),
-        **{f"fit from {path.name}": partial(ea.fit, path, target="y") for path in (parquet, database, csv, untidy)},
+        **{
+            f"fit from {path.name}": partial(ea.fit, path, target="y")
+            for path in (parquet, arrow, database, csv, untidy)
+        },
         "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
             "create table t as from read_csv(?)", [str(csv)]
         ),
@@ -71,15 +78,26 @@ def jobs(table, folder):
     }
 
 
-def main():
+def timed(table):
     seconds = {}
-    for rows in map(int, sys.argv[1:] or (50_000, 500_000)):
-        with tempfile.TemporaryDirectory() as folder:
-            for name, job in jobs(mixed(rows, seed=1), Path(folder)).items():
-                start = time.perf_counter()
-                job()
-                seconds[name, f"{rows:,} rows"] = time.perf_counter() - start
-    print(pd.Series(seconds).unstack(sort=False).to_string(float_format="{:.2f}".format))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, job in jobs(table, Path(folder)).items():
+            start = time.perf_counter()
+            job()
+            seconds[name] = time.perf_counter() - start
+    return seconds
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--tables", type=Path, help="holds <name>.parquet and an index.csv of name,target")
+    folder = parser.parse_args().tables
+    if folder:
+        each = pd.DataFrame({name: timed(table) for name, table in public_tables(folder)})
+        seconds = each.agg(["median", "max", "idxmax"], axis=1).infer_objects()
+    else:
+        seconds = pd.DataFrame({f"{rows:,} rows": timed(mixed(rows, seed=1)) for rows in (50_000, 500_000)})
+    print(seconds.to_string(float_format="{:.2f}".format))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler, TargetEncoder
+from workloads import public_tables
 
 import entropy_assets as ea
 
@@ -94,21 +95,15 @@ METHODS = {
 }
 
 
-def held_out(method, X, y, seed=0):
+def held_out(method, table, seed=0):
     """Mean AUC (one class against the rest, over the classes that a fold holds) and mean log-loss."""
-    scores = []
+    X, y, scores = table.drop(columns="y"), pd.factorize(table["y"], sort=True)[0], []
     for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
         predicted = method(X.iloc[train], y[train], X.iloc[test])
         classes = np.unique(y[train])
         aucs = [roc_auc_score(y[test] == c, predicted[:, at]) for at, c in enumerate(classes) if c in y[test]]
         scores.append((np.mean(aucs), log_loss(y[test], predicted, labels=classes)))
     return np.mean(scores, axis=0)
-
-
-def tables(folder):
-    for name, target in pd.read_csv(folder / "index.csv")[["name", "target"]].itertuples(index=False):
-        table = pd.read_parquet(folder / f"{name}.parquet").dropna(subset=target)
-        yield name, table.drop(columns=target), pd.factorize(table[target], sort=True)[0]
 
 
 def main():
@@ -120,8 +115,8 @@ def main():
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
     scores = {
-        (name, label): np.mean([held_out(method, X, y, seed) for seed in arguments.seeds], axis=0)
-        for name, X, y in tables(arguments.folder)
+        (name, label): np.mean([held_out(method, table, seed) for seed in arguments.seeds], axis=0)
+        for name, table in public_tables(arguments.folder)
         for label, method in METHODS.items()
         if label in arguments.only
     }

@@ -26,3 +26,10 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
         return pd.DataFrame(columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)})
     noisy = score + random.logistic(size=rows)
     return pd.DataFrame(columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)})
+
+
+def public_tables(folder):
+    """Each table that the folder's index.csv lists, by name, with its target renamed to `y`."""
+    for entry in pd.read_csv(folder / "index.csv").itertuples():
+        table = pd.read_parquet(folder / f"{entry.name}.parquet")
+        yield entry.name, table.rename(columns={entry.target: "y"}).dropna(subset="y").reset_index(drop=True)

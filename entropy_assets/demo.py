@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+import scipy
 
 TARGET = "bad"
 KEY = "loan_id"
@@ -47,6 +47,6 @@ def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
             "branch": [f"B{number:03d}" for number in branch],
             "favourite_colour": random.choice(["red", "green", "blue", "yellow"], rows),
             "lucky_number": random.integers(1000, size=rows),
-            TARGET: (random.random(rows) < expit(risk)).astype(int),
+            TARGET: (random.random(rows) < scipy.special.expit(risk)).astype(int),
         }
     )

@@ -42,13 +42,12 @@ create macro pearson_term(counts, size, totals, total) as
 create macro simes(p_values) as
     coalesce(list_min(list_transform(list_sort(p_values), lambda p, rank: p * list_count(p_values) / rank)), 1);
 
--- What a tree lowers, and how it ranks a split that lowers it by `gain` in all. The gain ratio (Quinlan)
+-- What a tree lowers (size × impurity), and how it ranks a split that lowers it by `gain`. The gain ratio (Quinlan)
 -- divides by the entropy of the split's own sizes.
-create macro impurity(criterion, counts, size) as
-    if(criterion = 'gini', gini_of(counts, size), entropy_of(counts, size));
+create macro burden(criterion, counts, size) as
+    size * if(criterion = 'gini', gini_of(counts, size), entropy_of(counts, size));
 create macro split_gain(criterion, counts, a_counts, a_size, b_counts, b_size) as
-    (a_size + b_size) * impurity(criterion, counts, a_size + b_size)
-        - a_size * impurity(criterion, a_counts, a_size) - b_size * impurity(criterion, b_counts, b_size);
+    burden(criterion, counts, a_size + b_size) - burden(criterion, a_counts, a_size) - burden(criterion, b_counts, b_size);
 create macro merit(criterion, gain, a_size, b_size) as
     if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);
 

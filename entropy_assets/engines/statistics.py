@@ -8,7 +8,7 @@ from typing import Any
 import duckdb
 import duckdb.func
 import pyarrow as pa
-from scipy.special import chdtrc
+import scipy
 
 from entropy_assets import settings
 from entropy_assets.engines.duck import Session, open_database
@@ -57,4 +57,4 @@ def _with_statistics(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyCo
 
 
 def _chi_square_tail(statistic: pa.ChunkedArray, freedom: pa.ChunkedArray) -> pa.Array:
-    return pa.array(chdtrc(freedom.to_numpy(), statistic.to_numpy()))
+    return pa.array(scipy.special.chdtrc(freedom.to_numpy(), statistic.to_numpy()))

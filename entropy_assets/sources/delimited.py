@@ -5,7 +5,8 @@ import glob
 import io
 import logging
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
@@ -27,6 +28,7 @@ MOST_LINE_BYTES = 2_000_000
 _FEWEST_ROWS_WITH_TOTALS = 10
 _TOTALS = re.compile(r"\s*(grand |gran )?(total(s|es)?|suma?)( general)?:?\s*", re.IGNORECASE)
 MOST_UNTIDY_BYTES = 1 << 30
+_LINE_END = re.compile(r"\r\n?|\n")
 _HEAD_BYTES = MOST_LINE_BYTES + 2
 
 
@@ -40,12 +42,9 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
         head = start.decode("utf-8-sig", errors="replace")
         delimiter = layout.find_delimiter(head)
         rows = layout.first_rows(head, delimiter)
-        if len(rows) > 1 and len(rows[0]) > 1 and layout.find_header(rows) == 0 and "\0" not in head:
-            try:
-                return _read_clean(path, delimiter, rows[0], path), delimiter
-            except (duckdb.InvalidInputException, duckdb.ConversionException, _Untidy):
-                log.debug("%s is not clean UTF-8 text; rewriting it", path)
-        return _read_untidy(path)
+        plain = layout.find_header(rows) == 0 and "\0" not in head
+        table = _if_clean(path, delimiter, rows, path) if plain else None
+        return _read_untidy(path) if table is None else (table, delimiter)
     except OSError as error:
         raise DataError(f"Cannot read {path}: {error.strerror or error}. Check the file.") from error
 
@@ -88,12 +87,27 @@ def _read_untidy(path: Path) -> tuple[pa.Table, str]:
         ).best()
     if decoded is None:
         raise DataError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV or Parquet.")
-    text = str(decoded)
+    text = str(decoded).rstrip("\r\n\x1a")
     delimiter = layout.find_delimiter(text[:_HEAD_BYTES])
-    titles = layout.find_header(layout.first_rows(text[:_HEAD_BYTES], delimiter))
-    if titles:
+    rows = layout.first_rows(text[:_HEAD_BYTES], delimiter)
+    if titles := layout.find_header(rows):
         log.info("%s: skipped %d rows above the header.", path, titles)
-    return read_rows(islice(_numbered_rows(text.rstrip("\r\n\x1a"), delimiter, path), titles, None), path), delimiter
+    # Often only the encoding or a title stood in DuckDB's way.
+    title_lines = titles + sum(len(_LINE_END.findall(cell)) for row in rows[:titles] for cell in row)
+    with scratch_folder() as folder:
+        body = _LINE_END.split(text, title_lines)[-1] if titles else text
+        (recoded := folder / "recoded.csv").write_bytes(body.encode())
+        table = _if_clean(recoded, delimiter, rows[titles:], path)
+    if table is None:
+        table = read_rows(islice(_numbered_rows(text, delimiter, path), titles, None), path)
+    return table, delimiter
+
+
+def _if_clean(path: Path, delimiter: str, first_rows: Sequence[layout.Row], origin: Path) -> pa.Table | None:
+    if len(first_rows) > 1 and len(first_rows[0]) > 1:
+        with suppress(duckdb.InvalidInputException, duckdb.ConversionException, _Untidy):
+            return _read_clean(path, delimiter, first_rows[0], origin)
+    return None
 
 
 def _numbered_rows(text: str, delimiter: str, path: Path) -> Iterator[tuple[int, layout.Row]]:

@@ -54,7 +54,12 @@ def quantile_gaps(gaps: Gaps, groups: int, least_rows: float) -> dict[int, bool]
 
 def plain(value: np.generic) -> Number:
     """As a Python number; a float32 as the decimal that it prints as."""
-    return whole_if_possible(float(str(value)) if isinstance(value, np.float32) else value.item())
+    return plain_list(np.array([value]))[0]
+
+
+def plain_list(values: np.ndarray) -> list[Number]:
+    exact = values.astype(str).astype(float) if values.dtype == np.float32 else values
+    return list(map(whole_if_possible, exact.tolist()))
 
 
 def cut_between(low: Any, high: Any, value_type: ValueType, *, rounded: bool) -> Number:

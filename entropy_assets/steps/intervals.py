@@ -78,7 +78,7 @@ def lay_out_intervals(name: str, value_type: ValueType, gaps: Gaps | None, optio
         pins = {n: pins_to(np.searchsorted(starts[n], [*indices, len(gaps.ranks)])) for n in starts}
         trials += [Trial("median" if n == 2 else f"quantile {n}", "fixed", pins[n]) for n in counts]
         trials += [Trial("chimerge", "merge", pins[_CHIMERGE_START]), Trial("mdlp", "mdlp")]
-    slots = replace(slots, edges=tuple(map(candidates.plain, gaps.low[indices])))
+    slots = replace(slots, edges=tuple(candidates.plain_list(gaps.low[indices])))
     return Layout(slots, "continuous", options, tuple(trials), True, gaps=(gaps.low[indices], gaps.high[indices]))
 
 

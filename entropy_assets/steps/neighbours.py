@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
-from scipy.special import digamma
+import scipy
 
 _JITTER = 1e-10
 
@@ -92,24 +92,22 @@ def _ross(x: np.ndarray, codes: np.ndarray, neighbours: int) -> float:
     used = np.minimum(neighbours, sizes - 1)
     for members, k in zip(np.split(by_class, np.cumsum(sizes)[:-1]), used, strict=True):
         radii[members] = _distance_to_neighbour(ordered[members], k)
-    within_classes = sizes @ (digamma(used) - digamma(sizes)) / len(x)
-    return max(float(digamma(len(x)) + within_classes - _mean_digamma(_closer_than(ordered, radii))), 0.0)
+    within_classes = sizes @ (_digamma(used) - _digamma(sizes)) / len(x)
+    return max(float(_digamma(len(x)) + within_classes - _mean_digamma(_closer_than(ordered, radii))), 0.0)
 
 
 def _kraskov(x: np.ndarray, y: np.ndarray, neighbours: int) -> float:
-    from scipy.spatial import cKDTree
-
     if len(x) <= neighbours:
         return 0.0
     by_x = np.argsort(x)
     points = np.column_stack([x[by_x], y[by_x]])
-    tree = cKDTree(points, balanced_tree=False)
+    tree = scipy.spatial.cKDTree(points, compact_nodes=False, balanced_tree=False)
     radii = np.empty(len(x))
     # Asking in the tree's own order keeps the search in cache.
     radii[tree.indices] = tree.query(points.take(tree.indices, axis=0), k=[neighbours + 1], p=np.inf)[0][:, 0]
     by_y = np.argsort(y[by_x])
     in_x, in_y = _closer_than(x[by_x], radii), _closer_than(points[by_y, 1], radii[by_y])
-    return max(float(digamma(len(x)) + digamma(neighbours) - _mean_digamma(in_x) - _mean_digamma(in_y)), 0.0)
+    return max(float(_digamma(len(x)) + _digamma(neighbours) - _mean_digamma(in_x) - _mean_digamma(in_y)), 0.0)
 
 
 def _distance_to_neighbour(ordered: np.ndarray, k: int) -> np.ndarray:
@@ -133,6 +131,10 @@ def _closer_than(ordered: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return np.maximum(high - low, 1)
 
 
+def _digamma(x: np.ndarray | int) -> np.ndarray:
+    return scipy.special.digamma(x)  # SciPy loads a submodule on first use
+
+
 def _mean_digamma(counts: np.ndarray) -> float:
     frequencies = np.bincount(counts)[1:]
-    return float(frequencies @ digamma(np.arange(1, len(frequencies) + 1))) / len(counts)
+    return float(frequencies @ _digamma(np.arange(1, len(frequencies) + 1))) / len(counts)

@@ -25,19 +25,18 @@ with chosen as (
 ),
 
 stepped as (
+    select unit, atom, repeats, counts, size, trust, atom as step from chosen
 {% if "ranked" in methods and not on_trial %}
+    where method <> 'ranked'
+    union all
     -- Levels sort by the class that they favour, then by how much. With two classes that is the event rate.
-    select *, if(
-        method = 'ranked', ceil(64 * sum(size * repeats) over by_mix / sum(size * repeats) over whole), atom
-    ) as step
+    select unit, atom, repeats, counts, size, trust,
+        ceil(64 * sum(size * repeats) over by_mix / sum(size * repeats) over (partition by unit))
     from (
         select *, list_position(excess, list_max(excess)) as favoured, round(list_max(excess), 7) as lean
-        from (select *, minus(times(counts, 1 / size), prior) as excess from chosen)
+        from (select *, minus(times(counts, 1 / size), prior) as excess from chosen where method = 'ranked')
     )
-    window by_mix as (partition by unit order by favoured = rarest, favoured, if(favoured = rarest, lean, -lean)),
-        whole as (partition by unit)
-{% else %}
-    select *, atom as step from chosen
+    window by_mix as (partition by unit order by favoured = rarest, favoured, if(favoured = rarest, lean, -lean))
 {% endif %}
 ),
 

@@ -12,7 +12,8 @@ with recursive trees(unit, leaves, start, stop, fresh, position, gain, pays, jus
     union all (
         with new_leaves as materialized (
             select trees.unit, start, stop, method, criterion, min_size, first.below as low, last.below as high,
-                first.size_below as low_size, last.size_below as high_size
+                first.size_below as low_size, last.size_below as high_size,
+                burden(criterion, minus(last.below, first.below), last.size_below - first.size_below) as unsplit
             from trees
             join units using (unit)
             join rungs as first on first.unit = trees.unit and first.position = start
@@ -20,17 +21,28 @@ with recursive trees(unit, leaves, start, stop, fresh, position, gain, pays, jus
             where fresh and leaves < max_groups
         ),
 
-        splits as not materialized (
-            select *, round(split_gain(criterion, counts, a_counts, a_size, b_counts, b_size), 7) as gain
+        splits as (
+            select unit, start, position, criterion, a_size, b_size,
+                round(unsplit - burden(criterion, a_counts, a_size) - burden(criterion, b_counts, b_size), 7) as gain
             from (
-                select unit, start, position, method, criterion, minus(high, low) as counts,
-                    minus(below, low) as a_counts, size_below - low_size as a_size,
-                    minus(high, below) as b_counts, high_size - size_below as b_size
-                from new_leaves
-                join rungs using (unit)
+                select unit, start, position, criterion, unsplit, minus(below, low) as a_counts,
+                    size_below - low_size as a_size, minus(high, below) as b_counts, high_size - size_below as b_size
+                from rungs
+                join new_leaves using (unit)
                 where position > start and position < stop
                     and least(size_below - low_size, high_size - size_below) >= min_size
             )
+        ),
+
+        winners as (
+            select unit, start, unnest(best)
+            from (
+                select unit, start,
+                    max({merit: merit(criterion, gain, a_size, b_size), earliness: -position, gain: gain}) as best
+                from splits
+                group by all
+            )
+            where best.gain > 0
         ),
 
         best_in_leaf as (
@@ -38,13 +50,13 @@ with recursive trees(unit, leaves, start, stop, fresh, position, gain, pays, jus
                 + ln(3 ^ len(present(counts)) - 2) - len(present(counts)) * entropy_of(counts, a_size + b_size)
                 + len(present(a_counts)) * entropy_of(a_counts, a_size)
                 + len(present(b_counts)) * entropy_of(b_counts, b_size) as pays
-            from splits
-            semi join (
-                select unit, start, arg_max(position, (merit(criterion, gain, a_size, b_size), -position)) as position
-                from splits
-                where gain > 0
-                group by all
-            ) using (unit, start, position)
+            from (
+                select unit, start, position, gain, method, minus(high, low) as counts, minus(below, low) as a_counts,
+                    size_below - low_size as a_size, minus(high, below) as b_counts, high_size - size_below as b_size
+                from (select *, -earliness as position from winners)
+                join new_leaves using (unit, start)
+                join rungs using (unit, position)
+            )
         ),
 
         known as materialized (
