@@ -27,18 +27,26 @@ def resident_megabytes(field):
     return next(int(line.split()[1]) for line in lines if line.startswith(field)) / 1e3
 
 
-def measured(shape):
-    """Seconds, and the peak memory beyond the table's own."""
-    ea.fit_encode(mixed(1000), target="y")
-    table = mixed(*shape, seed=2)
+def time_and_memory(work):
+    """Seconds, and the peak megabytes beyond what the process held before."""
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak
     before, start = resident_megabytes("VmRSS"), time.perf_counter()
-    ea.fit_encode(table, target="y")
+    work()
     return time.perf_counter() - start, resident_megabytes("VmHWM") - before
 
 
+def fresh_processes():
+    return ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1)
+
+
+def measured(shape):
+    ea.fit_encode(mixed(1000), target="y")
+    table = mixed(*shape, seed=2)
+    return time_and_memory(lambda: ea.fit_encode(table, target="y"))
+
+
 def main():
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+    with fresh_processes() as pool:
         for name, (seconds, peak) in zip(SHAPES, pool.map(measured, SHAPES.values()), strict=True):
             print(f"{name:<24}{seconds:6.2f} s {peak:6.0f} MB", flush=True)
 

@@ -1,22 +1,37 @@
 """Fit plus encode on Spark in local mode, beside Spark ML, with the bytes shuffled and the driver's memory.
 
 python benchmarks/on_spark.py [MILLIONS_OF_ROWS ...]
+
+Each side gets a new JVM, at Spark's default code generation and then with methods kept short enough to compile.
 """
 
 import json
 import os
 import sys
 import tempfile
-import time
 import warnings
+from itertools import product
 from pathlib import Path
 
+from growth import fresh_processes, time_and_memory
 from pyspark.ml import Pipeline
 from pyspark.ml.feature import QuantileDiscretizer, StringIndexer, TargetEncoder
 from pyspark.sql import SparkSession
 from scale import write_table
 
 import entropy_assets as ea
+
+SETTINGS = {
+    "master": "local[2]",
+    "driver.memory": "6g",
+    "sql.shuffle.partitions": "4",
+    "ui.enabled": "false",
+    "ui.showConsoleProgress": "false",
+    "eventLog.enabled": "true",
+    "eventLog.compress": "false",
+    "eventLog.rolling.enabled": "false",
+}
+TUNINGS = {"defaults": {}, "tuned": {"sql.codegen.hugeMethodLimit": "8000"}}
 
 
 def ours(frame):
@@ -35,48 +50,38 @@ def spark_ml(frame):
     return Pipeline(stages=stages).fit(frame).transform(frame).select("y", *encoded)
 
 
-def task_totals(events):
-    """Bytes shuffled, and bytes returned to the driver, so far."""
-    time.sleep(1)  # the log is written in the background
+def task_megabytes(events):
+    """Shuffled, and returned to the driver."""
     lines = (line for log in events.iterdir() for line in log.open() if '"SparkListenerTaskEnd"' in line[:40])
-    tasks = [json.loads(line).get("Task Metrics") for line in lines]
-    return [
-        sum(t["Shuffle Write Metrics"]["Shuffle Bytes Written"] for t in tasks if t),
-        sum(t["Result Size"] for t in tasks if t),
-    ]
+    tasks = [task for line in lines if (task := json.loads(line).get("Task Metrics"))]
+    shuffled = sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in tasks)
+    return shuffled / 1e6, sum(task["Result Size"] for task in tasks) / 1e6
+
+
+def measured(method, path, tuning):
+    warnings.simplefilter("ignore")
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    with tempfile.TemporaryDirectory() as events:
+        settings = SETTINGS | tuning | {"eventLog.dir": events}
+        spark = SparkSession.builder.config(map={f"spark.{k}": v for k, v in settings.items()}).getOrCreate()
+        spark.sparkContext.setLogLevel("ERROR")
+        frame = spark.read.parquet(str(path))
+        seconds, peak = time_and_memory(lambda: method(frame).write.format("noop").mode("overwrite").save())
+        spark.stop()
+        return seconds, *task_megabytes(Path(events)), peak
 
 
 def main():
-    warnings.simplefilter("ignore")
-    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-    with tempfile.TemporaryDirectory() as scratch:
-        (events := Path(scratch) / "events").mkdir()
-        settings = {
-            "master": "local[2]",
-            "driver.memory": "6g",
-            "ui.enabled": "false",
-            "ui.showConsoleProgress": "false",
-        }
-        settings |= {"sql.shuffle.partitions": "4", "eventLog.enabled": "true", "eventLog.dir": str(events)}
-        settings |= {"eventLog.compress": "false", "eventLog.rolling.enabled": "false"}
-        spark = SparkSession.builder.config(map={f"spark.{k}": v for k, v in settings.items()}).getOrCreate()
-        spark.sparkContext.setLogLevel("ERROR")
+    with tempfile.TemporaryDirectory() as scratch, fresh_processes() as pool:
         for millions in map(int, sys.argv[1:] or (1, 5)):
-            write_table(path := Path(scratch) / f"{millions}.parquet", millions)
-            frame = spark.read.parquet(str(path))
-            for method in (ours, spark_ml):
-                before, start = task_totals(events), time.perf_counter()
-                method(frame).write.format("noop").mode("overwrite").save()
-                seconds = time.perf_counter() - start
-                shuffled, returned = (
-                    (after - was) / 1e6 for after, was in zip(task_totals(events), before, strict=True)
-                )
+            pool.submit(write_table, path := Path(scratch) / f"{millions}.parquet", millions).result()
+            for (name, tuning), method in product(TUNINGS.items(), (ours, spark_ml)):
+                seconds, shuffled, returned, peak = pool.submit(measured, method, path, tuning).result()
                 print(
-                    f"{millions}M rows {method.__name__:<9}{seconds:7.1f} s,",
-                    f"{shuffled:.0f} MB shuffled, {returned:.0f} MB to the driver",
+                    f"{millions}M rows {name:<9}{method.__name__:<9}{seconds:7.1f} s, {shuffled:.0f} MB shuffled,",
+                    f"{returned:.0f} MB to the driver, whose Python grew by {peak:.0f} MB",
                     flush=True,
                 )
-        spark.stop()
 
 
 if __name__ == "__main__":

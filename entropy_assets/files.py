@@ -97,10 +97,6 @@ def commit(draft: Path, location: Location) -> None:
 
 def _swap(draft: Path, final: Path) -> None:
     """For the folders that Spark writes, which no single rename can replace."""
-    if is_remote(final):
-        raise DataError(
-            f"Spark cannot replace {final} in one step. Write to a shared folder, or save the DataFrame yourself."
-        )
     if final.is_dir() and not (final / "_SUCCESS").exists():
         raise DataError(f"{final} is a folder that Spark did not write. Choose another name.")
     old = final.with_name(f".{uuid4().hex[:12]}.{final.name}")

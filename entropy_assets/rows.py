@@ -5,11 +5,10 @@ from typing import Any, Literal, Protocol
 
 from entropy_assets.checks import CheckReport, check_table
 from entropy_assets.errors import OptionError
-from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.opening import find_files, open_table
+from entropy_assets.sources.opening import open_table
 from entropy_assets.sources.table import Header, Table
 from entropy_assets.steps.count import RowCounter
 from entropy_assets.steps.drift import local_batch
@@ -44,7 +43,7 @@ class LocalRows:
         self._columns = Columns(table, reading, emap.written if emap else None)
 
     def training(self, spec: Spec) -> LocalTraining:
-        return LocalTraining(self.table, spec)
+        return LocalTraining(self._columns, spec)
 
     def encoder(self, emap: EntropyMap) -> Encoder:
         return Encoder(emap, emap.plan, self._columns, None)
@@ -62,14 +61,11 @@ def open_rows(data: Any, reading: Reading, engine: str = "local", emap: EntropyM
         raise OptionError(f"engine cannot be {engine!r}. Choose local or spark.")
     if engine == "local" and not is_spark_frame(data):
         return LocalRows(open_table(data, reading), reading, emap)
+    from entropy_assets.spark.reading import read_with_spark
     from entropy_assets.spark.rows import SparkRows
-    from entropy_assets.spark.session import read_with_spark
     from entropy_assets.spark.table import SparkTable
 
-    if is_spark_frame(data):
-        return SparkRows(SparkTable(data, reading))
-    place = (str(data), find_files(data)[0]) if is_location(data) else ()
-    return SparkRows(SparkTable(read_with_spark(data, reading, emap), reading, *place))
+    return SparkRows(SparkTable(data, reading) if is_spark_frame(data) else read_with_spark(data, reading, emap))
 
 
 def is_spark_frame(data: Any) -> bool:

@@ -32,11 +32,12 @@ def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbenc
     return getattr(context.resources, pipeline.resource("workbench"))
 
 
-def step_arguments(pipeline: Pipeline, name: str, kinds: set[str]) -> dict[str, Any]:
+def step_arguments(pipeline: Pipeline, name: str, kinds: set[str], *, automated: bool = True) -> dict[str, Any]:
     return {
         "key": pipeline.key(name),
         "group_name": pipeline.name,
         "kinds": kinds,
+        "automation_condition": on_new_data() if automated else None,
         "io_manager_key": pipeline.resource("steps"),
         "required_resource_keys": {pipeline.resource("workbench")},
     }
@@ -47,11 +48,10 @@ def _source(pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[d
     origin = source.to_user_string() if isinstance(source, dg.AssetKey) else str(source)
 
     @dg.asset(
-        **step_arguments(pipeline, "source", {"table"}),
+        **step_arguments(pipeline, "source", {"table"}, automated=is_asset or bool(deps)),
         description="The raw table, pinned for the run. Its config overrides any option of the spec.",
         ins={"upstream": dg.AssetIn(source)} if isinstance(source, dg.AssetKey) else {},
         deps=deps,
-        automation_condition=on_new_data() if is_asset or deps else None,
         config_schema={
             name: dg.Field(dg.Any, is_required=False, description=field.description)
             for name, field in Spec.model_fields.items()
@@ -87,7 +87,6 @@ def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
         **step_arguments(pipeline, "profile", {"pyspark" if pipeline.engine == "spark" else "python"}),
         description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
         ins=pipeline.inputs("source"),
-        automation_condition=on_new_data(),
     )
     def profile_asset(context: dg.AssetExecutionContext, source: Snapshot) -> dg.Output:
         with readable_failures():
@@ -102,7 +101,6 @@ def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
         **step_arguments(pipeline, "groups", {"duckdb", "sql"}),
         description="Levels merged, cut points chosen and missing values placed, on all rows and in each fold.",
         ins=pipeline.inputs("profile"),
-        automation_condition=on_new_data(),
     )
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile

@@ -7,7 +7,6 @@ import pandas as pd
 
 from entropy_assets.checks import check_map
 from entropy_assets.dagster import metadata
-from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.files import write_text
@@ -21,7 +20,6 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         **step_arguments(pipeline, "ranking", {"duckdb", "sql"}),
         description="The columns by information gain, in and out of fold, with likely leaks marked.",
         ins=pipeline.inputs("groups"),
-        automation_condition=on_new_data(),
     )
     def ranking_asset(groups: Grouped) -> dg.MaterializeResult[pd.DataFrame]:
         _, fitted = groups
@@ -35,7 +33,6 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         description="One offline HTML page with every group, decision and check, for the model validator.",
         ins=pipeline.inputs("ranking"),
         deps=[pipeline.key("encoded")],
-        automation_condition=on_new_data(),
     )
     def report_asset(context: dg.AssetExecutionContext, ranking: pd.DataFrame) -> dg.MaterializeResult[str]:
         with readable_failures():

@@ -16,10 +16,10 @@ from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Spec
 from entropy_assets.rows import Engine, is_spark_frame, open_rows
 from entropy_assets.sources.opening import find_files, format_of, open_table
-from entropy_assets.sources.table import name_key
+from entropy_assets.sources.table import Table, name_key
 from entropy_assets.sources.writing import write_batches
 from entropy_assets.steps.fit import Training
-from entropy_assets.steps.local import LocalTraining
+from entropy_assets.steps.roles import assign_roles
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Workbench:
         if is_spark_frame(data):
             data = self._stage_on_spark(data, spec)
         elif not is_location(data) or format_of(as_path(data)) == "DuckDB":
-            data = self._stage(LocalTraining(open_table(data, spec), spec))
+            data = self._stage(open_table(data, spec), spec)
         return Snapshot(data, origin, _stamp(data), spec)
 
     def training(self, snapshot: Snapshot) -> Training:
@@ -61,13 +61,13 @@ class Workbench:
             self._opened[snapshot.stamp] = rows.training(snapshot.spec)
         return self._opened[snapshot.stamp]
 
-    def _stage(self, training: LocalTraining) -> Path:
-        table, spec = training.columns.table, training.spec
-        used = {*training.features, *(spec.features or ()), *spec.keys, *spec.columns, spec.target, spec.weight}
+    def _stage(self, table: Table, spec: Spec) -> Path:
+        spec, features = assign_roles(table, spec)
+        used = {*features, *(spec.features or ()), *spec.keys, *spec.columns, spec.target, spec.weight}
         # An excluded column is often excluded because it is private, so only its name is staged.
         blank = [name for name in spec.exclude if name_key(name) not in map(name_key, filter(None, used))]
         batches = (
-            pa.table(batch | {name: pa.nulls(len(batch[training.features[0]])) for name in blank})
+            pa.table(batch | {name: pa.nulls(len(batch[features[0]])) for name in blank})
             for batch in table.batches([name for name in table.names if name in used])
         )
         with replacing(path := self._next_path()) as draft:

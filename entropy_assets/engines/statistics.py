@@ -15,7 +15,7 @@ from entropy_assets.engines.duck import Session, open_database
 
 # Opening a database is a fifth of a small fit, so one is kept, emptied, for the next. It has no thread and no
 # file of its own, and so is safe to fork and to leave open.
-_KEPT = {"autoinstall_known_extensions": False, "threads": 1, "async_threads": 0, "temp_directory": ""}
+_KEPT: dict[str, Any] = {"autoinstall_known_extensions": False, "threads": 1, "async_threads": 0, "temp_directory": ""}
 _spare: deque[duckdb.DuckDBPyConnection] = deque(maxlen=1)
 
 
@@ -38,7 +38,7 @@ def _kept_database() -> Iterator[duckdb.DuckDBPyConnection]:
     try:
         connection = _spare.pop()
     except IndexError:
-        connection = _with_statistics(duckdb.connect(config=dict(_KEPT)))
+        connection = _with_statistics(duckdb.connect(config=_KEPT))
     with ExitStack() as on_failure:
         on_failure.enter_context(connection)
         yield connection

@@ -9,11 +9,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, listing
+from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
 from entropy_assets.sources import dates, numbers
 from entropy_assets.sources.levels import TEXT, is_marker
 from entropy_assets.sources.table import Table
+from entropy_assets.sources.values import Values
 
 Parsed = Literal["number", "datetime"]
 
@@ -39,9 +41,9 @@ class Parser:
     """What one column leaves open, such as the meaning of 1.234, the table's other columns or the fit may settle."""
 
     def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
-        self._at_fit = at_fit or Written()
+        self._at_fit, self._scoring = at_fit or Written(), at_fit is not None
         self._conventions: dict[str, str] = {}
-        self.percentages: set[str] = set()
+        self._percentages: set[str] = set()
         self.markers = MARKERS if reading.missing_values is None else reading.missing_values
         self._table = table
         self._reading = reading
@@ -90,8 +92,21 @@ class Parser:
     def written(self, names: Iterable[str]) -> Written:
         conventions = {name: self._conventions[name] for name in names if name in self._conventions}
         return Written(
-            delimiter=self._table.delimiter, conventions=conventions, percentages=tuple(sorted(self.percentages))
+            delimiter=self._table.delimiter, conventions=conventions, percentages=tuple(sorted(self._percentages))
         )
+
+    def refuse_other_scale(self, slots: Slots, values: Values) -> None:
+        """The text 12% reads as 12, but a spreadsheet stores that cell as 0.12."""
+        then, now = slots.column in self._at_fit.percentages, slots.column in self._percentages
+        if not self._scoring or then == now or not slots.edges:
+            return
+        found = np.abs(values.as_floats())
+        largest_then, largest_now = max(map(abs, slots.edges)), found.max(initial=0, where=~np.isnan(found))
+        if (largest_then > 1 >= largest_now > 0) if then else (largest_now > 1 >= largest_then):
+            fitted, arrived = ("percentages", "fractions") if then else ("fractions", "percentages")
+            raise DataError(
+                f"Column {slots.column!r} was fitted on {fitted} and now holds {arrived}. Write it as at fit."
+            )
 
     def markers_in(self, text: pa.Array) -> list[str]:
         """The texts among numbers or dates that were taken as missing."""
@@ -121,7 +136,7 @@ class Parser:
             mark = self._settle(name, values, kind, numbers.fits(bare), lambda: numbers.depends_on_mark(bare))
             parsed = numbers.parse(bare, mark)
             if bare is not values and (signed := pc.match_substring(values, "%")).true_count:
-                self.percentages.add(name)
+                self._percentages.add(name)
                 if len(unsigned := values.filter(pc.and_not(pc.not_equal(parsed, 0), signed))):
                     raise _two_ways(name, kind, values.filter(signed)[0].as_py(), unsigned[0].as_py())
             return parsed

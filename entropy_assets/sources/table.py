@@ -29,6 +29,7 @@ class Header(ABC):
     """A table's column names and row count. `origin` names the table in messages."""
 
     paths: tuple[Path, ...] = ()
+    is_spread = False  # over a cluster, which writes folders of files
     delimiter: str | None = None  # set where every cell was read as text
 
     def __init__(self, names: Sequence[object], rows: int, origin: str = "the table") -> None:

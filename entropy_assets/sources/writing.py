@@ -21,6 +21,11 @@ def output_path(out: Location, source: Header) -> Path:
     path = as_path(out)
     if not path.name.lower().endswith((".parquet", ".csv", ".csv.gz")):
         raise DataError(f"Cannot tell what to write to {path}. End the name in .parquet, .csv or .csv.gz.")
+    if source.is_spread and (is_remote(path) or path.suffix.lower() != ".parquet"):
+        raise DataError(
+            f"Spark cannot write {path}. Name a .parquet on a folder that its workers share, "
+            "or save the encoded DataFrame yourself."
+        )
     refuse_overwriting(path, source.paths)
     return path
 

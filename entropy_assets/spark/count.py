@@ -43,7 +43,8 @@ class SparkCounter:
 
     def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
         positions: dict[View, str] = {}
-        cells, texts, known = [], [], []
+        strata = prod(self._shape)
+        codes, texts, known = [], [], []
         for number, grid in enumerate(grids):
             slots = grid[0].slots
             if len(grid) == 1 and grid[0].remap is None and not is_numeric(slots):
@@ -53,17 +54,17 @@ class SparkCounter:
             else:
                 strides = strides_of([view.size for view in grid])
                 names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
-                cells.append((number, " + ".join(map("{} * {}".format, strides, names))))
+                cell = " + ".join(map("{}L * {}".format, strides, names))
+                codes.append(f"{number << 40}L + ({cell}) * {strata} + stratum")
         frame = self._with_positions(positions)
-        shape = {"strata": prod(self._shape), "weighted": self._weighted, "cleaned": SPARK.cleaned_text("level")}
+        shape = {"strata": strata, "weighted": self._weighted, "cleaned": SPARK.cleaned_text("level")}
         listed = {"known": pa.Table.from_pylist(known, _KNOWN)} if texts else {}
-        found = collected(self._table.sql("spark/count", frame, cells=cells, texts=texts, **shape, **listed)).sort_by(
-            "grid"
-        )
+        counted = self._table.sql("spark/count", frame, codes=codes, texts=texts, **shape, **listed)
+        found = collected(counted).sort_by("grid")
         grid_of, cell, rows, mass = (column.to_numpy() for column in found.columns)
         for number, grid in enumerate(grids):
             own = slice(*np.searchsorted(grid_of, [number, number + 1]))
-            totals = np.zeros((2, prod(view.size for view in grid) * prod(self._shape)), np.int64)
+            totals = np.zeros((2, prod(view.size for view in grid) * strata), np.int64)
             totals[:, cell[own]] = rows[own], mass[own]
             yield Tally(*totals.reshape(2, -1, *self._shape))
 

@@ -82,9 +82,10 @@ def _of_family(
     if wanted:
         listed = pa.Table.from_pylist(
             wanted,
-            pa.schema({"col": pa.int32(), "cell": pa.int32(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}),
+            pa.schema({"col": pa.int32(), "cell": pa.int64(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}),
         )
-        refined = collected(table.sql("spark/ranks", frame, wanted=listed, **shape))
+        any_room = any(cell["room"] >= 0 for cell in wanted)
+        refined = collected(table.sql("spark/ranks", frame, wanted=listed, any_room=any_room, **shape))
         inside = dict(_by_column(_with_neighbour_flags(refined).sort_by([("col", "ascending"), ("x", "ascending")])))
     return {names[col]: _order(own, sought[col], inside.get(col)) for col, own in cells.items()}
 
@@ -135,6 +136,7 @@ def _scales(frame: Any, columns: list[str]) -> dict[str, Any]:
         "centres": [f"{c!r}D" for c in centre.tolist()],
         "factors": [f"{f!r}D" for f in factors.tolist()],
         "cells": cells,
+        "span": 1 << 26,  # over twice the cells that the largest double reaches
     }
 
 

@@ -16,6 +16,7 @@ from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import ColumnSpec, Spec
+from entropy_assets.model.written import Written
 from entropy_assets.sources.levels import TEXT
 from entropy_assets.sources.table import STAMP, STAMP_BESIDE_FILES, name_key
 from entropy_assets.spark.count import SparkCounter
@@ -106,6 +107,9 @@ class SparkTraining(Training):
     def encoder(self, emap: EntropyMap, plan: list[Lookup]) -> "SparkEncoder":
         return SparkEncoder(self.table, emap, plan, self._fold() if self.spec.folds else None)
 
+    def written(self) -> Written:
+        return self.table.written
+
     def require_folds(self) -> None:
         if self.spec.folds:
             self._fold()
@@ -172,8 +176,6 @@ class SparkEncoder:
 
     def write(self, path: Path) -> None:
         """A folder of Parquet files, which every worker must be able to reach."""
-        if path.suffix != ".parquet":
-            raise OptionError("The Spark engine writes Parquet only. End the name in .parquet.")
         self.report.rows = self._table.count().rows
         self.result().write.parquet(spark_path(path))
         (path / STAMP_BESIDE_FILES).write_text(json.dumps(self.report.in_advance()), encoding="utf-8")

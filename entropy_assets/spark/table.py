@@ -14,6 +14,7 @@ from entropy_assets.engines.duck import template
 from entropy_assets.errors import DataError
 from entropy_assets.model.slots import Slots, ValueType
 from entropy_assets.model.spec import Reading
+from entropy_assets.model.written import Written
 from entropy_assets.sources.parsing import MARKERS
 from entropy_assets.sources.table import STAMP, Header
 from entropy_assets.spark.session import from_arrow
@@ -30,7 +31,10 @@ _TYPES: dict[str, ValueType] = {
 
 
 class SparkTable(Header):
-    """It is not counted until `rows` is set, so that encoding stays lazy."""
+    """It is not counted until `count` is called, so that encoding stays lazy."""
+
+    is_spread = True
+    written = Written()  # set where this machine parsed the rows from text
 
     def __init__(self, frame: Any, reading: Reading, origin: str = "the table", paths: Sequence[Any] = ()) -> None:
         super().__init__(frame.columns, -1, origin)
@@ -109,7 +113,7 @@ class SparkTable(Header):
         session = self.frame.sparkSession
         frames = {name: from_arrow(session, value) for name, value in context.items() if isinstance(value, pa.Table)}
         with self.views(table=self.frame if frame is None else frame, **frames) as names:
-            return session.sql(template(statement).render(context | names))
+            return session.sql(template(statement).render(context | names, apart=SPARK.apart))
 
     @contextmanager
     def views(self, **frames: Any) -> Iterator[dict[str, str]]:

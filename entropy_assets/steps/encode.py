@@ -18,7 +18,7 @@ from entropy_assets.errors import DataError, listing
 from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
-from entropy_assets.model.slots import MISSING, UNSEEN, Slots
+from entropy_assets.model.slots import MISSING, UNSEEN
 from entropy_assets.sources import frames, levels
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import STAMP, STAMP_IN_FILE, Batch
@@ -70,7 +70,7 @@ class Encoder:
         table.require([*emap.spec.keys, *emap.sources])
         self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
         self.report = EncodeReport(emap.version, table.rows, out_of_fold=folds is not None)
-        self._sources, self._percent_at_fit = emap.sources, emap.written.percentages
+        self._sources = emap.sources
         self._plan, self._columns, self._folds = plan, columns, folds
 
     def result(self, data: Any) -> Any:
@@ -104,7 +104,7 @@ class Encoder:
             for slots in lookup.axes:
                 part = batch[slots.column] if batch else self._columns.raw(slots.column)
                 values = self._columns.read_part(slots.column, slots.type, slots.special, part, start)
-                self._refuse_other_scale(slots, values)
+                self._columns.parser.refuse_other_scale(slots, values)
                 located.append(locate(values, slots, self._columns.parser.markers))
             if len(located) == 1:
                 self._count(lookup, values, located[0])
@@ -115,18 +115,6 @@ class Encoder:
             return {name: encoded[name] for name in lookup.names}
 
         return {name: array for part in in_parallel(one, self._plan, rows) for name, array in part.items()}
-
-    def _refuse_other_scale(self, slots: Slots, values: Values) -> None:
-        """The text 12% reads as 12, but a spreadsheet stores that cell as 0.12."""
-        then, now = slots.column in self._percent_at_fit, slots.column in self._columns.parser.percentages
-        if then == now or not slots.edges or not np.isfinite(found := np.abs(values.as_floats())).any():
-            return
-        largest_then, largest_now = max(map(abs, slots.edges)), np.nanmax(found)
-        if (largest_then > 1 >= largest_now > 0) if then else (largest_now > 1 >= largest_then):
-            fitted, arrived = ("percentages", "fractions") if then else ("fractions", "percentages")
-            raise DataError(
-                f"Column {slots.column!r} was fitted on {fitted} and now holds {arrived}. Write it as at fit."
-            )
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
         name = lookup.axes[0].column

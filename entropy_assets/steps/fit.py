@@ -67,8 +67,8 @@ class Training(ABC):
     def require_folds(self) -> None:
         """Fail before any long work if rows cannot be given folds."""
 
-    def written(self) -> Written:
-        return Written()
+    @abstractmethod
+    def written(self) -> Written: ...
 
     def fit(self, layouts: list[Layout] | None = None, *, with_folds: bool, ranked: bool = False) -> Fitted:
         if with_folds:

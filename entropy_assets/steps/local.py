@@ -10,7 +10,6 @@ from entropy_assets.model.plan import Lookup
 from entropy_assets.model.spec import Spec
 from entropy_assets.model.written import Written
 from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.table import Table
 from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.fit import Training
 from entropy_assets.steps.folds import assign_folds
@@ -24,9 +23,9 @@ from entropy_assets.steps.target import Classes, Target, read_target
 class LocalTraining(Training):
     """What several steps need is read once."""
 
-    def __init__(self, table: Table, spec: Spec) -> None:
-        self.spec, self.features = assign_roles(table, spec)
-        self.table, self.columns = table, Columns(table, spec)
+    def __init__(self, columns: Columns, spec: Spec) -> None:
+        self.spec, self.features = assign_roles(columns.table, spec)
+        self.table, self.columns = columns.table, columns
 
     @cached_property
     def target(self) -> Target:

@@ -50,7 +50,6 @@ def case_of(
     def literal(number: Number) -> str:
         return dialect.literal(float(np.float32(number)) if narrow else number)
 
-    first: list[tuple[str, object]] = [(f"{value} is null", results[MISSING - slots.lowest])]
     members: dict[object, list[str]] = defaultdict(list)
     if is_numeric(slots):
         subject = value
@@ -63,6 +62,7 @@ def case_of(
             members[results[slot - slots.lowest]].append(dialect.text(key))
     otherwise = results[UNSEEN - slots.lowest]
     listed = [(result, each) for result, each in members.items() if slots.edges is not None or result != otherwise]
+    first = [(f"{subject} is null", results[MISSING - slots.lowest])]
     first += [(f"{subject} in ({_wrapped(each)})", result) for result, each in listed]
     if slots.edges is None:
         return Case(value, first, [], [otherwise])

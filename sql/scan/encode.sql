@@ -5,7 +5,7 @@
 with cleaned as (
     select
 {% for expression, name in cleaned %}
-        {{ expression }}{{ " as " ~ name if name != expression }}{{ "," if not loop.last }}
+        {{ apart.format(expression) if loop.last else expression }}{{ " as " ~ name if name != expression or loop.last }}{{ "," if not loop.last }}
 {% endfor %}
     from {{ table }}{{ fence }}
 ),

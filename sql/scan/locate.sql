@@ -1,4 +1,4 @@
-{# Finds where a value falls, in any dialect. `axis` comes from entropy_assets/engines/portable.py with every rule
+{# Finds where a value falls, in any dialect. `axis` comes from steps/sql_locate.py with every rule
    settled and every name and text already quoted: `first` conditions, then `bounds` with their `results`. #}
 
 {% macro intervals(value, bounds, results) -%}

@@ -10,4 +10,4 @@ with cells as (
 select pair, exact_sum(n / total * ln(n * total / (in_a * in_b))) / exact_sum(n / total * ln(total / in_a)) as share
 from cells
 group by pair
-order by share desc, pair
+order by pair

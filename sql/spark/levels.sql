@@ -1,6 +1,7 @@
 -- Reads columns of a table; makes the rows in each distinct value of each, to be kept on the cluster.
+{% from "spark/parts.sql" import exploded with context %}
 
 select col, level, count(*) as row_count
-from (select posexplode(array({{ columns | join(", ") }})) as (col, level) from {{ table }})
+from {{ exploded(table, columns, "level") }}
 where level is not null
 group by col, level

@@ -1,12 +1,10 @@
 -- Reads a table with its `stratum`, here the class; returns, for each class and pair of `halves`, the rows in both.
 -- Rows are packed 64 to a word first, so a pair costs one AND for 64 rows.
+{% from "spark/parts.sql" import exploded with context %}
 
 with words as (
-    select stratum, id >> 6 as block, half, bit_or(shiftleft(cast(upper as bigint), cast(id & 63 as int))) as bits
-    from (
-        select stratum, id, posexplode(array({{ halves | join(", ") }})) as (half, upper)
-        from (select *, monotonically_increasing_id() as id from {{ table }})
-    )
+    select stratum, id >> 6 as block, col as half, bit_or(shiftleft(cast(upper as bigint), cast(id & 63 as int))) as bits
+    from {{ exploded("(select *, monotonically_increasing_id() as id from " ~ table ~ ")", halves, "upper", "stratum, id,") }}
     group by 1, 2, 3
 )
 

@@ -1,10 +1,24 @@
-{# A row for each observed value of `columns`, with its cell. `scales` holds each column's rough centre and spread,
-   and the cells to a unit. They only set how evenly the cells fill; no result depends on them. #}
+{# A row for each of `items`, as `col` and `name`, beside the `kept` columns. A long list is built in a step of its
+   own, compiled `apart`, since in one method it would be too long for the JVM. #}
+{% macro exploded(table, items, name, kept="") -%}
+(
+    select {{ kept }} posexplode(items) as (col, {{ name }})
+    from (
+        select {{ kept }} array({{ ([apart.format(items[0])] + items[1:] if items | length > 40 else items) | join(", ") }}) as items
+        from {{ table }}
+    )
+)
+{%- endmacro %}
+
+{# A row for each observed value of `columns`, with its cell. A cell's number rises with the column, and then with
+   the value; it is one number because Spark hashes that fastest. `scales` holds each column's rough centre and
+   spread, and the cells to a unit. They only set how evenly the cells fill; no result depends on them. #}
 {% macro numbers(table, columns, scales) -%}
-select col, x, cast(signum(distance) * least(log1p(abs(distance)), 710) * {{ scales.cells }} as int) as cell
+select x, col * {{ scales.span }}L + {{ scales.span // 2 }}
+    + cast(signum(distance) * least(log1p(abs(distance)), 710) * {{ scales.cells }} as int) as cell
 from (
     select col, x, (cast(x as double) - array({{ scales.centres | join(", ") }})[col]) * array({{ scales.factors | join(", ") }})[col] as distance
-    from (select posexplode(array({{ columns | join(", ") }})) as (col, x) from {{ table }})
+    from {{ exploded(table, columns, "x") }}
     where x is not null
 )
 {%- endmacro %}

@@ -74,19 +74,34 @@ def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch
     assert emap.version == ea.fit(table, **options).version
 
 
-def test_the_passes_do_not_grow_with_the_columns(spark):
+@pytest.mark.parametrize("options", [{}, {"select_min_gain": 1e-9}])
+def test_the_passes_do_not_grow_with_the_columns(spark, options):
     def jobs(copies):
         table = awkward(3000).select(["amount", "halved", NAME])
         wide = pa.table({f"{name} {at}": table[name] for at in range(copies) for name in table.column_names})
-        spark.sparkContext.setJobGroup(f"copies {copies}", "")
-        ea.fit(spark.createDataFrame(wide.append_column("y", awkward(3000)["y"])), target="y")
-        return len(spark.sparkContext.statusTracker().getJobIdsForGroup(f"copies {copies}"))
+        spark.sparkContext.setJobGroup(group := f"{copies} copies, {options}", "")
+        ea.fit(spark.createDataFrame(wide.append_column("y", awkward(3000)["y"])), target="y", **options)
+        return len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))
 
-    assert jobs(1) == jobs(8)
+    assert jobs(2) == jobs(8)
 
 
-def test_what_spark_cannot_do_is_said(spark, local):
+def test_a_text_file_settles_how_later_batches_are_read(spark, tmp_path):
+    rows = [f"{at // 10},{at % 10}5;{at % 40}%;{at % 3}.50;{int(at > 150)}" for at in range(300)]
+    (training := tmp_path / "training.csv").write_text("\n".join(["amount;rate;code;y", *rows]))
+    options = {"target": "y", "columns": {"code": {"kind": "categorical"}}, "cuts": "quantile"}
+    emap, local = ea.fit(training, engine="spark", **options), ea.fit(training, **options)
+    assert (emap.version, emap.written) == (local.version, local.written)
+    assert emap.written.conventions["amount"] == ","
+    (batch := tmp_path / "batch.csv").write_text("amount;rate;code\n1,234;0,12;1.50\n")
+    with pytest.raises(ea.EntropyAssetsError, match="fitted on percentages"):
+        ea.encode(emap, batch, engine="spark")
+
+
+def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
     frame = spark.createDataFrame(awkward(200))
+    with pytest.raises(ea.EntropyAssetsError, match="Spark cannot write"):
+        ea.encode(local[0], frame, out=tmp_path / "encoded.csv")
     with pytest.raises(ea.EntropyAssetsError, match="needs keys"):
         ea.fit_encode(frame, target="y")
     with pytest.raises(ea.EntropyAssetsError, match="'halved' holds numbers or dates as text"):

@@ -1,0 +1,55 @@
+"""Gives Spark a file or a local frame."""
+
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.files import is_location
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import Kind, Reading, Spec
+from entropy_assets.sources.columns import Columns
+from entropy_assets.sources.opening import find_files, format_of, open_table
+from entropy_assets.sources.table import name_key
+from entropy_assets.spark.session import from_arrow, spark_path, spark_session
+from entropy_assets.spark.table import SparkTable
+from entropy_assets.steps.layout import asked_kind
+
+
+def read_with_spark(data: Any, reading: Reading, emap: EntropyMap | None) -> SparkTable:
+    """Spark reads Parquet where it lies. Anything else is read and typed here first, and must fit on this machine."""
+    origin, paths = (str(data), find_files(data)[0]) if is_location(data) else ("the table", [])
+    if paths and format_of(paths[0]) == "Parquet":
+        frame = spark_session().read.parquet(spark_path(data))
+        frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
+        return SparkTable(frame, reading, origin, paths)
+
+    columns = Columns(open_table(data, reading), reading, emap.written if emap else None)
+    spec = reading if isinstance(reading, Spec) else Spec()
+    kinds = {name_key(name): asked_kind(own) for name, own in spec.columns.items()}
+    fitted = {name_key(slots.column): slots for lookup in (emap.plan if emap else ()) for slots in lookup.axes}
+    excluded = set(map(name_key, spec.exclude))
+    typed = {
+        name: pa.nulls(columns.table.rows, pa.string())
+        if (key := name_key(name)) in excluded
+        else _typed(columns, name, fitted.get(key), kinds.get(key))
+        for name in columns.table.names
+    }
+    table = SparkTable(from_arrow(spark_session(), pa.table(typed)), reading, origin, paths)
+    table.written = columns.parser.written(typed)
+    return table
+
+
+def _typed(columns: Columns, name: str, fitted: Slots | None, kind: Kind | None) -> pa.ChunkedArray:
+    column = columns.read(fitted.column, fitted.type, {}) if fitted else columns.infer(name, kind=kind)
+    parts = []
+    for values in column.read():
+        if fitted:
+            columns.parser.refuse_other_scale(fitted, values)
+        if values.type == "text":
+            indices, spelled = values.coded()
+            parts.append(pc.if_else(columns.markers_among(spelled), None, spelled).take(indices).cast(pa.string()))
+        else:
+            parts.append(values.data.cast(pa.timestamp("us", "UTC")) if values.type == "datetime" else values.data)
+    return pa.chunked_array(parts)
