@@ -11,6 +11,8 @@ from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.engines.dialects import dialect_named
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location, reaching, replacing, write_text
+from entropy_assets.local.rank import rank_by_neighbours
+from entropy_assets.local.training import LocalTraining
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
@@ -24,8 +26,7 @@ from entropy_assets.steps.drift import Drift, measure_drift
 from entropy_assets.steps.encode import Encoding
 from entropy_assets.steps.export import export_sql
 from entropy_assets.steps.fit import Training
-from entropy_assets.steps.local import LocalTraining
-from entropy_assets.steps.rank import rank_by_neighbours, rank_map
+from entropy_assets.steps.rank import rank_map
 from entropy_assets.steps.target import ContinuousTarget
 from entropy_assets.store import MapStore
 
@@ -177,7 +178,8 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
 
 def _training(data: Any, spec: Spec | None, engine: Engine, options: dict[str, Any]) -> Training:
     if not isinstance(spec, Spec | None):
-        raise OptionError(f"The second argument must be a Spec, not {spec!r}. Name the target as target=….")
+        remedy = "Name the target as target=…, or pass ea.Spec.load(path)."
+        raise OptionError(f"The second argument must be a Spec, not {spec!r}. {remedy}")
     spec = spec.updated(**options) if spec else Spec(**options)
     return open_rows(data, spec, engine).training(spec)
 

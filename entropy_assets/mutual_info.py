@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from entropy_assets.errors import DataError, OptionError
-from entropy_assets.steps.neighbours import information_of
+from entropy_assets.local.neighbours import information_of
 
 
 def mutual_info_classif(

@@ -3,18 +3,16 @@
 import sys
 from typing import Any, Literal, Protocol
 
-from entropy_assets.checks import CheckReport, check_table
+from entropy_assets.checks import CheckReport
 from entropy_assets.errors import OptionError
+from entropy_assets.local.rows import LocalRows
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading, Spec
-from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.opening import open_table
-from entropy_assets.sources.table import Header, Table
+from entropy_assets.sources.table import Header
 from entropy_assets.steps.count import RowCounter
-from entropy_assets.steps.drift import local_batch
-from entropy_assets.steps.encode import Encoder, Encoding
+from entropy_assets.steps.encode import Encoding
 from entropy_assets.steps.fit import Training
-from entropy_assets.steps.local import LocalTraining
 
 Engine = Literal["local", "spark"]
 ENGINES = ("local", "spark")
@@ -35,24 +33,6 @@ class Rows(Protocol):
 
     def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
         """Checks them as an encoded table."""
-
-
-class LocalRows:
-    def __init__(self, table: Table, reading: Reading, emap: EntropyMap | None) -> None:
-        self.table = table
-        self._columns = Columns(table, reading, emap.written if emap else None)
-
-    def training(self, spec: Spec) -> LocalTraining:
-        return LocalTraining(self._columns, spec)
-
-    def encoder(self, emap: EntropyMap) -> Encoder:
-        return Encoder(emap, emap.plan, self._columns, None)
-
-    def batch(self, emap: EntropyMap) -> RowCounter:
-        return local_batch(emap, self._columns)
-
-    def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
-        return check_table(emap, self.table, rows)
 
 
 def open_rows(data: Any, reading: Reading, engine: str = "local", emap: EntropyMap | None = None) -> Rows:

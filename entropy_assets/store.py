@@ -1,7 +1,9 @@
 """A folder of immutable maps, a pointer to the current one, and a log of what happened to each."""
 
 import json
+import logging
 import re
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 from uuid import uuid4
@@ -12,6 +14,8 @@ from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
 from entropy_assets.files import Location, as_path, reaching, read_bytes, write_text
 from entropy_assets.model.entropy_map import EntropyMap
+
+log = logging.getLogger("entropy_assets")
 
 _VERSION = re.compile(r"[0-9a-f]{16}")
 
@@ -27,17 +31,21 @@ class MapStore:
 
     def put(self, emap: EntropyMap, data: str = "") -> str:
         """Keep a map without making it current. `data` says what it was fitted on."""
-        if not self._holds(emap.version):
+        held = self._held(emap.version)
+        if held is None or not self._is_latest(emap.version):
             self._log("fitted", emap.version, f"{data}, {emap.rows:,} rows".lstrip(", "))
+        if held is None:
             emap.save(self.path(emap.version))
+        elif held.spec.for_new_data() != emap.spec.for_new_data():
+            log.warning("%s is already kept, and goes on reading new files as it did at its first fit.", emap.version)
         return emap.version
 
     def get(self, version: str) -> EntropyMap:
         """A version, or "current", or "latest" for the last one fitted."""
         if version == "current":
             return self.current()
-        if version == "latest" and (known := self.versions()):
-            version = known[-1]
+        if version == "latest":
+            version = self._latest() or version
         with reaching(self.folder, "read"):
             kept = version != "latest" and self.path(version).is_file()
         if not kept:
@@ -117,16 +125,24 @@ class MapStore:
         entry = {"at": now.isoformat(timespec="seconds"), "event": event, "version": version, "detail": detail}
         write_text(self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry))
 
-    def _holds(self, version: str) -> bool:
+    def _latest(self) -> str | None:
+        history, known = self.history(), self.versions()
+        fitted = history["version"][(history["event"] == "fitted") & history["version"].isin(known)]
+        return next(reversed([*known, *fitted]), None)
+
+    def _is_latest(self, version: str) -> bool:
+        """A damaged log must not stop a refit."""
+        with suppress(MapError):
+            return self._latest() == version
+        return False
+
+    def _held(self, version: str) -> EntropyMap | None:
         """A damaged copy does not count, so that a refit mends it."""
-        try:
-            self.get(version)
-        except MapError:
-            return False
-        return True
+        with suppress(MapError):
+            return self.get(version)
+        return None
 
     def _points_at(self, version: str) -> bool:
-        try:
+        with suppress(MapError):
             return self.current_version() == version
-        except MapError:
-            return False
+        return False

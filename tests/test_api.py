@@ -99,3 +99,16 @@ def test_bad_input_names_its_cause(loans, change, options, message):
 def test_scoring_names_the_columns_that_it_lacks(loans):
     with pytest.raises(ea.EntropyAssetsError, match="lacks: 'age', 'branch'"):
         ea.encode(ea.fit(loans, **LOANS), loans.drop(columns=["age", "branch", "bad"]))
+
+
+def test_the_letter_case_of_an_excluded_name_changes_nothing(loans):
+    assert ea.fit(loans, target="bad", exclude="LOAN_ID") == ea.fit(loans, target="bad", exclude="loan_id")
+
+
+def test_options_in_the_wrong_place_are_named(loans):
+    with pytest.raises(ea.EntropyAssetsError, match="Set it for a column"):
+        ea.fit(loans, target="bad", monotonic="auto")
+    with pytest.raises(ea.EntropyAssetsError, match="cannot weigh rows"):
+        ea.rank(loans, target="bad", weight="age", estimator="neighbours")
+    with pytest.raises(ea.EntropyAssetsError, match="by='column'"):
+        ea.check_drift(ea.drift(ea.fit(loans, target="bad"), loans, by="group"))

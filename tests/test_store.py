@@ -27,6 +27,29 @@ def test_the_pointer_moves_only_on_promotion_and_can_move_back(maps, tmp_path):
     ]
 
 
+def test_latest_is_the_last_fitted_even_if_it_was_kept_before(maps, tmp_path):
+    store = ea.MapStore(tmp_path)
+    for emap in (*maps, maps[0]):
+        store.put(emap)
+        assert store.get("latest") == emap
+    assert store.versions() == [emap.version for emap in maps]
+
+
+def test_a_refit_with_a_number_that_means_missing_is_another_version(loans, tmp_path):
+    store = ea.MapStore(tmp_path)
+    store.put(plain := ea.fit(loans, **LOANS))
+    kept = store.get(store.put(ea.fit(loans, missing_values=[-5], **LOANS)))
+    coded, blank = (loans[:3].assign(income=value) for value in (-5.0, float("nan")))
+    assert ea.encode(kept, coded).equals(ea.encode(plain, blank))
+    assert ea.diff(plain, kept)[["what", "old", "new"]].values.tolist() == [["missing_values", None, ["-5"]]]
+
+
+def test_a_refit_that_only_reads_differently_says_so(loans, maps, tmp_path, caplog):
+    store = ea.MapStore(tmp_path)
+    assert store.put(maps[1]) == store.put(ea.fit(loans, date_order="dmy", **LOANS))
+    assert "as it did at its first fit" in caplog.text
+
+
 def test_a_kept_version_is_not_written_again_unless_damaged(maps, tmp_path):
     store = ea.MapStore(tmp_path)
     path = store.path(store.put(maps[0]))

@@ -6,6 +6,7 @@ import pandas as pd
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import DRIFT_CHECKS, CheckReport
+from entropy_assets.errors import OptionError
 from entropy_assets.model.limits import DriftLimits
 
 _ANY = 1e300
@@ -13,6 +14,8 @@ _ANY = 1e300
 
 def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
     """A column with no gain at fit, or a batch with no labels, has no gain to lose."""
+    if "collapse" not in getattr(drift, "columns", ()):
+        raise OptionError("check_drift takes the table that drift gives with by='column'. Pass that.")
     audit = drift.assign(
         rise=drift["missing_share"] - drift["fitted_missing_share"], gain_kept=drift["gain_kept"].fillna(1)
     )

@@ -30,7 +30,7 @@ _RANKED_BY = {
     "information_gain": "gain",
     "out_of_fold_gain": "out of fold",
     "gain_ratio": "ratio",
-    "gini_gain": "Gini",
+    "gini_gain": "impurity gain",
     "information_value": "IV",
     "signal_p_value": "p",
 }

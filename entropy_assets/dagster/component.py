@@ -8,7 +8,6 @@ from pydantic import Field, model_validator
 
 from entropy_assets.dagster.definitions import MONTHLY, build_entropy_definitions
 from entropy_assets.dagster.scoring import Scoring
-from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Spec
 
 
@@ -66,9 +65,8 @@ class EntropyComponent(dg.Component, _Source):
             None
             if given is None
             else Scoring(
-                **given.model_dump(include={"start", "every", "table", "sheet", "version"}),
+                **given.model_dump(include={"start", "every", "table", "sheet", "version", "limits"}),
                 **given.arguments(project),
-                limits=DriftLimits(**given.limits),
             )
         )
         return build_entropy_definitions(

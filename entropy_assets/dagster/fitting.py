@@ -8,6 +8,7 @@ import dagster as dg
 from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
+from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, content_version, readable_failures
 from entropy_assets.dagster.snapshots import Snapshot, Workbench
 from entropy_assets.files import Location, commit, draft_of, locked, sweep
@@ -128,7 +129,7 @@ def _checked(
         name=f"{pipeline.name}__{name}",
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
         ins=pipeline.inputs("groups"),
-        check_specs=metadata.check_specs(spec, checks),
+        check_specs=check_specs(spec, checks),
         required_resource_keys={pipeline.resource("workbench")},
         can_subset=True,
     )
@@ -148,7 +149,7 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
                 version = pipeline.store.put(emap, snapshot.origin)
                 shown = metadata.of_map(emap) | {"path": dg.MetadataValue.path(str(pipeline.store.path(version)))}
                 yield dg.MaterializeResult(asset_key=key, data_version=dg.DataVersion(version), metadata=shown)
-            yield from metadata.check_results(context, key, report)
+            yield from check_results(context, key, report)
 
     return map_asset
 
@@ -165,7 +166,7 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
         with readable_failures():
             if not context.selected_asset_keys:
                 emap = pipeline.store.get(open_table(path).stamp().get("version", fitted.emap.version))
-                yield from metadata.check_results(context, key, pipeline.check_written(emap, path))
+                yield from check_results(context, key, pipeline.check_written(emap, path))
                 return
             emap = pipeline.store.get(fitted.emap.version)
             training = workbench(pipeline, context).training(snapshot)
@@ -187,6 +188,6 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
                 shown = metadata.of_encoded(emap, encoder.report, encoder.carried, pipeline.key("source"))
                 shown["path"] = dg.MetadataValue.path(str(path))
                 yield dg.MaterializeResult(asset_key=key, data_version=digest, metadata=shown)
-            yield from metadata.check_results(context, key, report)
+            yield from check_results(context, key, report)
 
     return encoded_asset

@@ -33,8 +33,8 @@ class Published(dg.IOManager):
                 paths = {partition: pipeline.scored_path(partition) for partition in context.asset_partition_keys}
             if absent := [path for path in paths.values() if not path.exists()]:
                 raise DataError(f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first.")
-        if context.dagster_type.typing_type is Path:
-            return next(iter(paths.values())) if len(paths) == 1 else pipeline.scored_path("").parent
+            if context.dagster_type.typing_type is Path:
+                return _one_path(list(paths.values()))
         frames = {partition: _read(path) for partition, path in paths.items()}
         if len(frames) == 1:
             return next(iter(frames.values()))
@@ -55,6 +55,15 @@ class Published(dg.IOManager):
         """A model must get the map that made its table, even while another is current."""
         path = self._pipeline.encoded_path
         return open_table(path).stamp()["version"] if path.exists() else "current"
+
+
+def _one_path(paths: list[Path]) -> Path:
+    """The file, or the folder if it holds just these."""
+    if len(paths) == 1:
+        return paths[0]
+    if set(paths) != set(paths[0].parent.glob("[!.]*.parquet")):
+        raise DataError(f"{paths[0].parent} also holds partitions that this input did not ask for. Load it as pandas.")
+    return paths[0].parent
 
 
 def _read(path: Path) -> pd.DataFrame:

@@ -1,6 +1,6 @@
 """A time-partitioned asset that encodes new batches with a stored map, and never refits."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -9,6 +9,7 @@ import dagster as dg
 from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check_drift
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
+from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Asset, Pipeline, content_version, key_of, readable_failures
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, commit, draft_of, is_location
@@ -48,7 +49,7 @@ class Scoring:
     table: str | None = None
     sheet: str | None = None
     version: str | None = None
-    limits: DriftLimits = field(default_factory=DriftLimits)
+    limits: DriftLimits | Mapping[str, Any] = field(default_factory=DriftLimits)
     deps: Sequence[Asset] = ()
 
     def partitions_def(self) -> dg.TimeWindowPartitionsDefinition:
@@ -68,6 +69,7 @@ class ScoringConfig(dg.Config):
 def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
     key, partitions = pipeline.key("scored"), scoring.partitions_def()
     upstream = [] if is_location(scoring.source) else [key_of(scoring.source)]  # type: ignore[arg-type]
+    limits = scoring.limits if isinstance(scoring.limits, DriftLimits) else DriftLimits(**scoring.limits)
     feeds = [*upstream, *map(key_of, scoring.deps)]
     spec = dg.AssetSpec(
         key,
@@ -84,10 +86,7 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
         name=f"{pipeline.name}__scored",
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
         ins={"batch": dg.AssetIn(upstream[0])} if upstream else {},
-        check_specs=[
-            *metadata.check_specs(spec, TABLE_CHECKS),
-            *metadata.check_specs(spec, DRIFT_CHECKS, blocking=scoring.limits.stop_on),
-        ],
+        check_specs=[*check_specs(spec, TABLE_CHECKS), *check_specs(spec, DRIFT_CHECKS, blocking=limits.stop_on)],
     )
     def scored(context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any) -> Iterator[Any]:
         with readable_failures():
@@ -100,9 +99,9 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
                 table=scoring.table and _filled(scoring.table, fields), sheet=scoring.sheet
             )
             rows = open_rows(data, reading, pipeline.engine, emap)
-            checks, result = _score(pipeline, emap, rows, context.partition_key, scoring.limits, upstream)
+            checks, result = _score(pipeline, emap, rows, context.partition_key, limits, upstream)
             yield from [] if result is None else [result]
-            yield from metadata.check_results(context, key, checks)
+            yield from check_results(context, key, checks)
 
     return scored
 

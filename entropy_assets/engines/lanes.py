@@ -15,6 +15,7 @@ from entropy_assets import settings
 from entropy_assets.engines.duck import Session
 
 _MOST_LANES = 3
+_WRITING = re.compile(r"\s*(?:create table|insert into|delete from) (\w+)")
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,10 @@ def run_in_lanes(database: Session, steps: Sequence[Step]) -> Iterator[None]:
 
 @lru_cache(maxsize=256)
 def _tables(text: str) -> tuple[set[str], set[str]]:
-    """The tables that a statement uses, and those of them that it writes."""
+    """The tables that a file uses, and those of them that it writes. It must name each after `from` or `join`."""
     code = re.sub(r"--.*", "", text)
-    written = set(re.findall(r"\b(?:create table|insert into|delete from) (\w+)", code))
+    starts = [_WRITING.match(statement) for statement in code.split(";") if statement.strip()]
+    if not all(starts):
+        raise ValueError(f"Cannot tell which table this writes: {text}")
+    written = {start[1] for start in starts if start}
     return written | set(re.findall(r"\b(?:from|join)\s+(\w+)", code)), written

@@ -14,16 +14,17 @@ from entropy_assets.files import Location, as_path, write_text
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.slots import Number
-from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.spec import Spec
 from entropy_assets.model.written import Written
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MOST_MAP_BYTES = 1 << 30
 
 
 class EntropyMap(Record):
     """The fitted groups of every feature, with their class counts and entropies."""
 
+    format_version: int = FORMAT_VERSION
     spec: Spec
     classes: tuple[str, ...]
     positive: str
@@ -155,8 +156,8 @@ class EntropyMap(Record):
 
     def to_json(self) -> str:
         checksums = self._checksums()
-        head = {"format_version": FORMAT_VERSION, "version": self._version(checksums)}
-        body = self.model_dump(mode="json", exclude_defaults=True, exclude={"spec"})
+        head = {"format_version": self.format_version, "version": self._version(checksums)}
+        body = self.model_dump(mode="json", exclude_defaults=True, exclude={"spec", "format_version"})
         spec = self.spec.model_dump(mode="json")
         return json.dumps({**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False)
 
@@ -168,7 +169,7 @@ class EntropyMap(Record):
             if file.stat().st_size > MOST_MAP_BYTES:
                 raise MapError(f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path.")
             document = json.loads(file.read_bytes())
-            format_version, version = document.pop("format_version"), document.pop("version")
+            format_version, version = document["format_version"], document.pop("version")
             if format_version > FORMAT_VERSION:
                 raise MapError(
                     f"{path} has map format {format_version}, and this release reads up to {FORMAT_VERSION}. "
@@ -198,9 +199,10 @@ class EntropyMap(Record):
         return {column.name: _digest(_content(column)) for column in self.columns}
 
     def _version(self, checksums: dict[str, str]) -> str:
-        # How a file was spelled is no part of what was fitted.
-        options = self.spec.model_dump(mode="json", exclude=set(Reading.model_fields))
-        totals = self.model_dump(mode="json", exclude={"spec", "columns", "dropped", "written"})
+        options = self.spec.fitted_options()
+        if self.format_version == 1:
+            options.pop("missing_values", None)
+        totals = self.model_dump(mode="json", exclude={"format_version", "spec", "columns", "dropped", "written"})
         return _digest([options, totals, list(checksums.values())])
 
     def __repr__(self) -> str:

@@ -61,6 +61,7 @@ Value = bool | int | float | str
 Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
+MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
 MOST_CATEGORIES = 500
 MOST_SPEC_BYTES = 2_000_000
 
@@ -74,7 +75,9 @@ class Options(BaseModel):
         fields = type(self).model_fields
         for name in options:
             if name not in fields:
-                raise OptionError(f"Unknown option {name!r}. {suggestion(name, fields)}")
+                misplaced = "columns" in fields and name in ColumnSpec.model_fields
+                hint = f"Set it for a column, as in columns={{'age': {{{name!r}: …}}}}."
+                raise OptionError(f"Unknown option {name!r}. {hint if misplaced else suggestion(name, fields)}")
         try:
             super().__init__(**_plain(options))
         except ValidationError as error:
@@ -96,6 +99,11 @@ class Reading(Options):
     table: str | None = Field(None, description="The table or view in a DuckDB file, if it holds several.")
     decimal: Literal["auto", ".", ","] = Field("auto", description="The decimal mark: auto, '.' or ','.")
     date_order: Literal["auto", "dmy", "mdy"] = Field("auto", description="How to read 03/04/2026: auto, dmy or mdy.")
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """The texts that mean missing."""
+        return MARKERS if self.missing_values is None else self.missing_values
 
 
 class Grouping(Options):
@@ -260,6 +268,12 @@ class Spec(Reading, Grouping, Roles):
     @property
     def nats_per_unit(self) -> float:
         return math.log(2) if self.base == 2 else 1.0
+
+    def fitted_options(self) -> dict[str, Any]:
+        """As JSON, without how a file was spelled. A number or date that means missing is more than a spelling."""
+        options = self.model_dump(mode="json", exclude=set(Reading.model_fields))
+        codes = sorted(marker for marker in self.markers if any(map(str.isdigit, marker)))
+        return options | ({"missing_values": codes} if codes else {})
 
     def updated(self, **options: Any) -> "Spec":
         return Spec(**{**self.model_dump(), **options}) if options else self

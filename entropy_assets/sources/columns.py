@@ -21,6 +21,7 @@ Special = Mapping[str, Sequence[str]]
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
 _MOST_CELLS_KEPT_CODED = 100_000_000
+_AMOUNT = r"\d[.,]\d|\d[-/]\w+[-/]\d"
 _ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
@@ -123,7 +124,7 @@ class Columns:
 
     def _guess(self, name: str, first: Values, special: Special, kind: Kind | None) -> Values | None:
         sure = self.table.delimiter is not None or kind == "continuous" or bool(special)
-        if kind not in (None, "continuous") or not (sure or _may_hold_amounts(first)):
+        if kind not in (None, "continuous") or not (sure or self._may_hold_amounts(name, first)):
             return None
         if kind is None and not special and not self.parser.may_parse(first.data):
             return None
@@ -134,6 +135,20 @@ class Columns:
         if guessed is None or (not sure and len(pc.unique(guessed[1])) <= _MOST_FRACTIONS_AS_LEVELS):
             return None
         return self._keep(name, Values(*guessed, text.special), special)
+
+    def _may_hold_amounts(self, name: str, first: Values) -> bool:
+        """Text in a typed table stays text, unless it looks like amounts or dates that a reader failed to parse."""
+        if pa.types.is_dictionary(first.data.type) and first.data.type.ordered:
+            return False
+        head = Values("text", first.data[:4096].drop_null()[:256]).decoded()
+        if pc.match_substring_regex(head, _AMOUNT).true_count:
+            return True
+        # After words nothing could be parsed, but after whole numbers or markers any row may decide.
+        whole = pc.match_substring_regex(head, r"^\W*\d+\W*$").true_count
+        if not whole and levels.is_marker(head, ("", *self.parser.markers)).false_count:
+            return False
+        distinct = (as_stored(name, part).dictionary()[1].cast(levels.TEXT) for part in self.table.parts(name))
+        return any(pc.match_substring_regex(found, _AMOUNT).true_count for found in distinct)
 
     def _text_to_parse(self, name: str, part: Values, special: Special) -> Values:
         """The whole column as text. A special code such as "no file" is set aside, or it would stop the parse."""
@@ -160,14 +175,6 @@ class Columns:
         for index, codes in enumerate(special.values()):
             slots[values.holding(codes)] = FIRST_SPECIAL - index
         return replace(values, special=slots)
-
-
-def _may_hold_amounts(text: Values) -> bool:
-    """Text in a typed table stays text, unless it looks like amounts or dates that a reader failed to parse."""
-    if pa.types.is_dictionary(text.data.type) and text.data.type.ordered:
-        return False
-    head = Values("text", text.data[:4096].drop_null()[:256]).decoded()
-    return bool(pc.any(pc.match_substring_regex(head, r"\d[.,]\d|\d[-/]\w+[-/]\d")).as_py())
 
 
 def _are_region_codes(found: pa.Array) -> bool:

@@ -19,7 +19,6 @@ from entropy_assets.sources.values import Values
 
 Parsed = Literal["number", "datetime"]
 
-MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
 # No number or date is spelled like these, though a level may be.
 _MARKERS_AMONG_NUMBERS = ("-", "--", "–", "—", "n.a.", "n.d.", "N/D", "S/D", "#N/D", "#DIV/0!", "#VALUE!", "#NUM!")
 _PROBED = 256
@@ -44,7 +43,7 @@ class Parser:
         self._at_fit, self._scoring = at_fit or Written(), at_fit is not None
         self._conventions: dict[str, str] = {}
         self._percentages: set[str] = set()
-        self.markers = MARKERS if reading.missing_values is None else reading.missing_values
+        self.markers = reading.markers
         self._table = table
         self._reading = reading
         self._number_markers = (*self.markers, *(_MARKERS_AMONG_NUMBERS if reading.missing_values is None else ()))

@@ -66,6 +66,13 @@ class Header(ABC):
     def resolve(self, name: str, role: str = "column") -> str:
         return self.names[self.position(name, role)]
 
+    def repeats(self, name: str) -> bool:
+        return len(self._positions.get(name_key(name), ())) > 1
+
+    def require_rows(self) -> None:
+        if not self.rows:
+            raise DataError(f"There are no rows in {self.origin}. Check the export or the query that made it.")
+
     def require(self, names: Sequence[str]) -> None:
         if absent := [name for name in names if name not in self]:
             raise DataError(f"The map needs columns that {self.origin} lacks: {listing(absent)}. Add them.")

@@ -15,7 +15,6 @@ from entropy_assets.errors import DataError
 from entropy_assets.model.slots import Slots, ValueType
 from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
-from entropy_assets.sources.parsing import MARKERS
 from entropy_assets.sources.table import STAMP, Header
 from entropy_assets.spark.session import from_arrow
 from entropy_assets.steps.sql_locate import case_of, is_numeric
@@ -39,7 +38,7 @@ class SparkTable(Header):
     def __init__(self, frame: Any, reading: Reading, origin: str = "the table", paths: Sequence[Any] = ()) -> None:
         super().__init__(frame.columns, -1, origin)
         self.paths = tuple(paths)
-        self.markers = MARKERS if reading.missing_values is None else reading.missing_values
+        self.markers = reading.markers
         self._fields = frame.schema.fields
         self.frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
 

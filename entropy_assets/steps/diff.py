@@ -13,7 +13,6 @@ from entropy_assets.model.groups import ColumnMap, Group
 from entropy_assets.model.labels import levels_label, span_label, value_label
 from entropy_assets.model.plan import resolve, slots_of
 from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Reading
 
 Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 
@@ -24,9 +23,10 @@ def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     """A row per change: `column`, `change`, `what`, `old`, `new`."""
     rows = [("", *change) for change in _in_the_whole(old, new)]
     before, after = ({column.name: column for column in emap.columns} for emap in (old, new))
+    weights = _shared_weights(old, new)
     for name in before | after:
         if name in before and name in after:
-            rows += [(name, *change) for change in _in_column(before[name], after[name])]
+            rows += [(name, *change) for change in _in_column(before[name], after[name], weights)]
         else:
             states = (
                 "present" if name in kept else m.dropped.get(name, "absent")
@@ -37,7 +37,7 @@ def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
 
 
 def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
-    before, after = (m.spec.model_dump(mode="json", exclude=set(Reading.model_fields)) for m in (old, new))
+    before, after = (m.spec.fitted_options() for m in (old, new))
     for options in (before, after):
         options |= {f"columns.{c}.{k}": v for c, own in options.pop("columns").items() for k, v in own.items()}
     yield from (("option", k, before.get(k), after.get(k)) for k in before | after if before.get(k) != after.get(k))
@@ -46,7 +46,13 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
             yield "data", what, getattr(old, what), getattr(new, what)
 
 
-def _in_column(old: ColumnMap, new: ColumnMap) -> Iterator[Change]:
+def _shared_weights(old: EntropyMap, new: EntropyMap) -> dict[str, tuple[int, int]]:
+    """Each weight of evidence that both maps give, and the class that it refers to in each."""
+    before, after = old.output_fields("woe"), new.output_fields("woe")
+    return {name: (before[name] or 0, after[name] or 0) for name in before if name in after}
+
+
+def _in_column(old: ColumnMap, new: ColumnMap, weights: dict[str, tuple[int, int]]) -> Iterator[Change]:
     if (old.kind, old.type) != (new.kind, new.type):
         yield "kind", "", f"{old.kind} {old.type}", f"{new.kind} {new.type}"
     if old.cuts is not None and new.cuts is not None and old.type == new.type:
@@ -75,8 +81,9 @@ def _in_column(old: ColumnMap, new: ColumnMap) -> Iterator[Change]:
     for what, a, b in {what: (what, a, b) for what, a, b in shared}.values():
         if abs(a.entropy - b.entropy) > _ROUNDING:
             yield "entropy", what, a.entropy, b.entropy
-        elif len(a.woe) == len(b.woe) and max(abs(x - y) for x, y in zip(a.woe, b.woe, strict=True)) > _ROUNDING:
-            yield "woe", what, a.woe[-1], b.woe[-1]
+        for name, (was, now) in weights.items():
+            if abs(a.woe[was] - b.woe[now]) > _ROUNDING:
+                yield name, what, a.woe[was], b.woe[now]
 
 
 def _shared_intervals(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Group]]:

@@ -1,6 +1,5 @@
 """Compares new rows with those that a map was fitted on."""
 
-import logging
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,18 +8,12 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.engines.statistics import statistics_session
-from entropy_assets.errors import DataError
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
-from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import Header
 from entropy_assets.steps.count import RowCounter, Tally, View, lists
-from entropy_assets.steps.local_count import LocalCounter
-from entropy_assets.steps.target import Target, class_codes, read_weights
-
-log = logging.getLogger("entropy_assets")
 
 
 @dataclass(frozen=True)
@@ -29,24 +22,9 @@ class Drift:
     groups: pd.DataFrame
 
 
-def local_batch(emap: EntropyMap, columns: Columns) -> RowCounter:
-    """Counts every row: those with none of the map's classes under one more class."""
-    table, spec, unlabelled = columns.table, emap.spec, len(emap.classes)
-    refuse_unfit_batch(emap, table)
-    codes = np.full(table.rows, unlabelled, np.int16)
-    if spec.target and spec.target in table:
-        known = class_codes(columns.infer(spec.target), emap.classes)
-        if strangers := np.count_nonzero(known == UNSEEN - 1):
-            log.warning("%s rows have a %r that the fit never met, and count as unlabelled.", strangers, spec.target)
-        codes = np.where(known >= 0, known, codes)
-    weights = read_weights(columns, spec.weight) if spec.weight and spec.weight in table else None
-    return LocalCounter(columns, Target((*emap.classes, ""), emap.positive, None, codes, weights), None, 0)
-
-
 def refuse_unfit_batch(emap: EntropyMap, table: Header) -> None:
     table.require(emap.sources)
-    if not table.rows:
-        raise DataError(f"There are no rows in {table.origin}. Check the export or the query that made it.")
+    table.require_rows()
 
 
 def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:

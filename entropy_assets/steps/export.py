@@ -13,7 +13,6 @@ from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, Slots, strides_of
 from entropy_assets.model.spec import MOST_CATEGORIES
-from entropy_assets.sources.parsing import MARKERS
 from entropy_assets.steps.sql_locate import Case, case_of
 
 _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2}\) *\}\}")
@@ -45,8 +44,7 @@ def export_sql(emap: EntropyMap, table: str, dialect: Dialect, carry: Sequence[s
 
 
 def select_of(emap: EntropyMap, plan: list[Lookup], origin: Origin, dialect: Dialect) -> str:
-    markers = MARKERS if emap.spec.missing_values is None else emap.spec.missing_values
-    name = origin.name
+    markers, name = emap.spec.markers, origin.name
     cleaned = {name(column): name(column) for column in origin.carried}
     cleaned |= {name(f"{slots.column}__value"): origin.cleaned(slots) for lookup in plan for slots in lookup.axes}
     cleaned |= {"fold_number": origin.fold} if origin.fold else {}

@@ -14,9 +14,8 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     for role, name in (("the target", target or ""), ("the weight", weight or ""), *(("a key", key) for key in keys)):
         if name and roles.setdefault(name_key(name), role) != role:
             raise OptionError(f"{name!r} cannot be both {roles[name_key(name)]} and {role}. Choose one.")
-    for name in spec.exclude:
-        if name not in table:
-            table.position(name, "excluded column")
+    # Two columns that share a name may both be excluded by it, and so keep it as given.
+    exclude = [name if table.repeats(name) else table.resolve(name, "excluded column") for name in spec.exclude]
     excluded = {name_key(name) for name in spec.exclude}
 
     if spec.features is None:
@@ -29,8 +28,7 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     features = list(dict.fromkeys(table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded))
     if not features:
         raise DataError(f"No column of {table.origin} is left to be a feature. Check features and exclude.")
-    if not table.rows:
-        raise DataError(f"There are no rows in {table.origin}. Check the export or the query that made it.")
+    table.require_rows()
 
     columns = {table.resolve(name, "column in `columns`"): own for name, own in spec.columns.items()}
     for name in columns.keys() - set(features):
@@ -45,4 +43,5 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
             if len(set(members) & set(features)) < len(members):
                 raise OptionError(f"The interaction {list(members)} must name different features, none excluded.")
     named = {"interactions": sets, "target": target, "weight": weight, "keys": tuple(keys), "columns": columns}
+    named["exclude"] = tuple(dict.fromkeys(exclude))
     return spec.model_copy(update={**named, "features": spec.features and tuple(features)}), features

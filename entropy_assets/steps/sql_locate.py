@@ -1,4 +1,4 @@
-"""Slots as the conditions of a SQL CASE: what steps/locate.py does with arrays."""
+"""Slots as the conditions of a SQL CASE: what local/locate.py does with arrays."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
--- Reads `atoms`, here the cells of a grid whose axes are columns; makes `leaves`, a shallow tree over them. A
+-- Reads `grid`, the cells of interactions, whose axes are columns; makes `leaves`, a shallow tree over them. A
 -- leaf holds a bit mask of the positions that it allows on each axis. A node takes its best significant split by
 -- `criterion`. Near the root, one with none takes a split that is significant given another axis, as in XOR.
 {% from "parts.sql" import sum_counts %}

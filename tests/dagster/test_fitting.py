@@ -10,7 +10,7 @@ import pytest
 
 import entropy_assets as ea
 from entropy_assets.dagster import build_entropy_definitions
-from entropy_assets.steps.encode import Encoder
+from entropy_assets.local.encode import Encoder
 from entropy_assets.steps.fit import Fitted, Training
 from tests.checks.corruptions import MAP_FAULTS, TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run

@@ -1,5 +1,7 @@
 """Approval, scoring, drift and automation."""
 
+from pathlib import Path
+
 import dagster as dg
 import duckdb
 import pandas as pd
@@ -8,7 +10,7 @@ import pytest
 import entropy_assets as ea
 from entropy_assets.dagster import Scoring, build_entropy_definitions, on_new_version
 from entropy_assets.demo import synthetic_loans
-from entropy_assets.steps.encode import Encoder
+from entropy_assets.local.encode import Encoder
 from tests.checks.corruptions import TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run
 from tests.tables import LOANS
@@ -162,3 +164,20 @@ def test_automation_follows_new_versions_and_passed_checks_only(build, loans, st
     assert requested() == 0
     run(defs, "loans_fit", instance=instance)
     assert requested() == 1
+
+
+def test_a_path_input_never_holds_partitions_that_were_not_asked_for(build, versions, tmp_path):
+    defs = build({"limits": {"max_psi": 0.5}})
+    for month in (JANUARY, FEBRUARY):
+        run(defs, "loans_score", partition_key=month)
+    mapping = dg.SpecificPartitionsPartitionMapping([JANUARY, FEBRUARY])
+
+    @dg.asset(ins={"batches": dg.AssetIn(["loans", "scored"], partition_mapping=mapping)})
+    def both(batches: Path):
+        return len(pd.read_parquet(batches))
+
+    job = dg.Definitions(assets=[both], jobs=[dg.define_asset_job("read", [both])])
+    defs = dg.Definitions.merge(defs, job)
+    assert run(defs, "read").output_for_node("both") == 1000
+    scored(tmp_path, JANUARY).to_parquet(tmp_path / "out" / "scored" / "2026-03-01.parquet")
+    assert "did not ask for" in failure(run(defs, "read", raise_on_error=False))

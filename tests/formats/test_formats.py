@@ -8,7 +8,7 @@ import pytest
 import entropy_assets as ea
 from entropy_assets.model.entropy_map import FORMAT_VERSION
 
-VERSIONS = {1: "730bd24cd1ce35f8"}
+VERSIONS = {1: "730bd24cd1ce35f8", 2: "35ce3074104815be"}
 
 
 @pytest.mark.parametrize("format_version", range(1, FORMAT_VERSION + 1))
@@ -22,3 +22,10 @@ def test_a_released_store_opens_and_encodes(format_version):
     assert emap.version == VERSIONS[format_version]
     assert ea.check(emap).success
     assert ea.encode(emap, folder / "rows.parquet").equals(pd.read_parquet(folder / "encoded.parquet"))
+
+
+def test_format_1_keeps_a_version_that_leaves_out_missing_values(tmp_path):
+    emap = ea.EntropyMap.load(Path(__file__).parent / "1" / "with_missing_values.json")
+    emap.save(tmp_path / "copy.json")
+    assert (emap.version, emap.spec.missing_values) == ("ee76420211a8ded8", ("-5",))
+    assert ea.EntropyMap.load(tmp_path / "copy.json") == emap

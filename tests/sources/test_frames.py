@@ -103,3 +103,10 @@ def test_a_vast_spec_is_refused(text, tmp_path):
     (tmp_path / "spec.yaml").write_text(text)
     with pytest.raises(ea.EntropyAssetsError, match="over the limit"):
         ea.Spec.load(tmp_path / "spec.yaml")
+
+
+@pytest.mark.parametrize("filler", [str, lambda at: "NA"])
+def test_amounts_in_text_are_found_wherever_they_stand(filler):
+    table = pd.DataFrame({"x": [*map(filler, range(5000)), *(f"{at}.5" for at in range(200))], "y": [0, 1] * 2600})
+    forwards, backwards = ea.fit(table, target="y"), ea.fit(table[::-1], target="y")
+    assert (forwards.columns[0].kind, forwards.version) == ("continuous", backwards.version)

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 from scipy import stats
 
@@ -20,7 +22,16 @@ def test_a_moved_cut_with_its_entropies_and_option():
     assert changes(old, new, "option") == [["columns.x.cuts", [1.5], [2.5]]]
     low, high = pytest.approx(stats.entropy([9, 1])), pytest.approx(stats.entropy([7, 3]))
     assert changes(old, new, "entropy") == [["(-inf, 1.5]", low, high], ["(2.5, inf)", high, low]]
-    assert [what for what, *_ in changes(old, new, "woe")] == ["(1.5, 2.5]"]
+    assert [what for what, *_ in changes(old, new, "woe")] == ["(-inf, 1.5]", "(1.5, 2.5]", "(2.5, inf)"]
+
+
+def test_a_reversed_relation_shows_in_the_weights_of_evidence():
+    old = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y", smoothing=0)
+    new = ea.fit(from_counts({"a": (20, 80), "b": (80, 20)}), target="y", smoothing=0)
+    nine, four = math.log(9), math.log(4)
+    assert [row[1:] for row in changes(old, new, "woe")] == [pytest.approx([-nine, four]), pytest.approx([nine, -four])]
+    other_class = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y", smoothing=0, positive=old.classes[0])
+    assert changes(old, other_class, "woe")[0][1:] == pytest.approx([-nine, nine])
 
 
 def test_regrouped_levels_and_a_new_home_for_missing():

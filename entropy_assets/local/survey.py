@@ -1,7 +1,6 @@
 """Surveys the columns of a table on this machine: numbers by a sort, levels by a count."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from itertools import chain
 
 import numpy as np
@@ -44,12 +43,15 @@ class LocalSurvey:
         self._columns, self._name, self._column, self._counted = columns, name, column, counted
         self._filtered = has_special or counted is not None
         self._levels: dict[bool, LevelCounts] = {}
+        self._ordered: np.ndarray | None = None
         self.type = column.type
 
-    @cached_property
+    @property
     def ordered(self) -> np.ndarray:
-        """The counted numbers, sorted."""
-        return self._sorted(every_row=False)
+        """The counted numbers, sorted. In Python 3.11 a `cached_property` would make threads take turns."""
+        if self._ordered is None:
+            self._ordered = self._sorted(every_row=False)
+        return self._ordered
 
     def observed(self) -> bool:
         return bool(len(self.ordered))

@@ -1,23 +1,23 @@
 """Training on a table that this machine reads."""
 
 from collections.abc import Mapping
-from functools import cached_property
 
 import numpy as np
 
+from entropy_assets.local.count import LocalCounter
+from entropy_assets.local.encode import Encoder
+from entropy_assets.local.folds import assign_folds
+from entropy_assets.local.survey import LocalSurveyor
+from entropy_assets.local.target import Target, read_target
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.spec import Spec
 from entropy_assets.model.written import Written
 from entropy_assets.sources.columns import Columns
-from entropy_assets.steps.encode import Encoder
 from entropy_assets.steps.fit import Training
-from entropy_assets.steps.folds import assign_folds
-from entropy_assets.steps.local_count import LocalCounter
 from entropy_assets.steps.profile import Profile, profile_features
 from entropy_assets.steps.roles import assign_roles
-from entropy_assets.steps.survey import LocalSurveyor
-from entropy_assets.steps.target import Classes, Target, read_target
+from entropy_assets.steps.target import Classes
 
 
 class LocalTraining(Training):
@@ -26,19 +26,24 @@ class LocalTraining(Training):
     def __init__(self, columns: Columns, spec: Spec) -> None:
         self.spec, self.features = assign_roles(columns.table, spec)
         self.table, self.columns = columns.table, columns
+        self._target: Target | None = None
+        self._folds: np.ndarray | None = None
 
-    @cached_property
+    @property
     def target(self) -> Target:
-        return read_target(self.columns, self.spec)
+        self._target = self._target or read_target(self.columns, self.spec)
+        return self._target
 
     @property
     def classes(self) -> Classes:
         rows = len(self.target.codes)
         return Classes(self.target.classes, self.target.positive, rows, self.columns.table.rows - rows)
 
-    @cached_property
+    @property
     def folds(self) -> np.ndarray | None:
-        return assign_folds(self.columns, self.spec) if self.spec.folds else None
+        if self._folds is None and self.spec.folds:
+            self._folds = assign_folds(self.columns, self.spec)
+        return self._folds
 
     def profile(self, *, describe: bool) -> Profile:
         counted = self.target.counted if self.spec.target else None

@@ -6,11 +6,11 @@ from math import prod
 import numpy as np
 
 from entropy_assets.engines.arrays import in_parallel
+from entropy_assets.local.locate import locate
+from entropy_assets.local.target import Target
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.values import Values
 from entropy_assets.steps.count import Tally, View, heaviest_mass
-from entropy_assets.steps.locate import locate
-from entropy_assets.steps.target import Target
 
 _ROWS_IN_CACHE = 1 << 16
 
