@@ -1,8 +1,9 @@
 {# A row for each of `items`, as `col` and `name`, beside the `kept` columns. A long list is built in a step of its
-   own, compiled `apart`, since in one method it would be too long for the JVM. #}
+   own, compiled `apart`, since in one method it would be too long for the JVM. Without `outer`, Spark would
+   build the list again, to check that it is not empty. #}
 {% macro exploded(table, items, name, kept="") -%}
 (
-    select {{ kept }} posexplode(items) as (col, {{ name }})
+    select {{ kept }} posexplode_outer(items) as (col, {{ name }})
     from (
         select {{ kept }} array({{ ([apart.format(items[0])] + items[1:] if items | length > 40 else items) | join(", ") }}) as items
         from {{ table }}
