@@ -27,6 +27,7 @@ ui: .venv/.has-ui
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
+	$(BIN)/python benchmarks/growth.py
 
 quality: .venv/.has-bench
 	$(BIN)/python benchmarks/quality.py $(TABLES)
