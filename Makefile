@@ -1,4 +1,5 @@
 PYTHON ?= python3
+DEFINITIONS ?= definitions.py
 BIN := .venv/bin
 export DAGSTER_DISABLE_TELEMETRY := 1
 
@@ -22,7 +23,7 @@ lint: .venv/.has-lint
 ui: .venv/.has-ui
 	mkdir -p .dagster
 	printf 'telemetry:\n  enabled: false\nnux:\n  enabled: false\n' > .dagster/dagster.yaml
-	DAGSTER_HOME="$(CURDIR)/.dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --python-file definitions.py --host 127.0.0.1
+	DAGSTER_HOME="$(CURDIR)/.dagster" PATH="$(CURDIR)/$(BIN):$$PATH" dg dev --python-file $(DEFINITIONS) --working-directory . --host 127.0.0.1
 
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py

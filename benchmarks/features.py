@@ -34,7 +34,9 @@ def jobs(table, folder):
     emap, encoded = ea.fit_encode(table, target="y")
     emap.save(saved := folder / "map.json")
     table.to_parquet(parquet := folder / "t.parquet")
-    table.to_feather(arrow := folder / "t.arrow")
+    head = table[:10_000].rename(columns=lambda name: name if name == "y" else f"c{table.columns.get_loc(name)}")
+    head.to_excel(workbook := folder / "10k.xlsx", index=False)
+    head.dropna(axis=1, how="all").to_stata(stata := folder / "10k.dta", write_index=False, version=118)
     duckdb.from_df(table).write_csv(str(csv := folder / "t.csv"))
     (untidy := folder / "untidy.csv").write_bytes(b"A title\n" + csv.read_bytes())
     with duckdb.connect(database := folder / "t.duckdb") as connection:
@@ -65,7 +67,7 @@ def jobs(table, folder):
         "EntropyEncoder.fit_transform": partial(EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]),
         **{
             f"fit from {path.name}": partial(ea.fit, path, target="y")
-            for path in (parquet, arrow, database, csv, untidy)
+            for path in (parquet, database, csv, untidy, workbook, stata)
         },
         "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
             "create table t as from read_csv(?)", [str(csv)]

@@ -2,14 +2,17 @@
 
 import re
 import shlex
+import shutil
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
 from entropy_assets.model.spec import ColumnSpec
+from tests.dagster.running import run
 
 ROOT = Path(__file__).parents[1]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
@@ -21,13 +24,27 @@ def blocks(language):
 
 def test_the_commands_and_programs_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    typed = [line for block in blocks("sh") for line in block.splitlines() if line.startswith("entropy-assets")]
+    (spec,) = (block for block in blocks("yaml") if block.startswith("# out/loans.yaml"))
+    Path("out").mkdir()
+    Path("out/loans.yaml").write_text(spec)
+    typed = [line for block in blocks("sh") for line in block.splitlines() if line.startswith(("entropy-", "cp "))]
     assert len(typed) > 5
     for line in ["entropy-assets demo", *typed]:
-        result = CliRunner().invoke(main, shlex.split(line.split(" > ")[0])[1:], catch_exceptions=False)
-        assert result.exit_code == 0, (line, result.output)
+        command, *arguments = shlex.split(line.split(" > ")[0])
+        if command == "cp":
+            shutil.copy(*arguments)
+        else:
+            result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+            assert result.exit_code == 0, (line, result.output)
+    names = {}
     for program in blocks("python"):
-        exec(program, {})
+        exec(program, names)
+
+    store = ea.MapStore("out/loans/maps")
+    assert run(names["defs"], "loans_fit").success
+    assert store.get("latest") == store.current()
+    assert run(names["defs"], "loans_score", partition_key="2026-01-01").success
+    assert pd.read_parquet("out/loans/scored/2026-01-01.parquet").equals(pd.read_parquet("out/january.parquet"))
 
 
 def test_the_example_spec_fits(loans, tmp_path):
