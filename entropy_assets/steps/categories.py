@@ -25,7 +25,7 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
         raise OptionError(f"Column {name!r} has {found.distinct:,} levels, too many for groups or an order.")
     if options.groups:
         return _fixed_groups(slots, kind, options)
-    if options.monotonic and not found.ordered:
+    if options.monotonic and found.distinct and not found.ordered:
         raise OptionError(f"Column {name!r} has no order, so it cannot be monotonic. List its levels in `order`.")
     if found.ordered and (options.monotonic or (kind == "high_cardinality" and options.merge != "none")):
         cuts = candidates.spread(np.cumsum(found.counts)[:-1], int(found.counts.sum()))

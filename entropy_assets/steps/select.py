@@ -20,11 +20,11 @@ def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -
     gains = information(columns, spec.nats_per_unit)["information_gain"].sort_values(ascending=False, kind="stable")
     ranked = [(columns[col], gain) for col, gain in gains.items()]
     least_gain, places = spec.select_min_gain or 0, spec.select_top or len(columns)
-    rivals = [column for column, gain in ranked if len(column.groups) > 1 and gain >= least_gain and not column.axes]
+    rivals = [column for column, gain in ranked if _varies(column) and gain >= least_gain and not column.axes]
     repetition = _Repetition(rivals, counter, spec.max_redundancy)
     dropped = {}
     for column, gain in ranked:
-        if len(column.groups) < 2:
+        if not _varies(column):
             dropped[column.name] = "It has one group, and so no information."
         elif gain < least_gain:
             dropped[column.name] = f"Its information gain, {gain:.3g}, is under select_min_gain."
@@ -74,6 +74,10 @@ class _Repetition:
         with statistics_session() as database:
             database.register(joint=joint_counts(self._counter, pairs))
             self._shares = dict(zip(pairs, database.query("score/redundancy")["share"].to_pylist(), strict=True))
+
+
+def _varies(column: ColumnMap) -> bool:
+    return sum(group.rows > 0 for group in column.groups) > 1
 
 
 def _by_group(column: ColumnMap) -> View:

@@ -34,12 +34,12 @@ with recursive rounds(unit, round, groups, id, neighbour, atoms, counts, size, m
         ),
 
         -- The least pair is preferred. Ties break on xor, which pairs 2 with 3 and 4 with 5, so that equal levels
-        -- halve in each round.
+        -- halve in each round. A level of next to no weight has a p-value of NaN, and goes first.
         favourites as (
             select unit, min(pair) as pair
             from (
                 select unit, unnest([a, b]) as id, {
-                    need: need, unlikeness: -round(p_value, 12), distance: round(statistic, 9), tie: xor(a, b),
+                    need: need, unlikeness: -round(least(p_value, 2), 12), distance: round(statistic, 9), tie: xor(a, b),
                     a: a, b: b, statistic: statistic, p_value: p_value
                 } as pair
                 from judged

@@ -13,7 +13,8 @@ with chosen as (
     select unit, method, prior, rarest, atom, repeats, size, trust,
         if(added is null, counts, times(plus(counts, added), trust)) as counts
     from (
-        select *, size / (size + coalesce(list_sum(added), 0)) as trust
+        -- Rows of next to no weight can have a size of 0.
+        select *, if(size > 0, size / (size + coalesce(list_sum(added), 0)), 0) as trust
         from atoms
         join units using (unit)
         join signal using (col, fold)

@@ -134,3 +134,8 @@ def test_imputed_fills_only_the_missing_from_the_most_alike_group():
     assert encoded["day__imputed"].tolist() == table["day"].fillna(pd.Timestamp("2021-05-14 12:00")).tolist()
     assert ea.encode(emap, table[:2].assign(x=[-np.inf, np.inf]))["x__imputed"].tolist() == [0, 599]
     assert ea.check(emap, encoded).success
+
+
+def test_a_monotonic_column_may_arrive_empty(loans):
+    emap = ea.fit(loans.assign(income=float("nan")), target="bad", columns={"income": {"monotonic": "auto"}})
+    assert [(group.label, group.rows) for group in emap.column("income").groups] == [("(missing)", len(loans))]

@@ -98,6 +98,13 @@ def test_whole_weights_give_the_entropies_of_repeated_rows():
     assert weighted["entropy"].tolist() == pytest.approx(repeated["entropy"].tolist(), abs=1e-12)
 
 
+def test_rows_of_next_to_no_weight_count_for_next_to_nothing():
+    table = pd.DataFrame({"x": [*range(8), *[10] * 100, *[20] * 100], "w": [1e-12] * 8 + [1] * 200})
+    table["y"] = [0, 1] * 4 + [0] * 90 + [1] * 100 + [0] * 10
+    groups = ea.fit(table, target="y", weight="w", smoothing=0).column("x").groups
+    assert [group.probability[1] for group in groups] == pytest.approx([0.1, 0.9])
+
+
 @pytest.mark.parametrize("scale", [1e-6, 0.37, 1000])
 def test_the_scale_of_weights_changes_nothing(loans, scale):
     weights = np.random.default_rng(0).uniform(0.5, 3, len(loans))
