@@ -1,4 +1,4 @@
-"""Delimited text. DuckDB reads a clean file where it lies; any other is first rewritten as a clean one."""
+"""Delimited text. DuckDB reads a clean file where it lies; any other is first recoded, or else rewritten."""
 
 import csv
 import glob
