@@ -16,6 +16,7 @@ from entropy_assets.steps.target import Classes
 # The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
 PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
+_UNITS_WORTH_THREADS = 200
 _COUNTS_WORTH_THREADS = 250_000
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
@@ -72,7 +73,8 @@ def group_counts(counts: Counts, layouts: list[Layout], spec: Spec, classes: Cla
         "trended": any(row["trended"] for row in settings),
     }
     steps = _steps(methods, bool(shape["trended"]), counts, spec)
-    small = len(counts.tallies) * len(classes.names) <= _COUNTS_WORTH_THREADS
+    units, numbers = len(numbered) * (counts.folds + 1), len(counts.tallies) * len(classes.names)
+    small = units < _UNITS_WORTH_THREADS and numbers < _COUNTS_WORTH_THREADS
 
     with statistics_session(small=small, **shape) as database:
         database.run("group/planning")
