@@ -86,15 +86,14 @@ class MapStore:
 
     def versions(self) -> list[str]:
         """Oldest first."""
-        with reaching(self.folder, "read"):
-            kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
-        logged = [version for version in self.history()["version"] if version in kept]
-        return list(dict.fromkeys([*logged, *sorted(kept)]))
+        return self._versions_in(self.history())
 
     def history(self) -> pd.DataFrame:
         """A row for each time a version was fitted or promoted: `at`, `event`, `version`, `detail`."""
         events = []
-        for path in sorted((self.folder / "log").glob("[0-9]*.json")):
+        with reaching(self.folder, "read"):
+            paths = sorted((self.folder / "log").glob("[0-9]*.json"))
+        for path in paths:
             try:
                 events.append(json.loads(path.read_bytes()))
             except (OSError, ValueError) as error:
@@ -103,7 +102,8 @@ class MapStore:
 
     def to_frame(self) -> pd.DataFrame:
         """A row per version: when it was fitted and last promoted, on what `data`, and whether it is `current`."""
-        history, versions = self.history(), self.versions()
+        history = self.history()
+        versions = self._versions_in(history)
         fitted = history[history["event"] == "fitted"].drop_duplicates("version").set_index("version").reindex(versions)
         promoted = (
             history[history["event"] == "promoted"]
@@ -125,8 +125,15 @@ class MapStore:
         entry = {"at": now.isoformat(timespec="seconds"), "event": event, "version": version, "detail": detail}
         write_text(self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry))
 
+    def _versions_in(self, history: pd.DataFrame) -> list[str]:
+        with reaching(self.folder, "read"):
+            kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
+        logged = [version for version in history["version"] if version in kept]
+        return list(dict.fromkeys([*logged, *sorted(kept)]))
+
     def _latest(self) -> str | None:
-        history, known = self.history(), self.versions()
+        history = self.history()
+        known = self._versions_in(history)
         fitted = history["version"][(history["event"] == "fitted") & history["version"].isin(known)]
         return next(reversed([*known, *fitted]), None)
 

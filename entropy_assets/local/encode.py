@@ -22,7 +22,7 @@ from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.table import STAMP, Batch
 from entropy_assets.sources.values import Values
 from entropy_assets.sources.writing import write_batches
-from entropy_assets.steps.encode import EncodeReport
+from entropy_assets.steps.encode import EncodeReport, carried_columns
 
 Encoded = dict[str, np.ndarray | pa.Array]
 
@@ -30,8 +30,7 @@ Encoded = dict[str, np.ndarray | pa.Array]
 class Encoder:
     def __init__(self, emap: EntropyMap, plan: list[Lookup], columns: Columns, folds: np.ndarray | None) -> None:
         table = columns.table
-        table.require([*emap.spec.keys, *emap.sources])
-        self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
+        self.carried = carried_columns(emap, table)
         self.report = EncodeReport(emap.version, table.rows, out_of_fold=folds is not None)
         self._sources = emap.sources
         self._plan, self._columns, self._folds = plan, columns, folds

@@ -26,7 +26,7 @@ from entropy_assets.spark.survey import SparkSurveyor, count_levels, in_stored_w
 from entropy_assets.spark.table import SparkTable, collected
 from entropy_assets.steps import target
 from entropy_assets.steps.drift import refuse_unfit_batch
-from entropy_assets.steps.encode import EncodeReport
+from entropy_assets.steps.encode import EncodeReport, carried_columns
 from entropy_assets.steps.export import Origin, select_of
 from entropy_assets.steps.fit import Training
 from entropy_assets.steps.folds import KEY_SEPARATOR, refuse_one_fold
@@ -152,8 +152,7 @@ class SparkTraining(Training):
 
 class SparkEncoder:
     def __init__(self, table: SparkTable, emap: EntropyMap, plan: list[Lookup], fold: str | None) -> None:
-        table.require([*emap.spec.keys, *emap.sources])
-        self.carried = [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]
+        self.carried = carried_columns(emap, table)
         self.report = EncodeReport(emap.version, table.rows, out_of_fold=fold is not None)
         self._table, self._emap, self._plan, self._fold = table, emap, plan, fold
 

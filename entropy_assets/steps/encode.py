@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Protocol
 
-from entropy_assets.sources.table import STAMP, STAMP_IN_FILE
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.sources.table import STAMP, STAMP_IN_FILE, Header
 
 
 @dataclass
@@ -42,3 +43,9 @@ class Encoding(Protocol):
         """As the kind of table that `data` is."""
 
     def write(self, path: Path) -> None: ...
+
+
+def carried_columns(emap: EntropyMap, table: Header) -> list[str]:
+    """The keys, and the target if it is there, once the table is known to hold all that the map reads."""
+    table.require([*emap.spec.keys, *emap.sources])
+    return [name for name in (*emap.spec.keys, emap.spec.target) if name and name in table]

@@ -46,14 +46,15 @@ class _Repetition:
     """Judges columns in turn against those that it kept. A pass over the rows serves many turns."""
 
     def __init__(self, rivals: Sequence[ColumnMap], counter: RowCounter, most: float) -> None:
-        self._waiting = deque(map(_by_group, rivals))
+        self._upcoming = map(_by_group, rivals)  # under select_top, most are never reached
+        self._waiting: deque[View] = deque()
         self._counter, self._most = counter, most
         self._kept: list[View] = []
         self._shares: dict[tuple[View, View], float] = {}
 
     def judge_next(self, places: int) -> str | None:
         """Why the next column goes; if it does not, it is kept."""
-        view = self._waiting[0]
+        view = self._next(1)[0]
         if self._kept and self._most < 1:
             if (view, self._kept[0]) not in self._shares:
                 self._count_ahead(2 * places)
@@ -64,9 +65,13 @@ class _Repetition:
         self._kept.append(self._waiting.popleft())
         return None
 
+    def _next(self, turns: int) -> list[View]:
+        self._waiting.extend(islice(self._upcoming, max(turns - len(self._waiting), 0)))
+        return list(islice(self._waiting, turns))
+
     def _count_ahead(self, turns: int) -> None:
         earlier, pairs = list(self._kept), list[tuple[View, View]]()
-        for view in islice(self._waiting, turns):
+        for view in self._next(turns):
             if len(pairs) >= _PAIRS_IN_A_PASS:
                 break
             pairs += [(view, other) for other in earlier]

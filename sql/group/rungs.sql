@@ -1,6 +1,7 @@
 -- Reads `atoms` and `anchors`; fills `rungs`, which lines the atoms up for cutting, with the smoothed counts at
 -- or below each position. Many levels line up by class mix, in 64 steps. `trust` is the weight that smoothing
--- leaves on the data: noise in the smoothed counts is that much smaller.
+-- leaves on the data: noise in the smoothed counts is that much smaller. `on_trial` lines up the raw counts of
+-- columns that have a trend, for the first cut that retry.sql judges.
 {% from "parts.sql" import sum_counts %}
 
 insert into rungs
