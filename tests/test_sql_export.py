@@ -112,6 +112,38 @@ def test_unseen_error_stops_the_query_only_on_an_unseen_level(request, dialect):
         ENGINES[dialect](request, pa.table({"x": ["a", "new"]}), query)
 
 
+@pytest.fixture(scope="module")
+def amounts_and_days():
+    at = np.arange(2000)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(at, "D")
+    frame = pd.DataFrame({"amount": at / 2, "day": days, "y": (at > 900) ^ (at % 7 == 0)})
+    return ea.fit(frame, target="y", columns={"amount": {"special": ["no file", "null"]}})
+
+
+def imported_into_sqlite(emap, rows, declared):
+    """As SQLite imports a CSV: every cell is handed over as text, whatever its column's type."""
+    connection = sqlite3.connect(":memory:")
+    connection.execute(f"create table t (amount {declared}, day text)")
+    connection.executemany("insert into t values (?, ?)", rows)
+    cursor = connection.execute(ea.to_sql(emap, "t", "sqlite"))
+    return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+@pytest.mark.parametrize("declared", ["real", "text", ""])
+def test_sqlite_reads_an_imported_csv_as_the_typed_table(amounts_and_days, declared):
+    rows = [("9", "2020-02-01"), (" 800.5 ", "2025-01-01"), ("1e2", ""), ("", "NA"), ("NA", None)]
+    days = pd.to_datetime(["2020-02-01", "2025-01-01", None, None, None])
+    typed = pd.DataFrame({"amount": [9, 800.5, 100, None, None], "day": days})
+    encoded = imported_into_sqlite(amounts_and_days, rows, declared)
+    pd.testing.assert_frame_equal(encoded, ea.encode(amounts_and_days, typed))
+
+
+@pytest.mark.parametrize("row", [("1,200", None), ("no file", None), ("null", None), (None, "03/04/2020")])
+def test_sqlite_stops_on_text_that_it_cannot_read(amounts_and_days, row):
+    with pytest.raises(sqlite3.OperationalError, match=f"must hold .*, but holds {row[0] or row[1]}"):
+        imported_into_sqlite(amounts_and_days, [row], "real")
+
+
 def test_as_a_dbt_model_only_the_reference_is_a_template(request):
     emap = ea.fit(awkward(), target="y", keys="id", features=[NAME])
     model = jinja2.Template(ea.to_sql(emap, "{{ ref('loans') }}"), undefined=jinja2.StrictUndefined)

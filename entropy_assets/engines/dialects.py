@@ -33,6 +33,7 @@ class Dialect:
     escaped: Callable[[str], str] = _doubling_quotes
     longest_name: int | None = None
     indexes_arrays: bool = False
+    is_untyped: bool = False  # any column can hold text, for which `number` and `microseconds` are null
     # Spark compiles a whole step as one method, which the JVM only interprets if it is long. A function that Spark
     # cannot compile, around one expression, makes it compile each expression apart: five times faster.
     apart: str = "{0}"
@@ -94,12 +95,14 @@ DIALECTS = {
         fence=" offset 0",
     ),
     "sqlite": Dialect(
-        number="{0}",
+        # Numbers sort before all text, which is the cheapest way to tell them apart.
+        number="case when {0} < '' then {0} when cast({0} as numeric) = {0} then cast({0} as numeric) end",
         microseconds="strftime('%s', {0}) * 1000000 + substr(strftime('%f', {0}), 4) * 1000",
         failure="json_extract('[]', {1})",
         timestamp="{0}",
         double="real",
         character="char",
+        is_untyped=True,
     ),
     "spark": SPARK,
 }

@@ -81,7 +81,7 @@ class SparkCounter:
 
     def _with_positions(self, names: Mapping[View, str]) -> Any:
         table = self._table
-        values = (f"{table.cleaned(view.slots.column, view.slots.type)} as v{name}" for view, name in names.items())
+        values = (f"{table.cleaned(view.slots)} as v{name}" for view, name in names.items())
         results = {view: range(view.slots.size) if view.remap is None else view.remap.tolist() for view in names}
         positions = (
             f"{table.located(view.slots, results[view], f'v{name}')} as {name}" for view, name in names.items()

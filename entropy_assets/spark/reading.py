@@ -5,16 +5,18 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entropy_assets.errors import DataError
 from entropy_assets.files import is_location
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Kind, Reading, Spec
+from entropy_assets.model.slots import FIRST_SPECIAL, Slots
+from entropy_assets.model.spec import ColumnSpec, Reading, Spec
+from entropy_assets.sources import dates, levels, numbers
 from entropy_assets.sources.columns import Columns
 from entropy_assets.sources.opening import find_files, format_of, open_table
 from entropy_assets.sources.table import name_key
 from entropy_assets.spark.session import from_arrow, spark_path, spark_session
 from entropy_assets.spark.table import SparkTable
-from entropy_assets.steps.layout import asked_kind
+from entropy_assets.steps.layout import asked_kind, special_codes
 
 
 def read_with_spark(data: Any, reading: Reading, emap: EntropyMap | None) -> SparkTable:
@@ -27,13 +29,13 @@ def read_with_spark(data: Any, reading: Reading, emap: EntropyMap | None) -> Spa
 
     columns = Columns(open_table(data, reading), reading, emap.written if emap else None)
     spec = reading if isinstance(reading, Spec) else Spec()
-    kinds = {name_key(name): asked_kind(own) for name, own in spec.columns.items()}
+    options = {name_key(name): own for name, own in spec.columns.items()}
     fitted = {name_key(slots.column): slots for lookup in (emap.plan if emap else ()) for slots in lookup.axes}
     excluded = set(map(name_key, spec.exclude))
     typed = {
         name: pa.nulls(columns.table.rows, pa.string())
         if (key := name_key(name)) in excluded
-        else _typed(columns, name, fitted.get(key), kinds.get(key))
+        else _typed(columns, name, fitted.get(key), options.get(key, ColumnSpec()))
         for name in columns.table.names
     }
     table = SparkTable(from_arrow(spark_session(), pa.table(typed)), reading, origin, paths)
@@ -41,15 +43,31 @@ def read_with_spark(data: Any, reading: Reading, emap: EntropyMap | None) -> Spa
     return table
 
 
-def _typed(columns: Columns, name: str, fitted: Slots | None, kind: Kind | None) -> pa.ChunkedArray:
-    column = columns.read(fitted.column, fitted.type, {}) if fitted else columns.infer(name, kind=kind)
+def _typed(columns: Columns, name: str, fitted: Slots | None, options: ColumnSpec) -> pa.ChunkedArray:
+    special = fitted.special if fitted else special_codes(name, options)
+    words = [code for codes in special.values() for code in codes if _is_word(code)]
+    worded = {word: [word] for word in words}
+    column = (
+        columns.read(fitted.column, fitted.type, worded) if fitted else columns.infer(name, worded, asked_kind(options))
+    )
     parts = []
     for values in column.read():
         if fitted:
             columns.parser.refuse_other_scale(fitted, values)
         if values.type == "text":
             indices, spelled = values.coded()
-            parts.append(pc.if_else(columns.markers_among(spelled), None, spelled).take(indices).cast(pa.string()))
-        else:
-            parts.append(values.data.cast(pa.timestamp("us", "UTC")) if values.type == "datetime" else values.data)
+            is_code = levels.match(spelled, pa.array(words, levels.TEXT)) > 0
+            missing = pc.and_not(columns.markers_among(spelled), pa.array(is_code))
+            parts.append(pc.if_else(missing, None, spelled).take(indices).cast(pa.string()))
+            continue
+        if values.special is not None and (slot := int(values.special.min(initial=0))):
+            raise DataError(
+                f"Column {name!r} holds the special code {words[FIRST_SPECIAL - slot]!r} among numbers or dates, which "
+                "Spark cannot store in one column. Use a number or a date as that code, or the default engine."
+            )
+        parts.append(values.data.cast(pa.timestamp("us", "UTC")) if values.type == "datetime" else values.data)
     return pa.chunked_array(parts)
+
+
+def _is_word(code: str) -> bool:
+    return not numbers.is_number(code) and dates.readings(pa.array([code]))["dmy"].null_count == 1

@@ -117,7 +117,7 @@ class SparkTraining(Training):
     @property
     def _weighed(self) -> Any:
         frame, weight = self.table.frame, self.spec.weight
-        return frame.where(f"{self.table.cleaned(weight, 'number')} > 0") if weight else frame
+        return frame.where(f"{self.table.cleaned(Slots(weight, 'number'))} > 0") if weight else frame
 
     @property
     def _class(self) -> str:
@@ -145,7 +145,7 @@ class SparkTraining(Training):
                 raise DataError(
                     f"The key {name!r} holds {self.table.stored(name)}. For Spark, cast it to text or integers."
                 )
-            texts.append(f"coalesce(cast({self.table.cleaned(name, value_type)} as string), '')")
+            texts.append(f"coalesce(cast({self.table.cleaned(Slots(name, value_type))} as string), '')")
         identity = f"concat_ws(chr({ord(KEY_SEPARATOR)}), {', '.join(texts)})"
         return f"cast(cast(conv(substr(md5({identity}), 1, 8), 16, 10) as bigint) % {self.spec.folds} as int)"
 
@@ -166,9 +166,7 @@ class SparkEncoder:
 
         narrow = frozenset(column for column in self._emap.sources if table.stored(column) == "float")
         with table.views(table=table.frame) as views:
-            origin = Origin(
-                views["table"], self.carried, name, lambda s: table.cleaned(s.column, s.type), narrow, self._fold
-            )
+            origin = Origin(views["table"], self.carried, name, table.cleaned, narrow, self._fold)
             frame = table.frame.sparkSession.sql(select_of(self._emap, self._plan, origin, SPARK))
         stamp = {key: value for key, value in self.report.in_advance().items() if value != -1}
         return frame.withMetadata(frame.columns[-1], {STAMP: stamp}).toDF(*self.carried, *self._emap.feature_names)
@@ -186,7 +184,7 @@ def _class_code(table: SparkTable, name: str, classes: tuple[str, ...], otherwis
 
 
 def _relative_weight(table: SparkTable, frame: Any, name: str) -> str:
-    weight = f"cast({table.cleaned(name, 'number')} as double)"
+    weight = f"cast({table.cleaned(Slots(name, 'number'))} as double)"
     usable = f"coalesce({weight} >= 0 and {weight} < double('Infinity'), false)"
     (found,) = collected(frame.selectExpr(f"count_if(not {usable}) as unusable", f"max({weight}) as most")).to_pylist()
     target.refuse_bad_weights(name, found["unusable"], bool(found["most"]))

@@ -106,11 +106,7 @@ class SparkSurveyor:
 def ordinary(table: SparkTable, name: str, options: ColumnSpec) -> str:
     """The cleaned column, null also where it holds a special code or a number that means missing."""
     slots = Slots(name, table.value_type(name), special=special_codes(name, options))
-    value = (
-        table.cleaned(name, slots.type)
-        if slots.type in ("number", "datetime")
-        else f"cast({table.raw(name)} as string)"
-    )
+    value = table.cleaned(slots) if slots.type in ("number", "datetime") else f"cast({table.raw(name)} as string)"
     if not slots.special and (
         slots.type == "text" or not any(marker[:1].isdigit() or marker[1:2].isdigit() for marker in table.markers)
     ):

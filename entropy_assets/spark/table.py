@@ -17,7 +17,7 @@ from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
 from entropy_assets.sources.table import STAMP, Header
 from entropy_assets.spark.session import from_arrow
-from entropy_assets.steps.sql_locate import case_of, is_numeric
+from entropy_assets.steps.sql_locate import case_of, is_numeric, parsed_or_failure
 
 _WHOLE = ("tinyint", "smallint", "int", "bigint")
 _TYPES: dict[str, ValueType] = {
@@ -79,8 +79,9 @@ class SparkTable(Header):
             else f"cast({raw} as string)"
         )
 
-    def cleaned(self, name: str, wanted: ValueType) -> str:
+    def cleaned(self, slots: Slots) -> str:
         """The column as a bigint, a double or trimmed text, null where it is missing."""
+        name, wanted = slots.column, slots.type
         raw, found = self.raw(name), self.value_type(name)
         if wanted not in ("number", "datetime"):
             return SPARK.cleaned_text(self.as_text(name))
@@ -94,17 +95,12 @@ class SparkTable(Header):
             if wanted == "number"
             else SPARK.microseconds.format(f"try_cast({text} as timestamp_ntz)")
         )
-        message = SPARK.text(f"Column {name!r} must hold {'numbers' if wanted == 'number' else 'dates'}, but holds ")
-        markers = ", ".join(SPARK.text(marker.lower()) for marker in ("", *self.markers))
-        required = f"coalesce({parsed}, raise_error({message} || {text}))"
-        return f"if({text} is null or lower({text}) in ({markers}), null, {required})"
+        return parsed_or_failure(parsed, raw, slots, SPARK, self.markers)
 
     def located(self, slots: Slots, results: Sequence[object], value: str | None = None) -> str:
         """An expression that gives each row the result of its slot. `value` is the column, if already cleaned."""
         narrow = is_numeric(slots) and self.stored(slots.column) == "float"
-        case = case_of(
-            slots, value or self.cleaned(slots.column, slots.type), results, SPARK, self.markers, narrow=narrow
-        )
+        case = case_of(slots, value or self.cleaned(slots), results, SPARK, self.markers, narrow=narrow)
         return str(template("scan/locate").module.locate(case))  # type: ignore[attr-defined]
 
     def sql(self, statement: str, frame: Any = None, **context: Any) -> Any:

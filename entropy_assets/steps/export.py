@@ -13,7 +13,7 @@ from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, Slots, strides_of
 from entropy_assets.model.spec import MOST_CATEGORIES
-from entropy_assets.steps.sql_locate import Case, case_of
+from entropy_assets.steps.sql_locate import Case, case_of, is_numeric, parsed_or_failure
 
 _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2}\) *\}\}")
 _EXACT_IN_A_DOUBLE = 2**53
@@ -34,10 +34,13 @@ class Origin:
 def export_sql(emap: EntropyMap, table: str, dialect: Dialect, carry: Sequence[str]) -> str:
     def cleaned(slots: Slots) -> str:
         column = dialect.name(slots.column)
-        if slots.type == "number":
-            vast = any(isinstance(edge, int) and abs(edge) >= _EXACT_IN_A_DOUBLE for edge in slots.edges or ())
-            return column if vast and dialect.indexes_arrays else dialect.number.format(column)
-        return dialect.microseconds.format(column) if slots.type == "datetime" else dialect.cleaned_text(column)
+        if not is_numeric(slots):
+            return dialect.cleaned_text(column)
+        vast = any(isinstance(edge, int) and abs(edge) >= _EXACT_IN_A_DOUBLE for edge in slots.edges or ())
+        if slots.type == "number" and vast and dialect.indexes_arrays:
+            return column
+        value = (dialect.number if slots.type == "number" else dialect.microseconds).format(column)
+        return parsed_or_failure(value, column, slots, dialect, emap.spec.markers) if dialect.is_untyped else value
 
     relation = table if _DBT_RELATION.fullmatch(table) else ".".join(map(dialect.name, table.split(".")))
     return select_of(emap, emap.plan, Origin(relation, carry, dialect.name, cleaned), dialect)

@@ -71,6 +71,17 @@ def case_of(
     return Case(value, first, [literal(slots.edges[at]) for at in changes], [observed[at] for at in (*changes, -1)])
 
 
+def parsed_or_failure(parsed: str, column: str, slots: Slots, dialect: Dialect, markers: Sequence[str]) -> str:
+    """`parsed` reads the text of `column` as a number or moment. Any other text must mean missing, or it stops all."""
+    text, codes = dialect.cleaned_text(column), {code.lower() for each in slots.special.values() for code in each}
+    missing = [marker for marker in map(str.lower, ("", *markers)) if marker not in codes]
+    wanted = "numbers" if slots.type == "number" else "dates"
+    message = dialect.text(f"Column {slots.column!r} must hold {wanted}, but holds ")
+    failure = dialect.failure.format(column, f"{message} || {text}")
+    listed = ", ".join(map(dialect.text, missing))
+    return f"coalesce({parsed}, case when lower({text}) not in ({listed}) then {failure} end)"
+
+
 def numeric_keys(slots: Slots, markers: Sequence[str]) -> dict[Number, int]:
     """The slot of each number or moment that is a level, a special code, or named as missing."""
     keys: dict[Number, int] = {}

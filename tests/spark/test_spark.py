@@ -98,6 +98,34 @@ def test_a_text_file_settles_how_later_batches_are_read(spark, tmp_path):
         ea.encode(emap, batch, engine="spark")
 
 
+@pytest.mark.parametrize("code", ["no file", "NA"])
+def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
+    rows = [f"{at if at % 9 else code},{int(at > 150)}" for at in range(300)]
+    (source := tmp_path / "scores.csv").write_text("\n".join(["score,y", *rows]))
+    options = {"target": "y", "columns": {"score": {"special": [code]}}}
+    with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
+        ea.fit(source, engine="spark", **options)
+    with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
+        ea.encode(emap := ea.fit(source, **options), source, engine="spark")
+    with pytest.raises(Exception, match=f"must hold numbers, but holds {code}"):
+        ea.encode(emap, spark.createDataFrame(pa.table({"score": ["7", code]}))).collect()
+
+
+def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
+    days = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")
+    rows = [
+        f"{at},{['own', 'rent', 'NA', ''][at // 80]},{day if at % 5 else '2099-12-31'},{at if at % 4 else -9},"
+        f"{int(at > 150 or at % 5 == 0)}"
+        for at, day in enumerate(days)
+    ]
+    (source := tmp_path / "loans.csv").write_text("\n".join(["id,home,day,score,y", *rows]))
+    codes = {"home": ["NA"], "day": ["2099-12-31"], "score": [-9, "no file"]}
+    options = {"target": "y", "keys": "id", "columns": {name: {"special": own} for name, own in codes.items()}}
+    emap = ea.fit(source, **options)
+    assert ea.fit(source, engine="spark", **options).version == emap.version
+    assert_same(ea.encode(emap, source, engine="spark").toArrow().to_pandas(), ea.encode(emap, source))
+
+
 def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
     frame = spark.createDataFrame(awkward(200))
     with pytest.raises(ea.EntropyAssetsError, match="Spark cannot write"):
