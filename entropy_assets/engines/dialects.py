@@ -95,8 +95,7 @@ DIALECTS = {
         fence=" offset 0",
     ),
     "sqlite": Dialect(
-        # Numbers sort before all text, which is the cheapest way to tell them apart.
-        number="case when {0} < '' then {0} when cast({0} as numeric) = {0} then cast({0} as numeric) end",
+        number="case when cast({0} as numeric) = {0} then cast({0} as numeric) end",
         microseconds="strftime('%s', {0}) * 1000000 + substr(strftime('%f', {0}), 4) * 1000",
         failure="json_extract('[]', {1})",
         timestamp="{0}",

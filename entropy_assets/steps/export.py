@@ -40,7 +40,11 @@ def export_sql(emap: EntropyMap, table: str, dialect: Dialect, carry: Sequence[s
         if slots.type == "number" and vast and dialect.indexes_arrays:
             return column
         value = (dialect.number if slots.type == "number" else dialect.microseconds).format(column)
-        return parsed_or_failure(value, column, slots, dialect, emap.spec.markers) if dialect.is_untyped else value
+        if not dialect.is_untyped:
+            return value
+        checked = parsed_or_failure(value, column, slots, dialect, emap.spec.markers)
+        # Numbers sort before all text, which is the cheapest way to spare them the check.
+        return f"case when {column} < '' then {column} else {checked} end" if slots.type == "number" else checked
 
     relation = table if _DBT_RELATION.fullmatch(table) else ".".join(map(dialect.name, table.split(".")))
     return select_of(emap, emap.plan, Origin(relation, carry, dialect.name, cleaned), dialect)

@@ -79,7 +79,8 @@ def parsed_or_failure(parsed: str, column: str, slots: Slots, dialect: Dialect, 
     message = dialect.text(f"Column {slots.column!r} must hold {wanted}, but holds ")
     failure = dialect.failure.format(column, f"{message} || {text}")
     listed = ", ".join(map(dialect.text, missing))
-    return f"coalesce({parsed}, case when lower({text}) not in ({listed}) then {failure} end)"
+    # Markers come first, since an engine may parse one, such as NaN.
+    return f"case when lower({text}) not in ({listed}) then coalesce({parsed}, {failure}) end"
 
 
 def numeric_keys(slots: Slots, markers: Sequence[str]) -> dict[Number, int]:

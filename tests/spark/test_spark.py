@@ -103,10 +103,11 @@ def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
     rows = [f"{at if at % 9 else code},{int(at > 150)}" for at in range(300)]
     (source := tmp_path / "scores.csv").write_text("\n".join(["score,y", *rows]))
     options = {"target": "y", "columns": {"score": {"special": [code]}}}
+    emap = ea.fit(source, **options)
     with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
         ea.fit(source, engine="spark", **options)
     with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
-        ea.encode(emap := ea.fit(source, **options), source, engine="spark")
+        ea.encode(emap, source, engine="spark")
     with pytest.raises(Exception, match=f"must hold numbers, but holds {code}"):
         ea.encode(emap, spark.createDataFrame(pa.table({"score": ["7", code]}))).collect()
 
@@ -124,6 +125,17 @@ def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
     emap = ea.fit(source, **options)
     assert ea.fit(source, engine="spark", **options).version == emap.version
     assert_same(ea.encode(emap, source, engine="spark").toArrow().to_pandas(), ea.encode(emap, source))
+
+
+@pytest.mark.parametrize("markers", [None, ["NaN", "NA", "-9", "Infinity"]])
+def test_markers_in_text_are_missing_even_where_spark_could_parse_them(spark, markers):
+    at = np.arange(300)
+    training = pd.DataFrame({"id": at, "score": at / 2, "y": at > 100})
+    emap = ea.fit(training, target="y", keys="id", missing_values=markers)
+    texts = ["7", "140.5", "", *(markers or ["NaN", "nan", "NA"])]
+    rows = pa.table({"id": range(len(texts)), "score": texts})
+    typed = pd.DataFrame({"id": range(len(texts)), "score": [7, 140.5, *[None] * (len(texts) - 2)]})
+    assert_same(ea.encode(emap, spark.createDataFrame(rows)).toArrow().to_pandas(), ea.encode(emap, typed))
 
 
 def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
