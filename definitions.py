@@ -41,7 +41,9 @@ def default_model(encoded: pd.DataFrame, emap: ea.EntropyMap) -> dg.Output:
 
     model = LogisticRegression(max_iter=1000).fit(encoded[emap.feature_names], encoded[demo.TARGET])
     held_out = ea.encode(emap, demo.synthetic_loans(5_000, seed=1))
-    auc = roc_auc_score(held_out[demo.TARGET], model.predict_proba(held_out[emap.feature_names])[:, 1])
+    auc = roc_auc_score(
+        held_out[demo.TARGET], model.predict_proba(held_out[emap.feature_names])[:, 1]
+    )
     return dg.Output(
         {"model": model, "map_version": emap.version},
         metadata={"held_out_auc": float(auc), "map_version": emap.version},
@@ -58,10 +60,13 @@ def predictions(scored: pd.DataFrame, default_model: dict) -> dg.Output:
     """Each application's probability of default, with the version of the map behind it."""
     model, version = default_model["model"], scored.attrs["entropy_assets"]["version"]
     if version != default_model["map_version"]:
-        raise dg.Failure(f"The batch was encoded by map {version}, and the model trained on another. Run both again.")
+        raise dg.Failure(
+            f"The batch was encoded by map {version}, and the model trained on another. Run both again."
+        )
     risk = model.predict_proba(scored[model.feature_names_in_])[:, 1]
     return dg.Output(
-        scored[[demo.KEY]].assign(risk=risk, map_version=version), metadata={"mean_risk": float(risk.mean())}
+        scored[[demo.KEY]].assign(risk=risk, map_version=version),
+        metadata={"mean_risk": float(risk.mean())},
     )
 
 
@@ -77,10 +82,12 @@ defs = dg.Definitions.merge(
         assets=[loan_book, applications, default_model, predictions],
         jobs=[
             dg.define_asset_job(
-                "fit_and_train", dg.AssetSelection.assets(default_model, ["loans", "report"]).upstream()
+                "fit_and_train",
+                dg.AssetSelection.assets(default_model, ["loans", "report"]).upstream(),
             ),
             dg.define_asset_job(
-                "score_and_predict", dg.AssetSelection.assets(applications, ["loans", "scored"], predictions)
+                "score_and_predict",
+                dg.AssetSelection.assets(applications, ["loans", "scored"], predictions),
             ),
         ],
         executor=dg.in_process_executor,

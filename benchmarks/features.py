@@ -24,7 +24,9 @@ os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 
 
 def python(*arguments):
-    return partial(subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True)
+    return partial(
+        subprocess.run, [sys.executable, *map(str, arguments)], check=True, capture_output=True
+    )
 
 
 def jobs(table, folder):
@@ -34,15 +36,21 @@ def jobs(table, folder):
     emap, encoded = ea.fit_encode(table, target="y")
     emap.save(saved := folder / "map.json")
     table.to_parquet(parquet := folder / "t.parquet")
-    head = table[:10_000].rename(columns=lambda name: name if name == "y" else f"c{table.columns.get_loc(name)}")
+    head = table[:10_000].rename(
+        columns=lambda name: name if name == "y" else f"c{table.columns.get_loc(name)}"
+    )
     head.to_excel(workbook := folder / "10k.xlsx", index=False)
-    head.dropna(axis=1, how="all").to_stata(stata := folder / "10k.dta", write_index=False, version=118)
+    head.dropna(axis=1, how="all").to_stata(
+        stata := folder / "10k.dta", write_index=False, version=118
+    )
     duckdb.from_df(table).write_csv(str(csv := folder / "t.csv"))
     (untidy := folder / "untidy.csv").write_bytes(b"A title\n" + csv.read_bytes())
     with duckdb.connect(database := folder / "t.duckdb") as connection:
         connection.from_df(table).create("t")
     (imports := folder / "imports.py").write_text("import dagster, great_expectations")
-    definitions = build_entropy_definitions("t", source=parquet, spec={"target": "y"}, root=folder / "dagster")
+    definitions = build_entropy_definitions(
+        "t", source=parquet, spec={"target": "y"}, root=folder / "dagster"
+    )
     quiet = {"loggers": {"console": {"config": {"log_level": "ERROR"}}}}
     command = partial(python, "-m", "entropy_assets")
     ea.check(emap)  # loads Great Expectations
@@ -54,7 +62,9 @@ def jobs(table, folder):
             for cuts in ("median", "quantile", "chimerge", "mdlp", "tree", "search")
         },
         **{f"fit, merge={merge}": partial(fit, merge=merge) for merge in ("proportion", "none")},
-        "fit, monotonic=auto": partial(fit, columns={name: {"monotonic": "auto"} for name in numeric}),
+        "fit, monotonic=auto": partial(
+            fit, columns={name: {"monotonic": "auto"} for name in numeric}
+        ),
         "fit, interactions=auto": partial(fit, interactions="auto"),
         "fit, select_top=10": partial(fit, select_top=10),
         "fit_encode": partial(ea.fit_encode, table, target="y"),
@@ -64,7 +74,9 @@ def jobs(table, folder):
         "drift": partial(ea.drift, emap, table),
         "write_report": partial(ea.write_report, emap, folder / "report.html"),
         "save and load": lambda: (emap.save(saved), ea.EntropyMap.load(saved)),
-        "EntropyEncoder.fit_transform": partial(EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]),
+        "EntropyEncoder.fit_transform": partial(
+            EntropyEncoder().fit_transform, table.drop(columns="y"), table["y"]
+        ),
         **{
             f"fit from {path.name}": partial(ea.fit, path, target="y")
             for path in (parquet, database, csv, untidy, workbook, stata)
@@ -72,7 +84,9 @@ def jobs(table, folder):
         "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
             "create table t as from read_csv(?)", [str(csv)]
         ),
-        "Dagster job": partial(definitions.resolve_job_def("t_fit").execute_in_process, run_config=quiet),
+        "Dagster job": partial(
+            definitions.resolve_job_def("t_fit").execute_in_process, run_config=quiet
+        ),
         "CLI fit": command("fit", parquet, "--target", "y", "--out", saved),
         "CLI encode": command("encode", saved, parquet, "--out", folder / "encoded.parquet"),
         "CLI run": command("run", parquet, "--target", "y", "--out", folder / "run"),
@@ -92,13 +106,17 @@ def timed(table):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--tables", type=Path, help="holds <name>.parquet and an index.csv of name,target")
+    parser.add_argument(
+        "--tables", type=Path, help="holds <name>.parquet and an index.csv of name,target"
+    )
     folder = parser.parse_args().tables
     if folder:
         each = pd.DataFrame({name: timed(table) for name, table in public_tables(folder)})
         seconds = each.agg(["median", "max", "idxmax"], axis=1).infer_objects()
     else:
-        seconds = pd.DataFrame({f"{rows:,} rows": timed(mixed(rows, seed=1)) for rows in (50_000, 500_000)})
+        seconds = pd.DataFrame(
+            {f"{rows:,} rows": timed(mixed(rows, seed=1)) for rows in (50_000, 500_000)}
+        )
     print(seconds.to_string(float_format="{:.2f}".format))
 
 

@@ -43,16 +43,25 @@ def spark_ml(frame):
     binned, indexed = ([f"{name}_code" for name in names] for names in (numbers, texts))
     encoded = [f"{name}_encoded" for name in numbers + texts]
     stages = [
-        QuantileDiscretizer(inputCols=numbers, outputCols=binned, numBuckets=16, handleInvalid="keep"),
+        QuantileDiscretizer(
+            inputCols=numbers, outputCols=binned, numBuckets=16, handleInvalid="keep"
+        ),
         StringIndexer(inputCols=texts, outputCols=indexed, handleInvalid="keep"),
-        TargetEncoder(inputCols=binned + indexed, outputCols=encoded, labelCol="y", handleInvalid="keep"),
+        TargetEncoder(
+            inputCols=binned + indexed, outputCols=encoded, labelCol="y", handleInvalid="keep"
+        ),
     ]
     return Pipeline(stages=stages).fit(frame).transform(frame).select("y", *encoded)
 
 
 def task_megabytes(events):
     """Shuffled, and returned to the driver."""
-    lines = (line for log in events.iterdir() for line in log.open() if '"SparkListenerTaskEnd"' in line[:40])
+    lines = (
+        line
+        for log in events.iterdir()
+        for line in log.open()
+        if '"SparkListenerTaskEnd"' in line[:40]
+    )
     tasks = [task for line in lines if (task := json.loads(line).get("Task Metrics"))]
     shuffled = sum(task["Shuffle Write Metrics"]["Shuffle Bytes Written"] for task in tasks)
     return shuffled / 1e6, sum(task["Result Size"] for task in tasks) / 1e6
@@ -63,10 +72,14 @@ def measured(method, path, tuning):
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     with tempfile.TemporaryDirectory() as events:
         settings = SETTINGS | tuning | {"eventLog.dir": events}
-        spark = SparkSession.builder.config(map={f"spark.{k}": v for k, v in settings.items()}).getOrCreate()
+        spark = SparkSession.builder.config(
+            map={f"spark.{k}": v for k, v in settings.items()}
+        ).getOrCreate()
         spark.sparkContext.setLogLevel("ERROR")
         frame = spark.read.parquet(str(path))
-        seconds, peak = time_and_memory(lambda: method(frame).write.format("noop").mode("overwrite").save())
+        seconds, peak = time_and_memory(
+            lambda: method(frame).write.format("noop").mode("overwrite").save()
+        )
         spark.stop()
         return seconds, *task_megabytes(Path(events)), peak
 
@@ -74,9 +87,13 @@ def measured(method, path, tuning):
 def main():
     with tempfile.TemporaryDirectory() as scratch, fresh_processes() as pool:
         for millions in map(int, sys.argv[1:] or (1, 5)):
-            pool.submit(write_table, path := Path(scratch) / f"{millions}.parquet", millions).result()
+            pool.submit(
+                write_table, path := Path(scratch) / f"{millions}.parquet", millions
+            ).result()
             for (name, tuning), method in product(TUNINGS.items(), (ours, spark_ml)):
-                seconds, shuffled, returned, peak = pool.submit(measured, method, path, tuning).result()
+                seconds, shuffled, returned, peak = pool.submit(
+                    measured, method, path, tuning
+                ).result()
                 print(
                     f"{millions}M rows {name:<9}{method.__name__:<9}{seconds:7.1f} s, {shuffled:.0f} MB shuffled,",
                     f"{returned:.0f} MB to the driver, whose Python grew by {peak:.0f} MB",

@@ -37,12 +37,16 @@ class Optbinning:
     def fit(self, table):
         X, y = table.drop(columns="y"), table["y"].to_numpy()
         text = text_columns(X)
-        if y.max() > 1:  # its multiclass binning takes numbers only, so text goes one class against the rest
+        if (
+            y.max() > 1
+        ):  # its multiclass binning takes numbers only, so text goes one class against the rest
             for name in text:
                 for positive in np.unique(y):
                     OptimalBinning(dtype="categorical").fit(X[name].to_numpy(object), y == positive)
             X, text = X.drop(columns=text), []
-        self.process = BinningProcess(list(X), categorical_variables=text or None, n_jobs=THREADS).fit(X, y)
+        self.process = BinningProcess(
+            list(X), categorical_variables=text or None, n_jobs=THREADS
+        ).fit(X, y)
         return self
 
     def encode(self, table):
@@ -79,13 +83,20 @@ class Fastbinning:
             return binning.transform(levels.get_indexer(found).astype(np.int32)[codes])
 
         with ThreadPoolExecutor(THREADS) as pool:
-            return pd.DataFrame(dict(zip(self.fitted, pool.map(one, self.fitted), strict=True)), copy=False)
+            return pd.DataFrame(
+                dict(zip(self.fitted, pool.map(one, self.fitted), strict=True)), copy=False
+            )
 
 
 class TargetEncoded:
     def fit_encode(self, table):
         X, text = table.drop(columns="y"), text_columns(table)
-        bins = make_pipeline(SimpleImputer(strategy="constant", fill_value=-99), KBinsDiscretizer(16, encode="ordinal"))
-        columns = make_column_transformer((bins, [name for name in X if name not in text]), remainder="passthrough")
+        bins = make_pipeline(
+            SimpleImputer(strategy="constant", fill_value=-99),
+            KBinsDiscretizer(16, encode="ordinal"),
+        )
+        columns = make_column_transformer(
+            (bins, [name for name in X if name not in text]), remainder="passthrough"
+        )
         steps = make_pipeline(columns, TargetEncoder(cv=KFold(5))).set_output(transform="pandas")
         return steps.fit_transform(X, table["y"])

@@ -61,11 +61,15 @@ def scikit_learn(X, y, X_test, encoder):
     text = text_columns(X)
     steps = make_column_transformer(
         (encoder(), text),
-        (SimpleImputer(strategy="median", add_indicator=True), [name for name in X if name not in text]),
+        (
+            SimpleImputer(strategy="median", add_indicator=True),
+            [name for name in X if name not in text],
+        ),
         sparse_threshold=0,
     )
     X, X_test = (
-        rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)")) for rows in (X, X_test)
+        rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)"))
+        for rows in (X, X_test)
     )
     return regression(steps.fit_transform(X, y), y, steps.transform(X_test))
 
@@ -74,11 +78,16 @@ def lightgbm(X, y, X_test):
     types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in text_columns(X)}
     X, X_test = (
         rows.assign(
-            **{name: rows[name].where(rows[name].isin(t.categories)).astype(t) for name, t in types.items()}
+            **{
+                name: rows[name].where(rows[name].isin(t.categories)).astype(t)
+                for name, t in types.items()
+            }
         ).set_axis(range(X.shape[1]), axis=1)
         for rows in (X, X_test)
     )
-    model = LGBMClassifier(n_estimators=200, learning_rate=0.03, num_leaves=15, verbose=-1, random_state=0)
+    model = LGBMClassifier(
+        n_estimators=200, learning_rate=0.03, num_leaves=15, verbose=-1, random_state=0
+    )
     return model.fit(X, y).predict_proba(X_test)
 
 
@@ -88,7 +97,8 @@ METHODS = {
     "entropy alone": partial(ours, outputs=["entropy"]),
     "optbinning": optbinning,
     "TargetEncoder": partial(
-        scikit_learn, encoder=partial(TargetEncoder, cv=StratifiedKFold(5, shuffle=True, random_state=0))
+        scikit_learn,
+        encoder=partial(TargetEncoder, cv=StratifiedKFold(5, shuffle=True, random_state=0)),
     ),
     "one-hot": partial(scikit_learn, encoder=partial(OneHotEncoder, handle_unknown="ignore")),
     "LightGBM": lightgbm,
@@ -101,7 +111,11 @@ def held_out(method, table, seed=0):
     for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
         predicted = method(X.iloc[train], y[train], X.iloc[test])
         classes = np.unique(y[train])
-        aucs = [roc_auc_score(y[test] == c, predicted[:, at]) for at, c in enumerate(classes) if c in y[test]]
+        aucs = [
+            roc_auc_score(y[test] == c, predicted[:, at])
+            for at, c in enumerate(classes)
+            if c in y[test]
+        ]
         scores.append((np.mean(aucs), log_loss(y[test], predicted, labels=classes)))
     return np.mean(scores, axis=0)
 
@@ -109,8 +123,12 @@ def held_out(method, table, seed=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds")
-    parser.add_argument("--only", nargs="+", choices=METHODS, default=list(METHODS), help="the encoders to run")
+    parser.add_argument(
+        "--seeds", type=int, nargs="+", default=[0, 1, 2], help="each shuffles the held-out folds"
+    )
+    parser.add_argument(
+        "--only", nargs="+", choices=METHODS, default=list(METHODS), help="the encoders to run"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)

@@ -33,14 +33,18 @@ def measured(*arguments):
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"{arguments} failed")
-    return time.perf_counter() - start, usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    return time.perf_counter() - start, usage.ru_maxrss * (
+        1 if sys.platform == "darwin" else 1024
+    ) / 1e9
 
 
 def main():
     for millions in sys.argv[1:] or ("3", "30"):
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder) / "data.parquet"
-            measured(__file__, "--write", data, millions)  # apart, or its memory would count as the run's
+            measured(
+                __file__, "--write", data, millions
+            )  # apart, or its memory would count as the run's
             seconds, peak = measured(
                 "-m",
                 "entropy_assets",

@@ -58,14 +58,30 @@ def mutual_information(name):
 JOBS = {
     "fit, 1M × 30": (fitting(main_table), Ours, {Fastbinning: 2, Optbinning: 20}),
     "encode, 1M × 30": (encoding(None), Ours, {Fastbinning: 2, Optbinning: 10}),
-    "fit_encode, 1M × 30": (lambda encoder: partial(encoder().fit_encode, main_table()), Ours, {TargetEncoded: 4}),
+    "fit_encode, 1M × 30": (
+        lambda encoder: partial(encoder().fit_encode, main_table()),
+        Ours,
+        {TargetEncoded: 4},
+    ),
     "fit, 10,000 × 30": (fitting(lambda: mixed(10_000)), Ours, {Optbinning: 5}),
     "encode, one row": (encoding(1), Ours, {Optbinning: 2}),
-    "fit, 20,000 × 2,000": (fitting(lambda: mixed(20_000, 1400, (2, 5, 12, 40, 100) * 120)), Ours, {Optbinning: 10}),
+    "fit, 20,000 × 2,000": (
+        fitting(lambda: mixed(20_000, 1400, (2, 5, 12, 40, 100) * 120)),
+        Ours,
+        {Optbinning: 10},
+    ),
     "fit, 10 classes": (fitting(lambda: mixed(1_000_000, classes=10)), Ours, {Optbinning: 10}),
-    "fit, 100,000 levels": (fitting(lambda: mixed(1_000_000, 0, (100_000,))), Ours, {Optbinning: 10}),
+    "fit, 100,000 levels": (
+        fitting(lambda: mixed(1_000_000, 0, (100_000,))),
+        Ours,
+        {Optbinning: 10},
+    ),
     "mutual_info_classif": (mutual_information("mutual_info_classif"), ea, {feature_selection: 10}),
-    "mutual_info_regression": (mutual_information("mutual_info_regression"), ea, {feature_selection: 3}),
+    "mutual_info_regression": (
+        mutual_information("mutual_info_regression"),
+        ea,
+        {feature_selection: 3},
+    ),
 }
 NAMES = {
     Fastbinning: "fastbinning",
@@ -81,7 +97,9 @@ def plot(results, path):
     figure, axes = plt.subplots(figsize=(7.5, 0.3 * len(results) + 0.9), layout="constrained")
     bars = axes.barh(results["work"] + "  vs " + results["peer"], results["ratio"], color="#0072b2")
     axes.bar_label(bars, fmt="%.1f×", padding=3)
-    axes.set(xscale="log", xlim=(0.5, 2 * results["ratio"].max()), xlabel="times faster than the peer")
+    axes.set(
+        xscale="log", xlim=(0.5, 2 * results["ratio"].max()), xlabel="times faster than the peer"
+    )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="#555555", linewidth=0.8)
     axes.invert_yaxis()

@@ -14,22 +14,35 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
     weight = 1.5 / np.sqrt(numeric + len(levels))
     for at in range(numeric):
         z = random.normal(size=rows)
-        values = (z, np.exp(z), np.round(40 + 12 * z), random.poisson(np.exp(z / 2)).astype(float))[at % 4]
-        columns[f"n{at}"] = np.where(random.random(rows) < 0.02 + 0.18 * (at % 20) / 19, np.nan, values)
+        values = (z, np.exp(z), np.round(40 + 12 * z), random.poisson(np.exp(z / 2)).astype(float))[
+            at % 4
+        ]
+        columns[f"n{at}"] = np.where(
+            random.random(rows) < 0.02 + 0.18 * (at % 20) / 19, np.nan, values
+        )
         score += weight * (z, np.abs(z), 0 * z)[at % 3]
     for at, count in enumerate(levels):
         codes = random.integers(count, size=rows)
-        columns[f"t{at}"] = pd.array([f"level {level}" for level in range(count)], dtype="str").take(codes)
+        columns[f"t{at}"] = pd.array(
+            [f"level {level}" for level in range(count)], dtype="str"
+        ).take(codes)
         score += weight * np.random.default_rng(at).normal(size=count)[codes]
     score -= score.mean()
     if classes == 2:
-        return pd.DataFrame(columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)})
+        return pd.DataFrame(
+            columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)}
+        )
     noisy = score + random.logistic(size=rows)
-    return pd.DataFrame(columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)})
+    return pd.DataFrame(
+        columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)}
+    )
 
 
 def public_tables(folder):
     """Each table that the folder's index.csv lists, by name, with its target renamed to `y`."""
     for entry in pd.read_csv(folder / "index.csv").itertuples():
         table = pd.read_parquet(folder / f"{entry.name}.parquet")
-        yield entry.name, table.rename(columns={entry.target: "y"}).dropna(subset="y").reset_index(drop=True)
+        yield (
+            entry.name,
+            table.rename(columns={entry.target: "y"}).dropna(subset="y").reset_index(drop=True),
+        )

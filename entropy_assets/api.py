@@ -8,43 +8,52 @@ import pandas as pd
 
 from entropy_assets import checks
 from entropy_assets.checks import CheckReport, check_map
-from entropy_assets.engines.dialects import dialect_named
+from entropy_assets.engines.local.rank import rank_by_neighbours
+from entropy_assets.engines.local.training import LocalTraining
 from entropy_assets.errors import DataError, OptionError, suggestion
+from entropy_assets.export.dialects import dialect_named
+from entropy_assets.export.select import export_sql
 from entropy_assets.files import Location, as_path, is_location, reaching, replacing, write_text
-from entropy_assets.local.rank import rank_by_neighbours
-from entropy_assets.local.training import LocalTraining
+from entropy_assets.fitting.encode import Encoding
+from entropy_assets.fitting.fit import Training
+from entropy_assets.fitting.target import ContinuousTarget
+from entropy_assets.measure.diff import diff_maps
+from entropy_assets.measure.drift import Drift, measure_drift
+from entropy_assets.measure.intervals import summarise
+from entropy_assets.measure.rank import rank_map
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.report import Chart, chart_of, render_report
-from entropy_assets.report.summary import summarise
 from entropy_assets.rows import Engine, open_rows
-from entropy_assets.sources.opening import find_files
-from entropy_assets.sources.writing import output_path, refuse_overwriting
-from entropy_assets.steps.diff import diff_maps
-from entropy_assets.steps.drift import Drift, measure_drift
-from entropy_assets.steps.encode import Encoding
-from entropy_assets.steps.export import export_sql
-from entropy_assets.steps.fit import Training
-from entropy_assets.steps.rank import rank_map
-from entropy_assets.steps.target import ContinuousTarget
 from entropy_assets.store import MapStore
+from entropy_assets.tables.opening import find_files
+from entropy_assets.tables.writing import output_path, refuse_overwriting
 
 ESTIMATORS = ("groups", "neighbours")
 
 
-def profile(data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any) -> pd.DataFrame:
+def profile(
+    data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
+) -> pd.DataFrame:
     """A row per feature: type, kind, missing and distinct counts, entropy, and quartiles or top levels."""
     return _training(data, spec, engine, options).profile(describe=True).frame
 
 
-def fit(data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any) -> EntropyMap:
+def fit(
+    data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
+) -> EntropyMap:
     """Group every feature against the class `target`. Options are those of `Spec`, and override `spec`."""
     return _training(data, spec, engine, options).fit(with_folds=False).emap
 
 
 def fit_encode(
-    data: Any, spec: Spec | None = None, *, out: Location | None = None, engine: Engine = "local", **options: Any
+    data: Any,
+    spec: Spec | None = None,
+    *,
+    out: Location | None = None,
+    engine: Engine = "local",
+    **options: Any,
 ) -> tuple[EntropyMap, Any]:
     """The map, and the training table encoded out of fold, so that no row sees its own label.
 
@@ -53,11 +62,18 @@ def fit_encode(
     training = _training(data, spec, engine, options)
     path = output_path(out, training.table) if out else None
     fitted = training.fit(with_folds=True)
-    return fitted.emap, _deliver(training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path)
+    return fitted.emap, _deliver(
+        training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path
+    )
 
 
 def encode(
-    emap: EntropyMap | Location, data: Any, *, out: Location | None = None, engine: Engine = "local", **reading: Any
+    emap: EntropyMap | Location,
+    data: Any,
+    *,
+    out: Location | None = None,
+    engine: Engine = "local",
+    **reading: Any,
 ) -> Any:
     """Encode new rows with the full map; they need no target. `reading` says how to read this data.
 
@@ -70,7 +86,11 @@ def encode(
 
 
 def check(
-    emap: EntropyMap | Location, table: Any = None, *, rows: int | None = None, engine: Engine = "local"
+    emap: EntropyMap | Location,
+    table: Any = None,
+    *,
+    rows: int | None = None,
+    engine: Engine = "local",
 ) -> CheckReport:
     """Validate a map, and an encoded table or file, with Great Expectations.
 
@@ -78,11 +98,18 @@ def check(
     """
     emap = as_map(emap)
     report = check_map(emap)
-    return report if table is None else report + open_rows(table, Reading(), engine).check(emap, rows)
+    return (
+        report if table is None else report + open_rows(table, Reading(), engine).check(emap, rows)
+    )
 
 
 def rank(
-    data: Any, spec: Spec | None = None, *, estimator: str = "groups", engine: Engine = "local", **options: Any
+    data: Any,
+    spec: Spec | None = None,
+    *,
+    estimator: str = "groups",
+    engine: Engine = "local",
+    **options: Any,
 ) -> pd.DataFrame:
     """A row per feature, the most informative first.
 
@@ -94,19 +121,28 @@ def rank(
     training = _training(data, spec, engine, options)
     if estimator == "neighbours":
         if not isinstance(training, LocalTraining):
-            raise OptionError("The neighbours estimator needs the rows on this machine. Rank a sample, or by groups.")
+            raise OptionError(
+                "The neighbours estimator needs the rows on this machine. Rank a sample, or by groups."
+            )
         return rank_by_neighbours(training)
     # Rows on a cluster have no position, so without keys there is no gain out of fold.
     with_folds = isinstance(training, LocalTraining) or bool(training.spec.keys)
     try:
         fitted = training.fit(with_folds=with_folds, ranked=True)
     except ContinuousTarget as error:
-        raise DataError(f"{error} To rank against it as it is, set estimator to neighbours.") from None
+        raise DataError(
+            f"{error} To rank against it as it is, set estimator to neighbours."
+        ) from None
     return rank_map(fitted.emap, fitted)
 
 
 def drift(
-    emap: EntropyMap | Location, data: Any, *, by: str = "column", engine: Engine = "local", **reading: Any
+    emap: EntropyMap | Location,
+    data: Any,
+    *,
+    by: str = "column",
+    engine: Engine = "local",
+    **reading: Any,
 ) -> pd.DataFrame:
     """How new rows differ from those of the fit: a row per column or, with `by="group"`, per group.
 
@@ -119,7 +155,11 @@ def drift(
 
 
 def to_sql(
-    emap: EntropyMap | Location, table: str, dialect: str = "duckdb", *, carry: Sequence[str] | None = None
+    emap: EntropyMap | Location,
+    table: str,
+    dialect: str = "duckdb",
+    *,
+    carry: Sequence[str] | None = None,
 ) -> str:
     """One SELECT that encodes `table` where it lives: in duckdb, postgres, sqlite or spark.
 
@@ -148,7 +188,12 @@ def plot(emap: EntropyMap | Location, column: str) -> Chart:
 
 
 def write_report(
-    emap: EntropyMap | Location, path: Location, *, encoded: Any = None, batch: Any = None, **reading: Any
+    emap: EntropyMap | Location,
+    path: Location,
+    *,
+    encoded: Any = None,
+    batch: Any = None,
+    **reading: Any,
 ) -> None:
     """Write one offline HTML page for a validator. It also checks an `encoded` table, and a `batch` for drift."""
     emap = as_map(emap)
@@ -161,8 +206,12 @@ def write_report(
     write_text(path, render_report(emap, rank_map(emap), results, measured))
 
 
-def measured_drift(emap: EntropyMap, data: Any, reading: dict[str, Any], engine: Engine = "local") -> Drift:
-    return measure_drift(emap, open_rows(data, emap.spec.for_new_data(**reading), engine, emap).batch(emap))
+def measured_drift(
+    emap: EntropyMap, data: Any, reading: dict[str, Any], engine: Engine = "local"
+) -> Drift:
+    return measure_drift(
+        emap, open_rows(data, emap.spec.for_new_data(**reading), engine, emap).batch(emap)
+    )
 
 
 def as_map(emap: EntropyMap | Location) -> EntropyMap:
@@ -170,7 +219,9 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
     if isinstance(emap, EntropyMap):
         return emap
     if not is_location(emap):
-        raise OptionError(f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}.")
+        raise OptionError(
+            f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}."
+        )
     path = as_path(emap)
     with reaching(path, "read"):
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)

@@ -7,7 +7,14 @@ import scipy
 TARGET = "bad"
 KEY = "loan_id"
 
-_PURPOSE_RISK = {"car": -0.3, "home": -0.3, "education": 0, "holiday": 0, "medical": 0.4, "business": 0.8}
+_PURPOSE_RISK = {
+    "car": -0.3,
+    "home": -0.3,
+    "education": 0,
+    "holiday": 0,
+    "medical": 0.4,
+    "business": 0.8,
+}
 
 
 def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
@@ -43,7 +50,9 @@ def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
             "late_payments": late_payments,
             "customer_since": pd.Timestamp("2025-12-31") - pd.to_timedelta(days_open, unit="D"),
             "owns_home": np.where(owns_home, "yes", "no"),
-            "purpose": pd.Series(np.array(list(_PURPOSE_RISK))[purpose]).mask(random.random(rows) < 0.03),
+            "purpose": pd.Series(np.array(list(_PURPOSE_RISK))[purpose]).mask(
+                random.random(rows) < 0.03
+            ),
             "branch": [f"B{number:03d}" for number in branch],
             "favourite_colour": random.choice(["red", "green", "blue", "yellow"], rows),
             "lucky_number": random.integers(1000, size=rows),

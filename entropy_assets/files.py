@@ -36,14 +36,18 @@ def as_path(location: Location) -> Path:
         return Path(text).expanduser()
     # A location is shown in messages and metadata, and kept in the store's log.
     if re.search(r":.*@", url[2]) or re.search(r"\?.*=", text):
-        raise OptionError(f"A {url[1]}:// location must not hold credentials or a query. Set them in the environment.")
+        raise OptionError(
+            f"A {url[1]}:// location must not hold credentials or a query. Set them in the environment."
+        )
     try:
         from upath import UPath
 
         path = UPath(text, use_listings_cache=False)
         path.fs  # noqa: B018 - fails now, not at first use, if the file system is not installed
     except (ImportError, ValueError) as error:
-        raise OptionError(f"Cannot use {text}: {error}. For s3://, install the extra s3.") from error
+        raise OptionError(
+            f"Cannot use {text}: {error}. For s3://, install the extra s3."
+        ) from error
     return as_path(cast(Location, path))
 
 
@@ -57,11 +61,18 @@ def reaching(path: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        from_a_store = type(error).__module__.split(".")[0] in ("botocore", "aiobotocore", "aiohttp", "fsspec")
+        from_a_store = type(error).__module__.split(".")[0] in (
+            "botocore",
+            "aiobotocore",
+            "aiohttp",
+            "fsspec",
+        )
         if not (isinstance(error, OSError) or from_a_store):
             raise
         remedy = (
-            "the address and the credentials" if is_remote(path) else "the path, its permissions and the free space"
+            "the address and the credentials"
+            if is_remote(path)
+            else "the path, its permissions and the free space"
         )
         raise DataError(
             f"Cannot {verb} {path}: {getattr(error, 'strerror', None) or error}. Check {remedy}."
@@ -72,7 +83,10 @@ def reaching(path: Path, verb: str) -> Iterator[None]:
 def draft_of(location: Location) -> Iterator[Path]:
     """A local file to write, which is deleted unless it is committed."""
     final = as_path(location)
-    with reaching(final, "write"), scratch_folder() if is_remote(final) else nullcontext(final.parent) as folder:
+    with (
+        reaching(final, "write"),
+        scratch_folder() if is_remote(final) else nullcontext(final.parent) as folder,
+    ):
         folder.mkdir(parents=True, exist_ok=True)
         draft = folder / f".{uuid4().hex[:12]}.{final.name}"
         try:
@@ -128,12 +142,20 @@ def write_text(location: Location, text: str) -> None:
 
 def read_bytes(path: Path) -> bytes:
     """In one request, so that a remote file cannot change between two."""
-    return cast(Any, path).fs.cat_file(cast(Any, path).path, start=0) if is_remote(path) else path.read_bytes()
+    return (
+        cast(Any, path).fs.cat_file(cast(Any, path).path, start=0)
+        if is_remote(path)
+        else path.read_bytes()
+    )
 
 
 def fetch(path: Path, folder: Path) -> Path:
     """A local copy of a remote file."""
-    with reaching(path, "read"), path.open("rb") as remote, (folder / path.name).open("wb") as local:
+    with (
+        reaching(path, "read"),
+        path.open("rb") as remote,
+        (folder / path.name).open("wb") as local,
+    ):
         shutil.copyfileobj(remote, local)
     return folder / path.name
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from entropy_assets.errors import DataError, OptionError
-from entropy_assets.local.neighbours import information_of
+from entropy_assets.measure.neighbours import information_of
 
 
 def mutual_info_classif(
@@ -49,7 +49,9 @@ def _estimate(
         raise OptionError(f"n_neighbors must be a whole number from 1, not {neighbours!r}.")
     frame, target = _paired(X, y, is_class)
     discrete = _declared(declared, frame.shape[1], is_sparse=hasattr(X, "toarray"))
-    columns = [_column(series, flag) for (_, series), flag in zip(frame.items(), discrete, strict=True)]
+    columns = [
+        _column(series, flag) for (_, series), flag in zip(frame.items(), discrete, strict=True)
+    ]
     random = (
         seed
         if isinstance(seed, np.random.RandomState)
@@ -57,16 +59,25 @@ def _estimate(
     )
     threads = max((os.cpu_count() or 1) + 1 + jobs, 1) if jobs and jobs < 0 else jobs or 1
     return information_of(
-        columns, target, discrete_target=is_class, neighbours=neighbours, random=random, threads=threads
+        columns,
+        target,
+        discrete_target=is_class,
+        neighbours=neighbours,
+        random=random,
+        threads=threads,
     )
 
 
 def _paired(X: Any, y: Any, is_class: bool) -> tuple[pd.DataFrame, np.ndarray]:
     if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
-        raise DataError("X and y have different indexes. Align them, or pass y.to_numpy() to pair by position.")
+        raise DataError(
+            "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
+        )
     X = X.toarray() if hasattr(X, "toarray") else X.to_pandas() if hasattr(X, "to_pandas") else X
     if np.ndim(X) != 2 or len(X) != len(y):
-        raise DataError(f"X must be a table with a row for each of the {len(y):,} values of y, not {np.shape(X)}.")
+        raise DataError(
+            f"X must be a table with a row for each of the {len(y):,} values of y, not {np.shape(X)}."
+        )
     frame, target = pd.DataFrame(X, copy=False), pd.Series(np.ravel(y)).infer_objects()
     known = target.notna().to_numpy()
     if not known.any():
@@ -83,13 +94,17 @@ def _paired(X: Any, y: Any, is_class: bool) -> tuple[pd.DataFrame, np.ndarray]:
 def _declared(declared: Any, columns: int, is_sparse: bool) -> np.ndarray:
     if isinstance(declared, str | bool):
         if declared not in ("auto", True, False):
-            raise OptionError(f"discrete_features must be 'auto', a bool, a mask or indices, not {declared!r}.")
+            raise OptionError(
+                f"discrete_features must be 'auto', a bool, a mask or indices, not {declared!r}."
+            )
         return np.full(columns, is_sparse if declared == "auto" else declared)
     mask = np.zeros(columns, bool)
     try:
         mask[np.asarray(declared) if len(declared) else []] = True
     except IndexError as error:
-        raise OptionError(f"discrete_features does not fit the {columns} columns of X: {error}.") from error
+        raise OptionError(
+            f"discrete_features does not fit the {columns} columns of X: {error}."
+        ) from error
     return mask
 
 

@@ -13,12 +13,24 @@ from entropy_assets.errors import OptionError
 
 # Settings live in the environment, so that they reach the processes that Dagster starts.
 _PREFIX = "ENTROPY_ASSETS_"
-_UNITS = {"kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12, "kib": 2**10, "mib": 2**20, "gib": 2**30, "tib": 2**40}
+_UNITS = {
+    "kb": 1e3,
+    "mb": 1e6,
+    "gb": 1e9,
+    "tb": 1e12,
+    "kib": 2**10,
+    "mib": 2**20,
+    "gib": 2**30,
+    "tib": 2**40,
+}
 _LEAST_MEMORY = 100e6
 
 
 def configure(
-    *, threads: int | str | None = None, memory_limit: str | None = None, spill_folder: str | os.PathLike | None = None
+    *,
+    threads: int | str | None = None,
+    memory_limit: str | None = None,
+    spill_folder: str | os.PathLike | None = None,
 ) -> None:
     """Set the threads, the working memory (such as "2GB") and the folder for temporary files.
 
@@ -47,7 +59,9 @@ def scratch_folder() -> Iterator[Path]:
     parent = os.environ.get(f"{_PREFIX}SPILL_FOLDER") or None
     if parent and not os.path.isdir(parent):
         raise OptionError(f"The spill folder {parent} does not exist. Create it, or name another.")
-    with TemporaryDirectory(prefix="entropy-assets-", dir=parent, ignore_cleanup_errors=True) as folder:
+    with TemporaryDirectory(
+        prefix="entropy-assets-", dir=parent, ignore_cleanup_errors=True
+    ) as folder:
         yield Path(folder)
 
 
@@ -60,5 +74,7 @@ def _as_threads(text: str) -> int:
 def _as_bytes(text: str) -> int:
     found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]i?b)", text.strip().lower())
     if not found or float(found[1]) * _UNITS[found[2]] < _LEAST_MEMORY:
-        raise OptionError(f"memory_limit cannot be {text!r}. Give 100MB or more, with its unit, as in '2GB'.")
+        raise OptionError(
+            f"memory_limit cannot be {text!r}. Give 100MB or more, with its unit, as in '2GB'."
+        )
     return int(float(found[1]) * _UNITS[found[2]])

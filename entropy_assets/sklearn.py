@@ -15,7 +15,9 @@ from entropy_assets.model.spec import Spec
 __all__ = ["EntropyEncoder"]
 
 # The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` defaults to None.
-_DEFAULTS = {name: field.default for name, field in Spec.model_fields.items() if name != "target"} | {"columns": None}
+_DEFAULTS = {
+    name: field.default for name, field in Spec.model_fields.items() if name != "target"
+} | {"columns": None}
 
 
 class EntropyEncoder(TransformerMixin, BaseEstimator):
@@ -31,7 +33,9 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
 
     def __init__(self, **options: Any) -> None:
         for name in options.keys() - _DEFAULTS.keys():
-            hint = "Pass the target to fit, as y." if name == "target" else suggestion(name, _DEFAULTS)
+            hint = (
+                "Pass the target to fit, as y." if name == "target" else suggestion(name, _DEFAULTS)
+            )
             raise OptionError(f"Unknown option {name!r}. {hint}")
         for name, default in _DEFAULTS.items():
             setattr(self, name, options.get(name, default))
@@ -40,7 +44,10 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
     __init__.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [
             inspect.Parameter("self", inspect.Parameter.POSITIONAL_OR_KEYWORD),
-            *(inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=d) for name, d in _DEFAULTS.items()),
+            *(
+                inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=d)
+                for name, d in _DEFAULTS.items()
+            ),
         ]
     )
 
@@ -62,7 +69,9 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         fitted = self._input_names()
         given = fitted if input_features is None else [str(name) for name in input_features]
         if len(given) != len(fitted):
-            raise OptionError(f"input_features should have length equal to the {len(fitted)} fitted columns.")
+            raise OptionError(
+                f"input_features should have length equal to the {len(fitted)} fitted columns."
+            )
         if hasattr(self, "feature_names_in_") and given != fitted:
             raise OptionError("input_features is not equal to feature_names_in_.")
         renamed, emap = dict(zip(fitted, given, strict=True)), self.entropy_map_
@@ -80,7 +89,9 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         return tags
 
     def _input_names(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)]))
+        return list(
+            getattr(self, "feature_names_in_", [f"x{at}" for at in range(self.n_features_in_)])
+        )
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
         if hasattr(X, "to_pandas"):
@@ -91,8 +102,14 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         elif not reset and hasattr(self, "feature_names_in_"):
             # New rows need no weight, and their keys are not part of the output.
             spec, fitted = self.entropy_map_.spec, list(self.feature_names_in_)
-            absent = [name for name in (*spec.keys, spec.weight) if name in fitted and name not in X]
-            if absent and len(X.columns) + len(absent) == len(fitted) and set(X.columns) <= set(fitted):
+            absent = [
+                name for name in (*spec.keys, spec.weight) if name in fitted and name not in X
+            ]
+            if (
+                absent
+                and len(X.columns) + len(absent) == len(fitted)
+                and set(X.columns) <= set(fitted)
+            ):
                 X = X.reindex(columns=fitted)
         try:
             validate_data(self, X, reset=reset, skip_check_array=True)
@@ -105,9 +122,17 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
             raise DataError("EntropyEncoder requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
         if len(y := y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)) != len(frame):
-            raise DataError(f"X has {len(frame):,} rows and y has {len(y):,}. Pass one class for each row.")
-        if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame) and not X.index.equals(y.index):
-            raise DataError("X and y have different indexes. Align them, or pass y.to_numpy() to pair by position.")
+            raise DataError(
+                f"X has {len(frame):,} rows and y has {len(y):,}. Pass one class for each row."
+            )
+        if (
+            isinstance(X, pd.DataFrame)
+            and isinstance(y, pd.Series | pd.DataFrame)
+            and not X.index.equals(y.index)
+        ):
+            raise DataError(
+                "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
+            )
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "target"
         while target.lower() in (name.lower() for name in frame.columns):
             target += "_"

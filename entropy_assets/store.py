@@ -37,7 +37,10 @@ class MapStore:
         if held is None:
             emap.save(self.path(emap.version))
         elif held.spec.for_new_data() != emap.spec.for_new_data():
-            log.warning("%s is already kept, and goes on reading new files as it did at its first fit.", emap.version)
+            log.warning(
+                "%s is already kept, and goes on reading new files as it did at its first fit.",
+                emap.version,
+            )
         return emap.version
 
     def get(self, version: str) -> EntropyMap:
@@ -70,7 +73,9 @@ class MapStore:
     def current(self) -> EntropyMap:
         version = self.current_version()
         if version is None:
-            raise MapError(f"The store {self.folder} has no current map. Run a fit, or promote a version.")
+            raise MapError(
+                f"The store {self.folder} has no current map. Run a fit, or promote a version."
+            )
         return self.get(self.path(version).stem)
 
     def current_version(self) -> str | None:
@@ -97,14 +102,21 @@ class MapStore:
             try:
                 events.append(json.loads(path.read_bytes()))
             except (OSError, ValueError) as error:
-                raise MapError(f"{path} is damaged. Restore or delete it; the maps do not need it.") from error
+                raise MapError(
+                    f"{path} is damaged. Restore or delete it; the maps do not need it."
+                ) from error
         return pd.DataFrame(events, columns=["at", "event", "version", "detail"])
 
     def to_frame(self) -> pd.DataFrame:
         """A row per version: when it was fitted and last promoted, on what `data`, and whether it is `current`."""
         history = self.history()
         versions = self._versions_in(history)
-        fitted = history[history["event"] == "fitted"].drop_duplicates("version").set_index("version").reindex(versions)
+        fitted = (
+            history[history["event"] == "fitted"]
+            .drop_duplicates("version")
+            .set_index("version")
+            .reindex(versions)
+        )
         promoted = (
             history[history["event"] == "promoted"]
             .drop_duplicates("version", keep="last")
@@ -112,7 +124,12 @@ class MapStore:
             .reindex(versions)
         )
         current = fitted.index == self.current_version()
-        columns = {"current": current, "fitted": fitted["at"], "data": fitted["detail"], "promoted": promoted["at"]}
+        columns = {
+            "current": current,
+            "fitted": fitted["at"],
+            "data": fitted["detail"],
+            "promoted": promoted["at"],
+        }
         return pd.DataFrame(columns | {"note": promoted["detail"]}).fillna("").reset_index()
 
     def path(self, version: str) -> Path:
@@ -122,12 +139,21 @@ class MapStore:
 
     def _log(self, event: str, version: str, detail: str) -> None:
         now = datetime.now(UTC)
-        entry = {"at": now.isoformat(timespec="seconds"), "event": event, "version": version, "detail": detail}
-        write_text(self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry))
+        entry = {
+            "at": now.isoformat(timespec="seconds"),
+            "event": event,
+            "version": version,
+            "detail": detail,
+        }
+        write_text(
+            self.folder / "log" / f"{now:%Y%m%dT%H%M%S%f}-{uuid4().hex[:8]}.json", json.dumps(entry)
+        )
 
     def _versions_in(self, history: pd.DataFrame) -> list[str]:
         with reaching(self.folder, "read"):
-            kept = {path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)}
+            kept = {
+                path.stem for path in self.folder.glob("*.json") if _VERSION.fullmatch(path.stem)
+            }
         logged = [version for version in history["version"] if version in kept]
         return list(dict.fromkeys([*logged, *sorted(kept)]))
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pyarrow as pa
 from scipy.special import expit
 
-from tests.tables import draw
+from tests.examples import draw
 
 NAME = 'it\'s "a" `b` \\ %s ?'
 LEVELS = ["O'Neil", "back\\slash\\", '"quoted"', "{{ x }} ${y}", "Ñandú", "--", "007", "plain"]
@@ -32,15 +32,21 @@ def awkward(rows=3000, seed=0, classes=2):
     def sometimes(values, share=0.06):
         return pa.array(values, mask=random.random(rows) < share)
 
-    amount = np.where(random.random(rows) < 0.04, random.choice([np.nan, np.inf, -np.inf], rows), np.exp(z[0]))
-    level = np.array([*LEVELS, "no file", " ", "PLAIN "])[np.digitize(z[1], np.linspace(-1.2, 1.8, 10))]
+    amount = np.where(
+        random.random(rows) < 0.04, random.choice([np.nan, np.inf, -np.inf], rows), np.exp(z[0])
+    )
+    level = np.array([*LEVELS, "no file", " ", "PLAIN "])[
+        np.digitize(z[1], np.linspace(-1.2, 1.8, 10))
+    ]
     y = draw(random, expit(z.sum(axis=0) / 2 + z[0] * (z[1] > 0)))
     return pa.table(
         {
             "id": np.arange(rows),
             "amount": sometimes(amount),
             NAME: sometimes(level),
-            "count": sometimes(np.where(z[2] > 1.5, -999 + (z[2] > 2), np.round(3 * z[2])).astype(np.int32)),
+            "count": sometimes(
+                np.where(z[2] > 1.5, -999 + (z[2] > 2), np.round(3 * z[2])).astype(np.int32)
+            ),
             "narrow": expit(z[3]).round(1).astype(np.float32),
             "halved": z[4],
             "vast": 2**53 + np.round(2 * z[5]).astype(np.int64),
@@ -59,7 +65,13 @@ def new_rows(emap):
     for name in ("amount", "halved", "narrow"):
         cuts = emap.column(name).cuts
         table[name][: len(cuts)] = map(float, cuts)
-    for name, value in {NAME: "new", "code": 99, "branch": "B1\t", "halved": None, "vast": None}.items():
+    for name, value in {
+        NAME: "new",
+        "code": 99,
+        "branch": "B1\t",
+        "halved": None,
+        "vast": None,
+    }.items():
         table[name][20] = value
     table[NAME][21:23] = "7", "no\u00a0file"
     return pa.table(table, schema=awkward(5).schema).drop_columns("y")

@@ -11,7 +11,12 @@ pytest_plugins = ["tests.servers"]
 os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
 
 settings.register_profile(
-    "seeded", derandomize=True, database=None, deadline=None, max_examples=12, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=12,
+    suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
 
@@ -24,7 +29,9 @@ def loans():
 @pytest.fixture(scope="session")
 def public_data():
     """Public tables are not part of the project; see docs/development.md."""
-    folder = Path(os.environ.get("ENTROPY_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data"))
+    folder = Path(
+        os.environ.get("ENTROPY_PUBLIC_DATA", Path(__file__).parents[2] / "shared" / "data")
+    )
     if not folder.is_dir():
         pytest.skip("no folder of public tables; set ENTROPY_PUBLIC_DATA")
     return folder

@@ -35,9 +35,15 @@ def merged_levels(counts, alpha, ordered=False):
     groups = [[level] for level in range(len(counts))]
     while len(groups) > 2:
         pairs = pairwise(range(len(groups))) if ordered else combinations(range(len(groups)), 2)
-        p = {(a, b): pearson(counts[groups[a]].sum(0), counts[groups[b]].sum(0))[1] for a, b in pairs}
+        p = {
+            (a, b): pearson(counts[groups[a]].sum(0), counts[groups[b]].sum(0))[1] for a, b in pairs
+        }
         alike = sorted((pair for pair in p if p[pair] > alpha), key=p.get, reverse=True)
-        mutual = [pair for at, pair in enumerate(alike) if not any({*pair} & {*other} for other in alike[:at])]
+        mutual = [
+            pair
+            for at, pair in enumerate(alike)
+            if not any({*pair} & {*other} for other in alike[:at])
+        ]
         if not mutual:
             break
         for a, b in mutual:
@@ -58,7 +64,9 @@ def cheapest_cuts(counts, penalty, max_groups, min_rows, directions=None):
         for stops in combinations(range(1, len(counts)), cuts):
             pieces = np.array([counts[a:b].sum(0) for a, b in pairwise([0, *stops, len(counts)])])
             steps = np.diff(pieces[:, -1] / pieces.sum(1))
-            if pieces.sum(1).min() >= min_rows and (not directions or any((d * steps > 0).all() for d in directions)):
+            if pieces.sum(1).min() >= min_rows and (
+                not directions or any((d * steps > 0).all() for d in directions)
+            ):
                 costs.append(cost_of(counts, stops, penalty))
     return min(costs, default=None)
 

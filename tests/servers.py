@@ -33,7 +33,9 @@ def spark(tmp_path_factory):
         "spark.sql.session.timeZone": "America/Lima",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
-    session = pytest.importorskip("pyspark.sql").SparkSession.builder.config(map=settings).getOrCreate()
+    session = (
+        pytest.importorskip("pyspark.sql").SparkSession.builder.config(map=settings).getOrCreate()
+    )
     yield session
     session.stop()
 
@@ -41,7 +43,9 @@ def spark(tmp_path_factory):
 @pytest.fixture(scope="session")
 def postgres():
     psycopg = pytest.importorskip("psycopg")
-    found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    found = shutil.which("initdb") or max(
+        Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None
+    )
     if not found:
         pytest.skip("PostgreSQL is not installed")
     programs, port = Path(found).parent, free_port()
@@ -59,8 +63,23 @@ def postgres():
                 stdout=subprocess.DEVNULL,
             )
 
-        run("initdb", "--auth=trust", "--username=tests", "--encoding=UTF8", "--locale=C", "--no-sync")
-        run("pg_ctl", "start", "-w", "-l", f"{folder}/log", "-o", f"-h 127.0.0.1 -p {port} -k {folder}")
+        run(
+            "initdb",
+            "--auth=trust",
+            "--username=tests",
+            "--encoding=UTF8",
+            "--locale=C",
+            "--no-sync",
+        )
+        run(
+            "pg_ctl",
+            "start",
+            "-w",
+            "-l",
+            f"{folder}/log",
+            "-o",
+            f"-h 127.0.0.1 -p {port} -k {folder}",
+        )
         try:
             with psycopg.connect(
                 host="127.0.0.1", port=port, user="tests", dbname="postgres", autocommit=True
@@ -73,7 +92,9 @@ def postgres():
 @pytest.fixture(scope="session")
 def s3_server():
     pytest.importorskip("s3fs", reason="object storage tests need the extra s3")
-    server = pytest.importorskip("moto.server").ThreadedMotoServer("127.0.0.1", port := free_port(), verbose=False)
+    server = pytest.importorskip("moto.server").ThreadedMotoServer(
+        "127.0.0.1", port := free_port(), verbose=False
+    )
     server.start()
     with pytest.MonkeyPatch.context() as patch:
         for name in [name for name in os.environ if name.startswith("AWS_")]:
@@ -95,5 +116,6 @@ def browser():
         pytest.skip("Chromium is not installed")
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(
-            executable_path=program, args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+            executable_path=program,
+            args=["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"],
         )

@@ -5,14 +5,18 @@ import pandas as pd
 import pytest
 
 import entropy_assets as ea
-from tests.tables import LOANS, from_counts
+from tests.examples import LOANS, from_counts
 
 
 @pytest.mark.parametrize("classes", [["stay", "leave"], [False, True], [0.0, 1.0]])
 def test_the_spelling_of_the_target_does_not_change_the_groups(loans, classes):
     groups = ["column", "group", "label", "rows"]
     respelled = loans.assign(bad=np.array(classes)[loans["bad"]])
-    assert ea.fit(respelled, **LOANS).to_frame()[groups].equals(ea.fit(loans, **LOANS).to_frame()[groups])
+    assert (
+        ea.fit(respelled, **LOANS)
+        .to_frame()[groups]
+        .equals(ea.fit(loans, **LOANS).to_frame()[groups])
+    )
 
 
 def test_unlabelled_rows_are_left_out_reported_and_still_encoded(loans, caplog):
@@ -26,14 +30,27 @@ def test_unlabelled_rows_are_left_out_reported_and_still_encoded(loans, caplog):
 
 @pytest.mark.parametrize("rows", [2, 3, 7, 200])
 @pytest.mark.parametrize(
-    "options", [{}, {"cuts": "search", "smoothing": 0}, {"cuts": "median", "merge": "none"}], ids=str
+    "options",
+    [{}, {"cuts": "search", "smoothing": 0}, {"cuts": "median", "merge": "none"}],
+    ids=str,
 )
 def test_degenerate_columns_and_classes_give_finite_values(rows, options):
     at = np.arange(rows)
-    table = pd.DataFrame({"constant": 1, "empty": None, "nan": np.nan, "text": "a", "number": at, "flag": at % 2 == 0})
+    table = pd.DataFrame(
+        {
+            "constant": 1,
+            "empty": None,
+            "nan": np.nan,
+            "text": "a",
+            "number": at,
+            "flag": at % 2 == 0,
+        }
+    )
     table = table.assign(once=np.where(at == 0, 5, np.nan), infinite=np.inf, y=at % 2)
     table.loc[5:6, "y"] = 2
-    emap, train = ea.fit_encode(table, target="y", outputs=["entropy", "woe", "probability", "imputed"], **options)
+    emap, train = ea.fit_encode(
+        table, target="y", outputs=["entropy", "woe", "probability", "imputed"], **options
+    )
     assert np.isfinite(train.select_dtypes("number").to_numpy()).all()
     assert ea.check(emap, train).success
 
@@ -43,7 +60,9 @@ def test_degenerate_columns_and_classes_give_finite_values(rows, options):
 def test_codes_that_change_type_still_match(dtype, kind):
     table = from_counts({1: (90, 10), 2: (50, 50), 3: (10, 90)})
     for fitted in (table, table.astype({"x": str})):
-        emap = ea.fit(fitted, target="y", outputs="probability", smoothing=0, columns={"x": {"kind": kind}})
+        emap = ea.fit(
+            fitted, target="y", outputs="probability", smoothing=0, columns={"x": {"kind": kind}}
+        )
         for codes in ([1, 2, 3], [1.0, 2.0, 3.0]):
             encoded = ea.encode(emap, pd.DataFrame({"x": codes}).astype(dtype))
             assert encoded["x__probability"].tolist() == [0.1, 0.5, 0.9]
@@ -52,12 +71,16 @@ def test_codes_that_change_type_still_match(dtype, kind):
 @pytest.mark.parametrize("values", [(1, 2, 3), (0, 1, 1)], ids=["continuous", "binary"])
 def test_text_in_a_column_fitted_as_numbers_is_an_error(values):
     emap = ea.fit(from_counts(dict(zip(values, [(9, 1), (5, 5), (1, 9)], strict=True))), target="y")
-    with pytest.raises(ea.EntropyAssetsError, match="Column 'x' must hold numbers, but 2 rows hold 'twelve'"):
+    with pytest.raises(
+        ea.EntropyAssetsError, match="Column 'x' must hold numbers, but 2 rows hold 'twelve'"
+    ):
         ea.encode(emap, pd.DataFrame({"x": ["1", "twelve", "twelve"]}))
 
 
 def test_features_and_exclude_choose_the_columns(loans):
-    assert ea.fit(loans, target="bad", features=["purpose", "AGE"], outputs="entropy").feature_names == [
+    assert ea.fit(
+        loans, target="bad", features=["purpose", "AGE"], outputs="entropy"
+    ).feature_names == [
         "purpose__entropy",
         "age__entropy",
     ]
@@ -75,17 +98,33 @@ def test_features_and_exclude_choose_the_columns(loans):
         (lambda t: t, {"target": "income"}, "'income' looks continuous.*band"),
         (lambda t: t[:100], {"target": "lucky_number"}, "looks continuous"),
         (lambda t: t, {"target": "loan_id"}, "like an identifier"),
-        (lambda t: t, {**LOANS, "max_group": 3}, "Unknown option 'max_group'. Did you mean 'max_groups'"),
+        (
+            lambda t: t,
+            {**LOANS, "max_group": 3},
+            "Unknown option 'max_group'. Did you mean 'max_groups'",
+        ),
         (lambda t: t, {**LOANS, "cuts": "optimum"}, "'cuts' cannot be 'optimum'.*optimal, median"),
         (lambda t: t, {**LOANS, "folds": 1}, "'folds' cannot be 1"),
-        (lambda t: t, {**LOANS, "columns": {"age": {"cut": 1}}}, "Column 'age': Unknown option 'cut'"),
+        (
+            lambda t: t,
+            {**LOANS, "columns": {"age": {"cut": 1}}},
+            "Column 'age': Unknown option 'cut'",
+        ),
         (lambda t: t, {**LOANS, "columns": {"aeg": {}}}, "Did you mean 'age'"),
         (lambda t: t, {**LOANS, "exclude": "incom"}, "Did you mean 'income'"),
         (lambda t: t, {**LOANS, "features": ["bad"]}, "is the target, so it cannot be a feature"),
         (lambda t: t[["bad"]], {"target": "bad"}, "left to be a feature"),
         (lambda t: t.assign(AGE=1), LOANS, "'age', 'AGE' of the table have the same name"),
-        (lambda t: t.rename(columns={"income": "age"}), LOANS, "'age', 'age' of the table have the same name"),
-        (lambda t: t.assign(age__woe=t.index), {"target": "bad", "keys": "age__woe"}, "two columns named 'age__woe'"),
+        (
+            lambda t: t.rename(columns={"income": "age"}),
+            LOANS,
+            "'age', 'age' of the table have the same name",
+        ),
+        (
+            lambda t: t.assign(age__woe=t.index),
+            {"target": "bad", "keys": "age__woe"},
+            "two columns named 'age__woe'",
+        ),
         (lambda t: t.assign(loan_id=1), LOANS, "put every row in one fold"),
         (lambda t: t.to_numpy(), LOANS, "Cannot read a ndarray as a table"),
         (lambda t: "nowhere.csv", LOANS, "no file at nowhere.csv"),
@@ -102,7 +141,9 @@ def test_scoring_names_the_columns_that_it_lacks(loans):
 
 
 def test_the_letter_case_of_an_excluded_name_changes_nothing(loans):
-    assert ea.fit(loans, target="bad", exclude="LOAN_ID") == ea.fit(loans, target="bad", exclude="loan_id")
+    assert ea.fit(loans, target="bad", exclude="LOAN_ID") == ea.fit(
+        loans, target="bad", exclude="loan_id"
+    )
 
 
 def test_options_in_the_wrong_place_are_named(loans):

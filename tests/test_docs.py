@@ -15,7 +15,10 @@ from entropy_assets.model.spec import ColumnSpec
 from tests.dagster.running import run
 
 ROOT = Path(__file__).parents[1]
-MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))])
+MANUAL = "\n".join(
+    page.read_text(encoding="utf-8")
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+)
 
 
 def blocks(language):
@@ -27,7 +30,12 @@ def test_the_commands_and_programs_run(tmp_path, monkeypatch):
     (spec,) = (block for block in blocks("yaml") if block.startswith("# out/loans.yaml"))
     Path("out").mkdir()
     Path("out/loans.yaml").write_text(spec)
-    typed = [line for block in blocks("sh") for line in block.splitlines() if line.startswith(("entropy-", "cp "))]
+    typed = [
+        line
+        for block in blocks("sh")
+        for line in block.splitlines()
+        if line.startswith(("entropy-", "cp "))
+    ]
     assert len(typed) > 5
     for line in ["entropy-assets demo", *typed]:
         command, *arguments = shlex.split(line.split(" > ")[0])
@@ -44,7 +52,9 @@ def test_the_commands_and_programs_run(tmp_path, monkeypatch):
     assert run(names["defs"], "loans_fit").success
     assert store.get("latest") == store.current()
     assert run(names["defs"], "loans_score", partition_key="2026-01-01").success
-    assert pd.read_parquet("out/loans/scored/2026-01-01.parquet").equals(pd.read_parquet("out/january.parquet"))
+    assert pd.read_parquet("out/loans/scored/2026-01-01.parquet").equals(
+        pd.read_parquet("out/january.parquet")
+    )
 
 
 def test_the_example_spec_fits(loans, tmp_path):

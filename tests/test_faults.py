@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import entropy_assets as ea
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 # Loads everything once, then forks a run for each fault. A run kills itself just before its n-th rename.
 KILLER = """
@@ -83,7 +83,9 @@ def test_a_run_killed_at_any_stage_leaves_everything_whole(loans, out, tmp_path)
             print(moment, file=runs.stdin, flush=True)
             status = int(next(line for line in runs.stdout if line.startswith("ended")).split()[1])
             assert status == (0 if moment == "never" else -signal.SIGKILL), moment
-            assert all(after in (old, new) for after, old in zip(published(out), before, strict=True)), moment
+            assert all(
+                after in (old, new) for after, old in zip(published(out), before, strict=True)
+            ), moment
             assert moment.isdecimal() or published(out) == (before if status else (new, new))
         runs.stdin.close()
 
@@ -93,7 +95,9 @@ def test_a_failed_write_names_its_cause_and_the_next_run_succeeds(loans, out, tm
     pd.concat([loans] * 20).assign(loan_id=range(80_000)).to_parquet(tmp_path / "new.parquet")
     before = published(out)
     limited = start(
-        tmp_path / "new.parquet", out, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000))
+        tmp_path / "new.parquet",
+        out,
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (900_000, 900_000)),
     )
     message = limited.communicate()[1]
     assert limited.returncode == 1

@@ -10,7 +10,7 @@ from entropy_assets.cli import main
 from entropy_assets.dagster import build_entropy_definitions
 from entropy_assets.files import as_path
 from tests.dagster.running import run
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 pytestmark = pytest.mark.xdist_group("s3")
 
@@ -27,7 +27,16 @@ def test_sources_store_and_outputs_live_in_a_bucket(bucket, loans, tmp_path, mon
         as_path(f"{bucket}/raw/{at}.parquet").write_bytes(part.to_parquet())
     as_path(f"{bucket}/new.csv").write_text(loans[:50].to_csv(index=False))
     for arguments in (
-        ["run", f"{bucket}/raw/*.parquet", "--target", "bad", "--keys", "loan_id", "--out", f"{bucket}/out"],
+        [
+            "run",
+            f"{bucket}/raw/*.parquet",
+            "--target",
+            "bad",
+            "--keys",
+            "loan_id",
+            "--out",
+            f"{bucket}/out",
+        ],
         ["encode", f"{bucket}/out/maps", f"{bucket}/new.csv", "--out", f"{bucket}/new.parquet"],
         ["versions", f"{bucket}/out/maps"],
     ):
@@ -45,7 +54,9 @@ def test_credentials_reach_no_file_metadata_or_log(bucket, loans):
 
     root = UPath(f"{bucket}/out", key="dummy-key-id", secret="dummy-secret")
     (source := root.parent / "loans.parquet").write_bytes(loans.to_parquet())
-    result = run(build_entropy_definitions("loans", source=source, spec=LOANS, root=root), "loans_fit")
+    result = run(
+        build_entropy_definitions("loans", source=source, spec=LOANS, root=root), "loans_fit"
+    )
     assert "dummy" not in repr(result.all_events)
     assert not any(b"dummy" in path.read_bytes() for path in root.glob("**/*") if path.is_file())
     with pytest.raises(ea.EntropyAssetsError, match="must not hold credentials") as error:
@@ -54,7 +65,11 @@ def test_credentials_reach_no_file_metadata_or_log(bucket, loans):
 
 
 def test_a_failed_upload_leaves_the_store_whole(bucket, loans, monkeypatch):
-    store, old, new = ea.MapStore(f"{bucket}/maps"), ea.fit(loans[:2000], **LOANS), ea.fit(loans, **LOANS)
+    store, old, new = (
+        ea.MapStore(f"{bucket}/maps"),
+        ea.fit(loans[:2000], **LOANS),
+        ea.fit(loans, **LOANS),
+    )
     store.promote(store.put(old))
     files, call = type(store.folder.fs), type(store.folder.fs)._call_s3
 

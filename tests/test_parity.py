@@ -16,7 +16,7 @@ import entropy_assets as ea
 from entropy_assets.cli import main
 from entropy_assets.demo import synthetic_loans
 from entropy_assets.sklearn import EntropyEncoder
-from entropy_assets.sources import table as table_module
+from entropy_assets.tables import table as table_module
 
 OPTIONS = {
     "keys": ["loan_id"],
@@ -52,15 +52,22 @@ def as_the_map_shows(emap, new):
             return group.label == f"special: {value}"
         if bounds := re.match(r"\((\S+), (\S+?)[\])]", group.label):
             read = pd.Timestamp if column.type == "datetime" else float
-            return (bounds[1] == "-inf" or value > read(bounds[1])) and (bounds[2] == "inf" or value <= read(bounds[2]))
+            return (bounds[1] == "-inf" or value > read(bounds[1])) and (
+                bounds[2] == "inf" or value <= read(bounds[2])
+            )
         return value in group.levels
 
     shown = {}
     for column in emap.columns:
         otherwise = column.groups[0] if len(column.groups) == 1 else column.unseen
-        groups = [next((g for g in column.groups if holds(column, g, v)), otherwise) for v in new[column.name]]
+        groups = [
+            next((g for g in column.groups if holds(column, g, v)), otherwise)
+            for v in new[column.name]
+        ]
         shown[f"{column.name}__entropy"] = [group.entropy for group in groups]
-        for at, name in [(1, "")] if len(emap.classes) == 2 else enumerate(f"_{c}" for c in emap.classes):
+        for at, name in (
+            [(1, "")] if len(emap.classes) == 2 else enumerate(f"_{c}" for c in emap.classes)
+        ):
             shown[f"{column.name}__woe{name}"] = [group.woe[at] for group in groups]
         shown[f"{column.name}__group"] = [group.group for group in groups]
     return pd.DataFrame(shown)
@@ -72,13 +79,23 @@ def command(*arguments):
 
 
 def by_cli(case, out):
-    command("encode", case["folder"] / "map.json", case["folder"] / "new.csv", "--out", out / "new.csv")
+    command(
+        "encode", case["folder"] / "map.json", case["folder"] / "new.csv", "--out", out / "new.csv"
+    )
     return pd.read_csv(out / "new.csv", float_precision="round_trip")
 
 
 def in_a_new_process(case, out):
-    arguments = ["encode", case["folder"] / "map.json", case["folder"] / "new.parquet", "--out", out / "new.parquet"]
-    subprocess.run([sys.executable, "-m", "entropy_assets", *arguments], check=True, capture_output=True)
+    arguments = [
+        "encode",
+        case["folder"] / "map.json",
+        case["folder"] / "new.parquet",
+        "--out",
+        out / "new.parquet",
+    ]
+    subprocess.run(
+        [sys.executable, "-m", "entropy_assets", *arguments], check=True, capture_output=True
+    )
     return pd.read_parquet(out / "new.parquet")
 
 
@@ -97,7 +114,9 @@ def by_transformer(case, out):
 
 SCORERS = {
     "pandas": lambda case, out: ea.encode(case["emap"], case["new"]),
-    "row by row": lambda case, out: pd.concat([ea.encode(case["emap"], case["new"][at : at + 1]) for at in range(300)]),
+    "row by row": lambda case, out: pd.concat(
+        [ea.encode(case["emap"], case["new"][at : at + 1]) for at in range(300)]
+    ),
     "Arrow": lambda case, out: ea.encode(case["emap"], pa.table(case["new"])).to_pandas(),
     "Polars": lambda case, out: ea.encode(case["emap"], pl.from_pandas(case["new"])).to_pandas(),
     "DuckDB": lambda case, out: ea.encode(case["emap"], duckdb.from_df(case["new"])).df(),
@@ -119,12 +138,23 @@ def test_new_rows_get_what_the_map_shows(case, scorer, tmp_path):
 
 @pytest.mark.parametrize("source", ["train.csv", "train.parquet"])
 @pytest.mark.parametrize("interface", ["function", "assets"])
-def test_training_files_give_the_frames_map_and_table(case, source, interface, tmp_path, monkeypatch):
+def test_training_files_give_the_frames_map_and_table(
+    case, source, interface, tmp_path, monkeypatch
+):
     monkeypatch.setattr(table_module, "_CELLS_IN_BATCH", 1)  # several batches
     if interface == "function":
-        emap, _ = ea.fit_encode(case["folder"] / source, target="bad", out=tmp_path / "encoded.parquet", **OPTIONS)
+        emap, _ = ea.fit_encode(
+            case["folder"] / source, target="bad", out=tmp_path / "encoded.parquet", **OPTIONS
+        )
     else:
-        command("run", case["folder"] / source, "--spec", case["folder"] / "spec.yaml", "--out", tmp_path)
+        command(
+            "run",
+            case["folder"] / source,
+            "--spec",
+            case["folder"] / "spec.yaml",
+            "--out",
+            tmp_path,
+        )
         emap = ea.MapStore(tmp_path / "maps").current()
     assert emap.version == case["emap"].version
     assert pd.read_parquet(tmp_path / "encoded.parquet").equals(case["encoded"])
@@ -132,5 +162,7 @@ def test_training_files_give_the_frames_map_and_table(case, source, interface, t
 
 def test_the_transformer_gives_the_same_training_table(case):
     encoder, X, y = transformer(case)
-    assert (encoder.fit_transform(X, y) == case["encoded"][case["emap"].feature_names]).all(axis=None)
+    assert (encoder.fit_transform(X, y) == case["encoded"][case["emap"].feature_names]).all(
+        axis=None
+    )
     assert encoder.entropy_map_.version == case["emap"].version

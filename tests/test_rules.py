@@ -9,19 +9,23 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import entropy_assets as ea
+from entropy_assets.database import sessions
 from entropy_assets.demo import synthetic_loans
-from entropy_assets.engines import duck
-from entropy_assets.sources import table as table_module
-from tests.tables import LOANS, from_counts
+from entropy_assets.tables import table as table_module
+from tests.examples import LOANS, from_counts
 
 ALL_OUTPUTS = ["entropy", "woe", "group", "probability", "imputed"]
 
 
 def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, monkeypatch):
     def statements(table, folds):
-        rendered, render = [], duck.render
+        rendered, render = [], sessions.render
         with monkeypatch.context() as patch:
-            patch.setattr(duck, "render", lambda name, **shape: rendered.append(name) or render(name, **shape))
+            patch.setattr(
+                sessions,
+                "render",
+                lambda name, **shape: rendered.append(name) or render(name, **shape),
+            )
             ea.fit_encode(table, target="bad", folds=folds)
         return sorted(rendered)
 
@@ -32,7 +36,12 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
 
 @pytest.mark.parametrize(
     "options",
-    [{}, {"cuts": "search", "max_categories": "auto"}, {"cuts": "tree", "merge": "proportion"}, {"weight": "age"}],
+    [
+        {},
+        {"cuts": "search", "max_categories": "auto"},
+        {"cuts": "tree", "merge": "proportion"},
+        {"weight": "age"},
+    ],
     ids=str,
 )
 def test_no_row_sees_its_own_label(loans, options):
@@ -49,15 +58,21 @@ def test_no_row_sees_its_own_label(loans, options):
 def test_rows_that_share_keys_share_a_fold(loans):
     table = loans.assign(loan_id=loans.index // 4)[["loan_id", "income", "bad"]]
     flipped = table.assign(bad=table["bad"] ^ (table["loan_id"] == 7))
-    before, after = (ea.fit_encode(each, **LOANS)[1].query("loan_id == 7") for each in (table, flipped))
+    before, after = (
+        ea.fit_encode(each, **LOANS)[1].query("loan_id == 7") for each in (table, flipped)
+    )
     assert before["income__woe"].equals(after["income__woe"])
 
 
 def test_kept_noise_levels_do_not_leak_into_training():
     random = np.random.default_rng(0)
-    table = pd.DataFrame({"x": random.integers(1000, size=5000).astype(str), "y": random.integers(2, size=5000)})
+    table = pd.DataFrame(
+        {"x": random.integers(1000, size=5000).astype(str), "y": random.integers(2, size=5000)}
+    )
     options = {"target": "y", "merge": "none", "min_group_share": 0}
-    assert roc_auc_score(table["y"], ea.fit_encode(table, **options)[1]["x__woe"]) == pytest.approx(0.5, abs=0.03)
+    assert roc_auc_score(table["y"], ea.fit_encode(table, **options)[1]["x__woe"]) == pytest.approx(
+        0.5, abs=0.03
+    )
     assert roc_auc_score(table["y"], ea.fit_encode(table, folds=0, **options)[1]["x__woe"]) > 0.7
 
 
@@ -76,7 +91,9 @@ def test_noise_gets_one_group_all_but_alpha_of_the_time(kind, classes):
 
 def test_a_column_without_signal_is_the_same_constant_in_training_and_scoring(loans):
     emap, train = ea.fit_encode(loans, target="bad", outputs=["entropy", "woe", "group"])
-    scored = ea.encode(emap, loans.assign(favourite_colour="mauve", lucky_number=np.nan, loan_id="other"))
+    scored = ea.encode(
+        emap, loans.assign(favourite_colour="mauve", lucky_number=np.nan, loan_id="other")
+    )
     for name in ("favourite_colour", "lucky_number", "loan_id"):
         both = pd.concat([train, scored]).filter(like=name)
         assert both.nunique().tolist() == [1, 1, 1]
@@ -89,7 +106,9 @@ def test_a_column_with_signal_is_live_in_every_fold():
     assert (train["x__woe"] != 0).all()
 
 
-@pytest.mark.parametrize("options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str)
+@pytest.mark.parametrize(
+    "options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str
+)
 def test_the_version_ignores_row_order_threads_and_parts(options, monkeypatch):
     table = synthetic_loans(25_000)
     emap, train = ea.fit_encode(table, **LOANS, **options)
@@ -120,14 +139,22 @@ def test_rows_are_never_dropped_duplicated_or_reordered(loans):
 def test_the_schema_depends_on_options_columns_and_classes_alone():
     signal, noise = from_counts({"a": (50, 1, 1), "b": (1, 50, 1)}), from_counts({None: (5, 5, 5)})
     names = ["y", "x__entropy", "x__woe_0", "x__woe_1", "x__woe_2"]
-    assert [list(ea.fit_encode(table, target="y")[1]) for table in (signal, noise)] == [names, names]
+    assert [list(ea.fit_encode(table, target="y")[1]) for table in (signal, noise)] == [
+        names,
+        names,
+    ]
 
 
 def test_users_text_stays_text(tmp_path):
-    name, levels = 'a "b"; drop table x -- {{ 7*7 }}\n$1 <b>', ["'); --", "{{ x }}", "<script>", "NULL", "\\"]
+    name, levels = (
+        'a "b"; drop table x -- {{ 7*7 }}\n$1 <b>',
+        ["'); --", "{{ x }}", "<script>", "NULL", "\\"],
+    )
     table = from_counts({level: (50 - 10 * at, 10 * at) for at, level in enumerate(levels)}, name)
     table.to_parquet(tmp_path / "it's [1].parquet")
-    emap, report = ea.fit_encode(tmp_path / "it's [1].parquet", target="y", merge="none", out=tmp_path / "o'ut.parquet")
+    emap, report = ea.fit_encode(
+        tmp_path / "it's [1].parquet", target="y", merge="none", out=tmp_path / "o'ut.parquet"
+    )
     assert sorted(emap.to_frame()["label"]) == sorted(levels)
     assert list(pd.read_parquet(report.path)) == ["y", f"{name}__entropy", f"{name}__woe"]
     assert ea.check(emap, report.path).success
@@ -145,11 +172,13 @@ sys.addaudithook(lambda event, details: event in ("socket.connect", "socket.geta
 from entropy_assets.cli import main
 main(["demo"], standalone_mode=False)
 assert not reached, reached
-from entropy_assets.engines.duck import session
+from entropy_assets.database.sessions import session
 with session() as database:
     assert database._connection.sql("select current_setting('autoinstall_known_extensions')").fetchall() == [(False,)]
 """
-    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.returncode == 0, done.stderr
     assert done.stdout.count("passed") == 6
     assert [path.name for path in tmp_path.iterdir()] == ["out"]

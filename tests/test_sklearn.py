@@ -14,7 +14,9 @@ import entropy_assets as ea
 from entropy_assets.sklearn import EntropyEncoder
 
 CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit followed by transform"
-EXPECTED_TO_FAIL = dict.fromkeys(["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING)
+EXPECTED_TO_FAIL = dict.fromkeys(
+    ["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING
+)
 
 
 @estimator_checks.parametrize_with_checks(
@@ -41,7 +43,9 @@ def test_without_cross_fitting_the_remaining_checks_pass(check):
 def test_it_is_tuned_in_a_pipeline_and_survives_pickling(loans):
     X, y = loans.drop(columns="bad"), loans["bad"]
     pipeline = make_pipeline(EntropyEncoder(keys=["loan_id"]), LogisticRegression())
-    search = GridSearchCV(pipeline, {"entropyencoder__max_groups": [1, 8]}, scoring="roc_auc", cv=2).fit(X, y)
+    search = GridSearchCV(
+        pipeline, {"entropyencoder__max_groups": [1, 8]}, scoring="roc_auc", cv=2
+    ).fit(X, y)
     assert search.best_params_ == {"entropyencoder__max_groups": 8}
     assert search.best_score_ > 0.7
     assert (pickle.loads(pickle.dumps(search)).predict_proba(X) == search.predict_proba(X)).all()
@@ -50,7 +54,8 @@ def test_it_is_tuned_in_a_pipeline_and_survives_pickling(loans):
 def test_names_and_index_come_through_set_output(loans):
     X = loans[["age", "purpose"]].set_axis(loans.index + 100)
     columns = make_column_transformer(
-        (EntropyEncoder(outputs=["entropy", "imputed"]), ["age", "purpose"]), verbose_feature_names_out=False
+        (EntropyEncoder(outputs=["entropy", "imputed"]), ["age", "purpose"]),
+        verbose_feature_names_out=False,
     )
     encoded = columns.set_output(transform="pandas").fit_transform(X, loans["bad"].to_numpy())
     assert list(encoded) == ["age__entropy", "age__imputed", "purpose__entropy", "purpose__imputed"]
@@ -62,12 +67,16 @@ def test_conflicting_indexes_are_an_error_and_arrays_pair_by_position(loans):
     X, y = loans[["age", "income"]], loans["bad"]
     with pytest.raises(ea.EntropyAssetsError, match="different indexes"):
         EntropyEncoder().fit(X, y[::-1])
-    by_position = EntropyEncoder().fit_transform(X.to_numpy(), pd.Series(y.to_numpy(), index=y.index[::-1]))
+    by_position = EntropyEncoder().fit_transform(
+        X.to_numpy(), pd.Series(y.to_numpy(), index=y.index[::-1])
+    )
     assert np.array_equal(by_position, EntropyEncoder().fit_transform(X, y))
 
 
 def test_options_are_those_of_the_spec():
-    assert set(clone(EntropyEncoder(alpha=0.1)).get_params()) == set(ea.Spec.model_fields) - {"target"}
+    assert set(clone(EntropyEncoder(alpha=0.1)).get_params()) == set(ea.Spec.model_fields) - {
+        "target"
+    }
     with pytest.raises(ea.EntropyAssetsError, match="Did you mean 'smoothing'"):
         EntropyEncoder(smooth=1)
 
@@ -75,6 +84,8 @@ def test_options_are_those_of_the_spec():
 def test_new_rows_need_neither_weight_nor_keys(loans):
     X = loans.drop(columns="bad")
     encoder = EntropyEncoder(weight="age", keys=["loan_id"]).fit(X, loans["bad"])
-    assert np.array_equal(encoder.transform(X.drop(columns=["age", "loan_id"])), encoder.transform(X))
+    assert np.array_equal(
+        encoder.transform(X.drop(columns=["age", "loan_id"])), encoder.transform(X)
+    )
     with pytest.raises(ea.EntropyAssetsError, match="income"):
         encoder.transform(X.drop(columns="income"))

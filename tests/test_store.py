@@ -3,7 +3,7 @@ import json
 import pytest
 
 import entropy_assets as ea
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +41,9 @@ def test_a_refit_with_a_number_that_means_missing_is_another_version(loans, tmp_
     kept = store.get(store.put(ea.fit(loans, missing_values=[-5], **LOANS)))
     coded, blank = (loans[:3].assign(income=value) for value in (-5.0, float("nan")))
     assert ea.encode(kept, coded).equals(ea.encode(plain, blank))
-    assert ea.diff(plain, kept)[["what", "old", "new"]].values.tolist() == [["missing_values", None, ["-5"]]]
+    assert ea.diff(plain, kept)[["what", "old", "new"]].values.tolist() == [
+        ["missing_values", None, ["-5"]]
+    ]
 
 
 def test_a_refit_that_only_reads_differently_says_so(loans, maps, tmp_path, caplog):
@@ -82,7 +84,10 @@ def edited(change):
         (lambda text: "[]", "not an entropy map"),
         (edited(lambda d: d.pop("classes")), "classes: Field required"),
         (edited(lambda d: d.update(format_version=99)), "map format 99.*Upgrade"),
-        (edited(lambda d: d["columns"][1]["groups"][0].update(entropy=0.3)), "changed in column 'income'"),
+        (
+            edited(lambda d: d["columns"][1]["groups"][0].update(entropy=0.3)),
+            "changed in column 'income'",
+        ),
         (edited(lambda d: d["columns"][0]["cuts"].append(99)), "changed in column 'age'"),
         (edited(lambda d: d["spec"].update(unseen="missing")), "was changed after"),
     ],

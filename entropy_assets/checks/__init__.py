@@ -2,7 +2,13 @@
 
 from entropy_assets.checks.drift import check_drift
 from entropy_assets.checks.maps import check_map
-from entropy_assets.checks.report import DRIFT_CHECKS, MAP_CHECKS, TABLE_CHECKS, CheckReport, CheckResult
+from entropy_assets.checks.report import (
+    DRIFT_CHECKS,
+    MAP_CHECKS,
+    TABLE_CHECKS,
+    CheckReport,
+    CheckResult,
+)
 from entropy_assets.checks.tables import check_audited, check_table
 
 __all__ = [

@@ -15,16 +15,27 @@ _ANY = 1e300
 def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
     """A column with no gain at fit, or a batch with no labels, has no gain to lose."""
     if "collapse" not in getattr(drift, "columns", ()):
-        raise OptionError("check_drift takes the table that drift gives with by='column'. Pass that.")
+        raise OptionError(
+            "check_drift takes the table that drift gives with by='column'. Pass that."
+        )
     audit = drift.assign(
-        rise=drift["missing_share"] - drift["fitted_missing_share"], gain_kept=drift["gain_kept"].fillna(1)
+        rise=drift["missing_share"] - drift["fitted_missing_share"],
+        gain_kept=drift["gain_kept"].fillna(1),
     )
     collapsed = "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen"
     collapsed += "; {fitted_missing_share:.0%} were missing at fit"
     bounds = [
         Bound("no_collapse", "collapse", 0, limits.max_collapse, collapsed),
-        Bound("population_stable", "psi", -_ANY, limits.max_psi, "its PSI is {psi:.3g}, over {high:g}"),
-        Bound("few_unseen", "unseen_share", 0, limits.max_unseen_share, "{unseen_share:.1%} of its values are unseen"),
+        Bound(
+            "population_stable", "psi", -_ANY, limits.max_psi, "its PSI is {psi:.3g}, over {high:g}"
+        ),
+        Bound(
+            "few_unseen",
+            "unseen_share",
+            0,
+            limits.max_unseen_share,
+            "{unseen_share:.1%} of its values are unseen",
+        ),
         Bound(
             "missing_stable",
             "rise",
@@ -33,8 +44,14 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
             "missing rose from {fitted_missing_share:.1%} to {missing_share:.1%}",
         ),
         Bound(
-            "signal_kept", "gain_kept", limits.min_gain_kept, _ANY, "it keeps {gain_kept:.0%} of its information gain"
+            "signal_kept",
+            "gain_kept",
+            limits.min_gain_kept,
+            _ANY,
+            "it keeps {gain_kept:.0%} of its information gain",
         ),
     ]
     results = validate("batch", DRIFT_CHECKS, (audit, bounds)).results
-    return CheckReport(tuple(replace(result, blocking=result.name in limits.stop_on) for result in results))
+    return CheckReport(
+        tuple(replace(result, blocking=result.name in limits.stop_on) for result in results)
+    )

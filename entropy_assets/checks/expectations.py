@@ -30,7 +30,9 @@ class Bound:
     fault: str
 
 
-def validate(subject: str, checks: Mapping[str, str], *audits: tuple[pd.DataFrame, Sequence[Bound]]) -> CheckReport:
+def validate(
+    subject: str, checks: Mapping[str, str], *audits: tuple[pd.DataFrame, Sequence[Bound]]
+) -> CheckReport:
     faults: dict[str, list[Fault]] = {name: [] for name in checks}
     for audit, bounds in audits:
         if audit.empty:  # Great Expectations passes empty data
@@ -39,10 +41,15 @@ def validate(subject: str, checks: Mapping[str, str], *audits: tuple[pd.DataFram
             continue
         for bound, rows in zip(bounds, _unexpected_rows(audit, bounds), strict=True):
             faults[bound.check] += [
-                Fault(row.get("column"), bound.fault.format_map({**row, "low": bound.low, "high": bound.high}))
+                Fault(
+                    row.get("column"),
+                    bound.fault.format_map({**row, "low": bound.low, "high": bound.high}),
+                )
                 for row in audit.iloc[rows].to_dict("records")
             ]
-    return CheckReport(tuple(CheckResult(subject, name, checks[name], tuple(faults[name])) for name in checks))
+    return CheckReport(
+        tuple(CheckResult(subject, name, checks[name], tuple(faults[name])) for name in checks)
+    )
 
 
 def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[int]]:
@@ -50,13 +57,20 @@ def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[
     gx = _great_expectations()
 
     # "Between" passes NaN, so NaN goes in as a value that no bound admits.
-    numbers = audit[[bound.field for bound in bounds]].astype(np.float64).fillna(math.inf).reset_index(drop=True)
+    numbers = (
+        audit[[bound.field for bound in bounds]]
+        .astype(np.float64)
+        .fillna(math.inf)
+        .reset_index(drop=True)
+    )
     with _one_at_a_time:
         batch = _batch_definition().get_batch(batch_parameters={"dataframe": numbers})
         suite = gx.ExpectationSuite(
             name="entropy-assets",
             expectations=[
-                gx.expectations.ExpectColumnValuesToBeBetween(column=b.field, min_value=b.low, max_value=b.high)
+                gx.expectations.ExpectColumnValuesToBeBetween(
+                    column=b.field, min_value=b.low, max_value=b.high
+                )
                 for b in bounds
             ],
         )
@@ -64,7 +78,9 @@ def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[
     by_field = {result.expectation_config.kwargs["column"]: result for result in outcome.results}
     # An expectation that could not be evaluated lists no rows, and fails them all.
     return [
-        [] if result.success else result.result.get("unexpected_index_list") or list(range(len(audit)))
+        []
+        if result.success
+        else result.result.get("unexpected_index_list") or list(range(len(audit)))
         for result in (by_field[bound.field] for bound in bounds)
     ]
 
@@ -95,5 +111,7 @@ def _batch_definition() -> Any:
         analytics_enabled=False,
         progress_bars=base.ProgressBarsConfig(globally=False),
     )
-    source = gx.get_context(mode="ephemeral", project_config=config).data_sources.add_pandas("audits")
+    source = gx.get_context(mode="ephemeral", project_config=config).data_sources.add_pandas(
+        "audits"
+    )
     return source.add_dataframe_asset("audit").add_batch_definition_whole_dataframe("whole")

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
-from entropy_assets.engines.statistics import statistics_session
+from entropy_assets.database.statistics import statistics_session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 
@@ -40,7 +40,9 @@ def check_map(emap: EntropyMap) -> CheckReport:
 
 
 def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
-    named = [(column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)]
+    named = [
+        (column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)
+    ]
     if not named:
         return pd.DataFrame()
     audit = pd.DataFrame(
@@ -48,12 +50,17 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
             "column": name,
             "label": group.label,
             "entropy": group.entropy,
-            "unusable": sum(v is None or not math.isfinite(v) for v in (group.entropy, *group.woe, *group.probability)),
+            "unusable": sum(
+                v is None or not math.isfinite(v)
+                for v in (group.entropy, *group.woe, *group.probability)
+            ),
         }
         for name, group in named
     ).astype({"entropy": float})
     stated = {
-        "counts": pa.array([[float(n) for n in group.counts] for _, group in named], pa.list_(pa.float64())),
+        "counts": pa.array(
+            [[float(n) for n in group.counts] for _, group in named], pa.list_(pa.float64())
+        ),
         "toward": pa.array([group.toward for _, group in named], pa.list_(pa.float64())),
         "smoothing": [float(group.smoothing) for _, group in named],
     }
@@ -69,13 +76,19 @@ def _audit_column(emap: EntropyMap, column: ColumnMap) -> dict[str, Any]:
     listed = [level for group in column.groups for level in group.levels]
     overlaps = len(listed) - len(set(listed))
     if column.cuts is not None:
-        overlaps += list(column.cuts) != sorted(set(column.cuts)) or not all(map(math.isfinite, column.cuts))
+        overlaps += list(column.cuts) != sorted(set(column.cuts)) or not all(
+            map(math.isfinite, column.cuts)
+        )
         overlaps += max(sum(group.group > 0 for group in column.groups), 1) != len(column.cuts) + 1
-    totals = [sum(group.counts[index] for group in column.groups) for index in range(len(emap.counts))]
+    totals = [
+        sum(group.counts[index] for group in column.groups) for index in range(len(emap.counts))
+    ]
     return {
         "column": column.name,
         "homes": sum(group.missing for group in column.groups),
         "rows": sum(group.rows for group in column.groups),
-        "count_gap": max(abs(found - stated) for found, stated in zip(totals, emap.counts, strict=True)),
+        "count_gap": max(
+            abs(found - stated) for found, stated in zip(totals, emap.counts, strict=True)
+        ),
         "overlaps": overlaps,
     }

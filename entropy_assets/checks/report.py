@@ -54,12 +54,16 @@ class CheckResult:
 
     @property
     def columns(self) -> list[str]:
-        return list(dict.fromkeys(fault.column for fault in self.faults if fault.column is not None))
+        return list(
+            dict.fromkeys(fault.column for fault in self.faults if fault.column is not None)
+        )
 
     @property
     def message(self) -> str:
         rest = len(self.faults) - _FAULTS_SHOWN
-        shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (f"; and {rest:,} more" if rest > 0 else "")
+        shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (
+            f"; and {rest:,} more" if rest > 0 else ""
+        )
         return shown or self.description
 
     def __str__(self) -> str:
@@ -82,12 +86,19 @@ class CheckReport:
     def raise_if_failed(self) -> None:
         if not self.success:
             raise CheckError(
-                "\n".join([*map(str, self.failures), "Nothing was published, and the current map is unchanged."])
+                "\n".join(
+                    [
+                        *map(str, self.failures),
+                        "Nothing was published, and the current map is unchanged.",
+                    ]
+                )
             )
 
     def to_frame(self) -> pd.DataFrame:
         fields = ("subject", "name", "success", "blocking", "columns", "message")
-        return pd.DataFrame([{field: getattr(result, field) for field in fields} for result in self.results])
+        return pd.DataFrame(
+            [{field: getattr(result, field) for field in fields} for result in self.results]
+        )
 
     def __add__(self, other: "CheckReport") -> "CheckReport":
         return CheckReport(self.results + other.results)

@@ -11,12 +11,12 @@ import pyarrow as pa
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
-from entropy_assets.engines.duck import session
+from entropy_assets.columns.reader import Columns
+from entropy_assets.database.sessions import session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading
-from entropy_assets.sources.columns import Columns
-from entropy_assets.sources.table import Header, Table
-from entropy_assets.sources.writing import as_written
+from entropy_assets.tables.table import Header, Table
+from entropy_assets.tables.writing import as_written
 
 _COLUMNS_IN_STATEMENT = 500
 
@@ -44,12 +44,20 @@ def check_audited(emap: EntropyMap, table: Header, audit: Audit, rows: int | Non
         {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
         for name, (output, _) in outputs.items()
     )
-    whole = {"rows": counted, "expected": expected, "found": stamp.get("version"), "wanted": emap.version}
+    whole = {
+        "rows": counted,
+        "expected": expected,
+        "found": stamp.get("version"),
+        "wanted": emap.version,
+    }
     whole |= {"lost": counted - expected, "foreign": whole["found"] not in (None, emap.version)}
 
     entropies = columns[columns["output"] == "entropy"] if len(columns) else columns
     outside = "holds {%s:.6g}, outside [0, {high:.6g}]"
-    in_range = [Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end) for end in _ENDS]
+    in_range = [
+        Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end)
+        for end in _ENDS
+    ]
     return validate(
         "table",
         TABLE_CHECKS,
@@ -64,10 +72,14 @@ _NOTHING = {"unusable": 0, "least": math.nan, "greatest": math.nan}
 _WHOLE_TABLE = (
     Bound("counts_add_up", "rows", 1, 2.0**63, "the table is empty"),
     Bound("counts_add_up", "lost", 0, 0, "the table has {rows:,} rows, not {expected:,}"),
-    Bound("counts_add_up", "foreign", 0, 0, "the table was encoded by version {found}, not {wanted}"),
+    Bound(
+        "counts_add_up", "foreign", 0, 0, "the table was encoded by version {found}, not {wanted}"
+    ),
 )
 _EACH_COLUMN = (
-    Bound("missing_mapped", "unusable", 0, 0, "{unusable:,} of its values are null, NaN or infinite"),
+    Bound(
+        "missing_mapped", "unusable", 0, 0, "{unusable:,} of its values are null, NaN or infinite"
+    ),
     Bound("counts_add_up", "present", 1, 1, "it is not in the table"),
 )
 
@@ -81,7 +93,10 @@ def _scan(audit: Audit, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[s
         for at, name in enumerate(part):
             audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
             if part[name]:
-                audits[name] |= {"least": summed[f"least{at}"].min(), "greatest": summed[f"greatest{at}"].max()}
+                audits[name] |= {
+                    "least": summed[f"least{at}"].min(),
+                    "greatest": summed[f"greatest{at}"].max(),
+                }
     return rows, audits
 
 
@@ -90,7 +105,8 @@ def _audit_here(table: Table, numeric: Mapping[str, bool]) -> Iterator[pa.Table]
     with session(numeric=tuple(numeric.values()), table="encoded") as database:
         for batch in table.batches(list(numeric)):
             typed = [
-                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw for n, raw in batch.items()
+                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw
+                for n, raw in batch.items()
             ]
             start += len(typed[0])
             database.register(encoded=pa.table(typed, names=[f"c{at}" for at in range(len(typed))]))

@@ -8,19 +8,21 @@ import click
 from entropy_assets import api, demo, settings
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
-from entropy_assets.engines.dialects import DIALECTS
 from entropy_assets.errors import EntropyAssetsError
+from entropy_assets.export.dialects import DIALECTS
 from entropy_assets.files import as_path, replacing
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.rows import ENGINES, Engine
-from entropy_assets.sources.opening import find_files
-from entropy_assets.sources.writing import refuse_overwriting
 from entropy_assets.store import MapStore
+from entropy_assets.tables.opening import find_files
+from entropy_assets.tables.writing import refuse_overwriting
 
 _PATH = click.types.FuncParamType(as_path)
 _PATH.name = "path"
-_engine_flag = click.option("--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows.")
+_engine_flag = click.option(
+    "--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows."
+)
 
 
 class _Commands(click.Group):
@@ -32,7 +34,10 @@ class _Commands(click.Group):
             context.exit(1)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
 @click.version_option(package_name="entropy-assets")
 @click.option("--threads", help="By default, one for each core.")
 @click.option("--memory-limit", help="Working memory, such as 2GB.")
@@ -43,7 +48,9 @@ def main(**machine: Any) -> None:
 
 
 @main.command("demo")
-@click.option("--out", type=_PATH, default="out/demo", show_default=True, help="The folder to write to.")
+@click.option(
+    "--out", type=_PATH, default="out/demo", show_default=True, help="The folder to write to."
+)
 def run_demo(out: Path) -> None:
     """Run the assets and checks on a synthetic loan table."""
     from entropy_assets.cli.running import run_assets
@@ -51,14 +58,21 @@ def run_demo(out: Path) -> None:
     data = out / "synthetic_loans.csv"
     with replacing(data) as draft:
         demo.synthetic_loans().to_csv(draft, index=False)
-    display.say(f"$ entropy-assets run {data} --target {demo.TARGET} --keys {demo.KEY} --out {out}\n", "dim")
+    display.say(
+        f"$ entropy-assets run {data} --target {demo.TARGET} --keys {demo.KEY} --out {out}\n", "dim"
+    )
     run_assets(str(data), Spec(target=demo.TARGET, keys=demo.KEY), out)
 
 
 @main.command()
 @click.argument("data")
 @click.option("--out", type=_PATH, required=True, help="The folder for maps/ and encoded.parquet.")
-@click.option("--promotion", type=click.Choice(["auto", "manual"]), default="auto", help="manual waits for `promote`.")
+@click.option(
+    "--promotion",
+    type=click.Choice(["auto", "manual"]),
+    default="auto",
+    help="manual waits for `promote`.",
+)
 @_engine_flag
 @spec_flags
 def run(data: str, out: Path, promotion: Any, engine: Engine, **flags: Any) -> None:
@@ -106,7 +120,9 @@ def rank(data: str, estimator: str, engine: Engine, **flags: Any) -> None:
 @spec_flags
 def fit(data: str, out: Path, engine: Engine, **flags: Any) -> None:
     """Fit an entropy map and save it."""
-    refuse_overwriting(out, [*find_files(data)[0], *([as_path(flags["spec"])] if flags["spec"] else [])])
+    refuse_overwriting(
+        out, [*find_files(data)[0], *([as_path(flags["spec"])] if flags["spec"] else [])]
+    )
     with display.watching():
         emap = api.fit(data, spec_from(**flags), engine=engine)
         emap.save(out)
@@ -174,10 +190,14 @@ def versions(store: str) -> None:
 @main.command()
 @click.argument("old")
 @click.argument("new")
-@click.option("--store", help="Take OLD and NEW as versions in this store, or as current or latest.")
+@click.option(
+    "--store", help="Take OLD and NEW as versions in this store, or as current or latest."
+)
 def diff(old: str, new: str, store: str | None) -> None:
     """Show what changed from one map to another. Each is a map file, or a store for its current map."""
-    before, after = (MapStore(store).get(each) if store else api.as_map(each) for each in (old, new))
+    before, after = (
+        MapStore(store).get(each) if store else api.as_map(each) for each in (old, new)
+    )
     changes = api.diff(before, after)
     display.say(f"{before.version} → {after.version}: {len(changes):,} changes", "bold")
     if len(changes):
@@ -198,8 +218,12 @@ def promote(store: str, version: str, note: str) -> None:
 @main.command()
 @click.argument("emap", metavar="MAP")
 @click.option("--table", required=True, help="The table to encode, or a dbt {{ ref('…') }}.")
-@click.option("--dialect", default="duckdb", show_default=True, help=f"One of {', '.join(DIALECTS)}.")
-@click.option("--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more.")
+@click.option(
+    "--dialect", default="duckdb", show_default=True, help=f"One of {', '.join(DIALECTS)}."
+)
+@click.option(
+    "--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more."
+)
 def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
     """Print one SELECT that encodes a table where it lives."""
     click.echo(api.to_sql(emap, table, dialect, carry=carry or None).encode())

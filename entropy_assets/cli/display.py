@@ -13,8 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from entropy_assets import progress
+from entropy_assets.fitting.encode import EncodeReport
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.steps.encode import EncodeReport
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
@@ -46,7 +46,9 @@ def show(frame: pd.DataFrame, most: int | None = None) -> None:
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for name in frame.columns:
         numeric = pd.api.types.is_numeric_dtype(frame[name])
-        table.add_column(Text(_printable(name)), justify="right" if numeric else "left", overflow="fold")
+        table.add_column(
+            Text(_printable(name)), justify="right" if numeric else "left", overflow="fold"
+        )
     for row in frame.head(most).itertuples(index=False):
         table.add_row(*(Text(_printable(_cell(value))) for value in row))
     console = Console()
@@ -60,7 +62,9 @@ def show(frame: pd.DataFrame, most: int | None = None) -> None:
 
 
 def show_map(emap: EntropyMap) -> None:
-    classes = ", ".join(f"{name} ({count:,.0f})" for name, count in zip(emap.classes, emap.counts, strict=True))
+    classes = ", ".join(
+        f"{name} ({count:,.0f})" for name, count in zip(emap.classes, emap.counts, strict=True)
+    )
     say(f"Entropy map {emap.version}", "bold")
     say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
     summary = emap.summary().drop(columns="method")
@@ -85,14 +89,18 @@ def show_profile(profile: pd.DataFrame) -> None:
     shown["quartiles or top levels"] = [values(row) for row in profile.itertuples()]
     shown.loc[profile["identifier_like"], "kind"] += " (identifier)"
     if profile["read_as_missing"].map(len).any():
-        shown["read as missing"] = profile["read_as_missing"].map(lambda markers: ", ".join(map(repr, markers)))
+        shown["read as missing"] = profile["read_as_missing"].map(
+            lambda markers: ", ".join(map(repr, markers))
+        )
     show(shown)
 
 
 def show_ranking(ranking: pd.DataFrame) -> None:
     if "likely_leak" in ranking:
         marks = ranking["likely_leak"].map({True: "likely leak ", False: ""})
-        marks += ranking["identifier"].map({True: "identifier ", False: ""}) + ranking.get("dropped", "")
+        marks += ranking["identifier"].map({True: "identifier ", False: ""}) + ranking.get(
+            "dropped", ""
+        )
         ranking = ranking[list(_RANKED_BY)].rename(columns=_RANKED_BY).assign(notes=marks)
     show(ranking)
 
@@ -106,12 +114,19 @@ def show_drift(drift: pd.DataFrame) -> None:
 
 
 def show_check(verdict: str, name: str, message: str) -> None:
-    say(f"{verdict}  {name:<17} {message}", {"passed": "green", "warned": "yellow"}.get(verdict, "red"))
+    say(
+        f"{verdict}  {name:<17} {message}",
+        {"passed": "green", "warned": "yellow"}.get(verdict, "red"),
+    )
 
 
 def show_encoding(report: EncodeReport) -> None:
     say(f"Encoded {report.rows:,} rows with map {report.version}: {report.path}")
-    for what, counts in (("Missing", report.missing), ("Unseen", report.unseen), ("Infinite", report.infinite)):
+    for what, counts in (
+        ("Missing", report.missing),
+        ("Unseen", report.unseen),
+        ("Infinite", report.infinite),
+    ):
         if met := (+counts).most_common():
             rest = f" and {len(met) - 8} more columns" if len(met) > 8 else ""
             say(f"{what} values, all mapped: {_cell(dict(met[:8]))}{rest}")
@@ -125,10 +140,14 @@ def watching() -> Iterator[None]:
     handler = _Notices()
     logging.getLogger("entropy_assets").addHandler(handler)
     try:
-        with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bar:
+        with Progress(
+            *columns, console=console, transient=True, disable=not console.is_terminal
+        ) as bar:
             task = bar.add_task("Reading", total=None)
             with progress.watched_by(
-                lambda stage, done, total: bar.update(task, description=stage, completed=done, total=total + 1)
+                lambda stage, done, total: bar.update(
+                    task, description=stage, completed=done, total=total + 1
+                )
             ):
                 yield
     finally:
@@ -146,9 +165,19 @@ def _cell(value: Any) -> str:
     if isinstance(value, list):
         return ", ".join(map(str, value))
     if isinstance(value, float):
-        return "" if value != value else f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else f"{value:.3g}"
+        return (
+            ""
+            if value != value
+            else f"{value:,.0f}"
+            if 1000 <= abs(value) < 1e15
+            else f"{value:.3g}"
+        )
     return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 
 def _printable(text: str) -> str:
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )

@@ -20,18 +20,18 @@ def flags_of(model: type[Options]) -> Callable[[Any], Any]:
             how = " Repeat the flag, or use commas." * (name in _LISTS) + _HINTS.get(name, "")
             shown = f"  [default: {default}]" if default else ""
             spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-            command = click.option(*spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}")(
-                command
-            )
+            command = click.option(
+                *spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}"
+            )(command)
         return command
 
     return decorate
 
 
 def spec_flags(command: Any) -> Any:
-    return click.option("--spec", metavar="FILE", help="A YAML file of options. Flags override it.")(
-        flags_of(Spec)(command)
-    )
+    return click.option(
+        "--spec", metavar="FILE", help="A YAML file of options. Flags override it."
+    )(flags_of(Spec)(command))
 
 
 def given(flags: dict[str, Any]) -> dict[str, Any]:
@@ -59,4 +59,6 @@ def _yaml(name: str, text: str) -> Any:
     try:
         return yaml.safe_load(text)
     except yaml.YAMLError as error:
-        raise OptionError(f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file.") from error
+        raise OptionError(
+            f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file."
+        ) from error

@@ -18,12 +18,18 @@ _NAME = "entropy"
 
 
 def run_assets(
-    data: str, spec: Spec, out: Path, promotion: Literal["auto", "manual"] = "auto", engine: Engine = "local"
+    data: str,
+    spec: Spec,
+    out: Path,
+    promotion: Literal["auto", "manual"] = "auto",
+    engine: Engine = "local",
 ) -> None:
     with display.watching():
         progress.report("Starting Dagster")
         result = _execute(
-            build_entropy_definitions(_NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine)
+            build_entropy_definitions(
+                _NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine
+            )
         )
     made = {
         event.asset_key.path[-1]: event.materialization.metadata
@@ -32,19 +38,29 @@ def run_assets(
     }
     display.show_map(MapStore(out / "maps").get(str(made["map"]["version"].value)))
     for check in result.get_asset_check_evaluations():
-        display.show_check("passed" if check.passed else "FAILED", check.asset_key.path[-1], check.description or "")
+        display.show_check(
+            "passed" if check.passed else "FAILED",
+            check.asset_key.path[-1],
+            check.description or "",
+        )
     rows = made["encoded"]["dagster/row_count"].value
     display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
     display.say(f"Report:  {made['report']['file'].value}")
     if promotion == "manual":
-        display.say(f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}")
+        display.say(
+            f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
+        )
 
 
 def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:
-    quiet = {"loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}}}
+    quiet = {
+        "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}}
+    }
     job = definitions.resolve_job_def(f"{_NAME}_fit")
     try:
-        return job.execute_in_process(run_config=quiet, resources={f"{_NAME}_steps": dg.InMemoryIOManager()})
+        return job.execute_in_process(
+            run_config=quiet, resources={f"{_NAME}_steps": dg.InMemoryIOManager()}
+        )
     except dg.Failure as failure:
         if isinstance(failure.__cause__, EntropyAssetsError):
             raise failure.__cause__ from None

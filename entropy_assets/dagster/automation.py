@@ -10,10 +10,16 @@ Condition = dg.AutomationCondition
 def on_new_version() -> Condition:
     """For an asset downstream of a map or an encoded table: run when its content changes and its checks passed."""
     changed = Condition.any_deps_match(Condition.data_version_changed())
-    unhandled = (changed | Condition.newly_missing()).since(Condition.newly_requested() | Condition.newly_updated())
-    ready = ~Condition.any_deps_missing() & ~Condition.any_deps_in_progress() & ~Condition.in_progress()
+    unhandled = (changed | Condition.newly_missing()).since(
+        Condition.newly_requested() | Condition.newly_updated()
+    )
+    ready = (
+        ~Condition.any_deps_missing() & ~Condition.any_deps_in_progress() & ~Condition.in_progress()
+    )
     checked = Condition.all_deps_blocking_checks_passed()
-    return (Condition.in_latest_time_window() & unhandled & ready & checked).with_label("on new version")
+    return (Condition.in_latest_time_window() & unhandled & ready & checked).with_label(
+        "on new version"
+    )
 
 
 def on_new_data(feeds: Sequence[dg.AssetKey] = ()) -> Condition:

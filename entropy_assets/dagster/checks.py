@@ -28,17 +28,26 @@ def check_specs(
         ]
 
 
-def check_results(context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport) -> Iterator[Any]:
+def check_results(
+    context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport
+) -> Iterator[Any]:
     """The selected checks. Deselecting a check hides its result, and does not let a failure through."""
     for result in report.results:
         if dg.AssetCheckKey(asset, result.name) in context.selected_asset_check_keys:
-            faults = pd.DataFrame([{"column": f.column or "", "fault": f.detail} for f in result.faults])
+            faults = pd.DataFrame(
+                [{"column": f.column or "", "fault": f.detail} for f in result.faults]
+            )
             yield dg.AssetCheckResult(
                 passed=result.success,
                 asset_key=asset,
                 check_name=result.name,
                 description=result.message,
-                severity=dg.AssetCheckSeverity.ERROR if result.blocking else dg.AssetCheckSeverity.WARN,
-                metadata={"faults": len(faults), **({"details": table(faults)} if len(faults) else {})},
+                severity=dg.AssetCheckSeverity.ERROR
+                if result.blocking
+                else dg.AssetCheckSeverity.WARN,
+                metadata={
+                    "faults": len(faults),
+                    **({"details": table(faults)} if len(faults) else {}),
+                },
             )
     report.raise_if_failed()

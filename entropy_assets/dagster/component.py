@@ -13,7 +13,9 @@ from entropy_assets.model.spec import Spec
 
 class _Source(dg.Model, dg.Resolvable):
     source: str | None = Field(None, description="A file or glob, relative to the project.")
-    source_asset: str | None = Field(None, description="Or the key of an upstream asset, such as raw/loans.")
+    source_asset: str | None = Field(
+        None, description="Or the key of an upstream asset, such as raw/loans."
+    )
     deps: list[str] = Field([], description="Keys of assets that must come first.")
 
     @model_validator(mode="after")
@@ -43,7 +45,12 @@ class ScoringAttributes(_Source):
 class _Scaffolder(dg.Scaffolder):
     def scaffold(self, request: dg.ScaffoldRequest) -> None:
         name = request.target_path.name
-        example = {"name": name, "source": f"data/{name}.csv", "root": f"out/{name}", "spec": {"target": "bad"}}
+        example = {
+            "name": name,
+            "source": f"data/{name}.csv",
+            "root": f"out/{name}",
+            "spec": {"target": "bad"},
+        }
         dg.scaffold_component(request, example)
 
 
@@ -52,10 +59,16 @@ class EntropyComponent(dg.Component, _Source):
     """Fits, checks and versions an entropy map, encodes the training table, and scores new batches."""
 
     name: str = Field(description="Prefixes every asset, job and schedule.")
-    spec: dict[str, Any] | str = Field(description="The options, or the path of a YAML file of them.")
-    root: str = Field(description="The folder for maps and encoded tables, relative to the project.")
+    spec: dict[str, Any] | str = Field(
+        description="The options, or the path of a YAML file of them."
+    )
+    root: str = Field(
+        description="The folder for maps and encoded tables, relative to the project."
+    )
     schedule: str | None = Field(MONTHLY, description="When to refit, as cron; null for never.")
-    promotion: Literal["auto", "manual"] = Field("auto", description="manual waits for someone to promote a map.")
+    promotion: Literal["auto", "manual"] = Field(
+        "auto", description="manual waits for someone to promote a map."
+    )
     engine: Literal["local", "spark"] = "local"
     scoring: ScoringAttributes | None = None
 
@@ -65,7 +78,9 @@ class EntropyComponent(dg.Component, _Source):
             None
             if given is None
             else Scoring(
-                **given.model_dump(include={"start", "every", "table", "sheet", "version", "limits"}),
+                **given.model_dump(
+                    include={"start", "every", "table", "sheet", "version", "limits"}
+                ),
                 **given.arguments(project),
             )
         )

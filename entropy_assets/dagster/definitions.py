@@ -47,12 +47,19 @@ def build_entropy_definitions(
         engine: With "spark", Spark touches the rows, and `root` must be a folder that its workers share.
     """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
-        raise OptionError(f"The name {name!r} cannot prefix Dagster names. Use letters, digits and underscores.")
+        raise OptionError(
+            f"The name {name!r} cannot prefix Dagster names. Use letters, digits and underscores."
+        )
     if promotion not in ("auto", "manual"):
         raise OptionError(f"promotion cannot be {promotion!r}. Choose auto or manual.")
-    pipeline = Pipeline(name, _as_spec(spec), as_path(root).absolute(), promotes=promotion == "auto", engine=engine)
+    pipeline = Pipeline(
+        name, _as_spec(spec), as_path(root).absolute(), promotes=promotion == "auto", engine=engine
+    )
     upstream = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
-    assets = [*fitting_assets(pipeline, upstream, [key_of(dep) for dep in deps]), *review_assets(pipeline)]
+    assets = [
+        *fitting_assets(pipeline, upstream, [key_of(dep) for dep in deps]),
+        *review_assets(pipeline),
+    ]
     # In one process the steps read the source once, and Python starts once.
     fit = dg.define_asset_job(
         f"{name}_fit",
@@ -62,7 +69,9 @@ def build_entropy_definitions(
     )
     jobs: list[Any] = [fit, *version_jobs(pipeline)]
     schedules: list[Any] = (
-        [dg.ScheduleDefinition(name=f"{name}_refit", job=fit, cron_schedule=schedule)] if schedule else []
+        [dg.ScheduleDefinition(name=f"{name}_refit", job=fit, cron_schedule=schedule)]
+        if schedule
+        else []
     )
     if scoring:
         assets.append(scored_asset(pipeline, scoring))
@@ -77,7 +86,9 @@ def build_entropy_definitions(
     resources = {
         pipeline.resource("steps"): dg.FilesystemIOManager(),
         pipeline.resource("published"): Published(pipeline),
-        pipeline.resource("workbench"): dg.ResourceDefinition(lambda _: Workbench(pipeline.root / "staging", engine)),
+        pipeline.resource("workbench"): dg.ResourceDefinition(
+            lambda _: Workbench(pipeline.root / "staging", engine)
+        ),
     }
     return dg.Definitions(assets=assets, jobs=jobs, schedules=schedules, resources=resources)
 

@@ -12,11 +12,11 @@ from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, content_version, readable_failures
 from entropy_assets.dagster.snapshots import Snapshot, Workbench
 from entropy_assets.files import Location, commit, draft_of, locked, sweep
+from entropy_assets.fitting.fit import Fitted
+from entropy_assets.fitting.layout import Layout
 from entropy_assets.model.spec import Spec
-from entropy_assets.sources.opening import open_table
-from entropy_assets.sources.writing import output_path
-from entropy_assets.steps.fit import Fitted
-from entropy_assets.steps.layout import Layout
+from entropy_assets.tables.opening import open_table
+from entropy_assets.tables.writing import output_path
 
 # Steps hand on the snapshot with their result, so that lineage stays a line.
 Profiled = tuple[Snapshot, list[Layout]]
@@ -26,14 +26,19 @@ Grouped = tuple[Snapshot, Fitted]
 def fitting_assets(
     pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
 ) -> list[dg.AssetsDefinition]:
-    return [_source(pipeline, source, deps), *(build(pipeline) for build in (_profile, _groups, _map, _encoded))]
+    return [
+        _source(pipeline, source, deps),
+        *(build(pipeline) for build in (_profile, _groups, _map, _encoded)),
+    ]
 
 
 def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbench:
     return getattr(context.resources, pipeline.resource("workbench"))
 
 
-def step_arguments(pipeline: Pipeline, name: str, kinds: set[str], *, automated: bool = True) -> dict[str, Any]:
+def step_arguments(
+    pipeline: Pipeline, name: str, kinds: set[str], *, automated: bool = True
+) -> dict[str, Any]:
     return {
         "key": pipeline.key(name),
         "group_name": pipeline.name,
@@ -44,7 +49,9 @@ def step_arguments(pipeline: Pipeline, name: str, kinds: set[str], *, automated:
     }
 
 
-def _source(pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]) -> dg.AssetsDefinition:
+def _source(
+    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
+) -> dg.AssetsDefinition:
     is_asset = isinstance(source, dg.AssetKey)
     origin = source.to_user_string() if isinstance(source, dg.AssetKey) else str(source)
 
@@ -67,9 +74,14 @@ def _source(pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[d
             table, classes = training.table, training.classes.names
             output_path(pipeline.encoded_path, table)
             training.require_folds()
-        roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(training.spec.keys, "key")
+        roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(
+            training.spec.keys, "key"
+        )
         roles |= {training.spec.weight or "": "weight", training.spec.target or "": "target"}
-        columns = [dg.TableColumn(n, table.type_name(at), roles.get(n, "left out")) for at, n in enumerate(table.names)]
+        columns = [
+            dg.TableColumn(n, table.type_name(at), roles.get(n, "left out"))
+            for at, n in enumerate(table.names)
+        ]
         return dg.Output(
             snapshot,
             metadata={
@@ -85,7 +97,9 @@ def _source(pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[d
 
 def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.asset(
-        **step_arguments(pipeline, "profile", {"pyspark" if pipeline.engine == "spark" else "python"}),
+        **step_arguments(
+            pipeline, "profile", {"pyspark" if pipeline.engine == "spark" else "python"}
+        ),
         description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
         ins=pipeline.inputs("source"),
     )
@@ -106,14 +120,23 @@ def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile
         with readable_failures():
-            fitted = workbench(pipeline, context).training(snapshot).fit(layouts, with_folds=True, ranked=True)
+            fitted = (
+                workbench(pipeline, context)
+                .training(snapshot)
+                .fit(layouts, with_folds=True, ranked=True)
+            )
         return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
 
     return groups_asset
 
 
 def _checked(
-    pipeline: Pipeline, name: str, description: str, kinds: set[str], checks: dict[str, str], *deps: str
+    pipeline: Pipeline,
+    name: str,
+    description: str,
+    kinds: set[str],
+    checks: dict[str, str],
+    *deps: str,
 ) -> Any:
     """An asset that publishes only what has passed. Run alone, its checks audit what is published."""
     spec = dg.AssetSpec(
@@ -137,18 +160,28 @@ def _checked(
 
 def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
     key = pipeline.key("map")
-    description = "The entropy map, kept as immutable JSON once it passes its checks. Loads as an EntropyMap."
+    description = (
+        "The entropy map, kept as immutable JSON once it passes its checks. Loads as an EntropyMap."
+    )
 
     @_checked(pipeline, "map", description, {"json", "greatexpectations"}, MAP_CHECKS)
     def map_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
         snapshot, fitted = groups
         with readable_failures():
-            emap = fitted.emap if context.selected_asset_keys else pipeline.store.get(fitted.emap.version)
+            emap = (
+                fitted.emap
+                if context.selected_asset_keys
+                else pipeline.store.get(fitted.emap.version)
+            )
             report = check_map(emap)
             if context.selected_asset_keys and report.success:
                 version = pipeline.store.put(emap, snapshot.origin)
-                shown = metadata.of_map(emap) | {"path": dg.MetadataValue.path(str(pipeline.store.path(version)))}
-                yield dg.MaterializeResult(asset_key=key, data_version=dg.DataVersion(version), metadata=shown)
+                shown = metadata.of_map(emap) | {
+                    "path": dg.MetadataValue.path(str(pipeline.store.path(version)))
+                }
+                yield dg.MaterializeResult(
+                    asset_key=key, data_version=dg.DataVersion(version), metadata=shown
+                )
             yield from check_results(context, key, report)
 
     return map_asset
@@ -157,15 +190,21 @@ def _map(pipeline: Pipeline) -> dg.AssetsDefinition:
 def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
     key, path = pipeline.key("encoded"), pipeline.encoded_path
     description = "The training table, encoded out of fold. " + (
-        "Once it passes, its map becomes the current one." if pipeline.promotes else "Its map waits to be promoted."
+        "Once it passes, its map becomes the current one."
+        if pipeline.promotes
+        else "Its map waits to be promoted."
     )
 
-    @_checked(pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map")
+    @_checked(
+        pipeline, "encoded", description, {"parquet", "greatexpectations"}, TABLE_CHECKS, "map"
+    )
     def encoded_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
         snapshot, fitted = groups
         with readable_failures():
             if not context.selected_asset_keys:
-                emap = pipeline.store.get(open_table(path).stamp().get("version", fitted.emap.version))
+                emap = pipeline.store.get(
+                    open_table(path).stamp().get("version", fitted.emap.version)
+                )
                 yield from check_results(context, key, pipeline.check_written(emap, path))
                 return
             emap = pipeline.store.get(fitted.emap.version)
@@ -185,7 +224,9 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
                     workbench(pipeline, context).checked = emap, report
                     sweep(pipeline.root, only_drafts=True)
             if report.success:
-                shown = metadata.of_encoded(emap, encoder.report, encoder.carried, pipeline.key("source"))
+                shown = metadata.of_encoded(
+                    emap, encoder.report, encoder.carried, pipeline.key("source")
+                )
                 shown["path"] = dg.MetadataValue.path(str(path))
                 yield dg.MaterializeResult(asset_key=key, data_version=digest, metadata=shown)
             yield from check_results(context, key, report)

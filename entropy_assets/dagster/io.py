@@ -9,8 +9,8 @@ import pandas as pd
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.errors import DataError
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.sources.opening import open_table
-from entropy_assets.sources.table import STAMP
+from entropy_assets.tables.opening import open_table
+from entropy_assets.tables.table import STAMP
 
 
 class Published(dg.IOManager):
@@ -26,20 +26,29 @@ class Published(dg.IOManager):
         pipeline = self._pipeline
         with readable_failures():
             if context.asset_key == pipeline.key("map"):
-                return pipeline.store.get(self._fitted_in_run(context) or self._version_of_training_table())
+                return pipeline.store.get(
+                    self._fitted_in_run(context) or self._version_of_training_table()
+                )
             if context.asset_key == pipeline.key("encoded"):
                 paths = {"": pipeline.encoded_path}
             else:
-                paths = {partition: pipeline.scored_path(partition) for partition in context.asset_partition_keys}
+                paths = {
+                    partition: pipeline.scored_path(partition)
+                    for partition in context.asset_partition_keys
+                }
             if absent := [path for path in paths.values() if not path.exists()]:
-                raise DataError(f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first.")
+                raise DataError(
+                    f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."
+                )
             if context.dagster_type.typing_type is Path:
                 return _one_path(list(paths.values()))
         frames = {partition: _read(path) for partition, path in paths.items()}
         if len(frames) == 1:
             return next(iter(frames.values()))
         together = pd.concat(frames, names=["partition", None])
-        together.attrs = {STAMP: {"versions": {p: frame.attrs[STAMP]["version"] for p, frame in frames.items()}}}
+        together.attrs = {
+            STAMP: {"versions": {p: frame.attrs[STAMP]["version"] for p, frame in frames.items()}}
+        }
         return together
 
     def _fitted_in_run(self, context: dg.InputContext) -> str | None:
@@ -47,9 +56,18 @@ class Published(dg.IOManager):
             run_id = context.step_context.run_id
         except dg.DagsterInvariantViolationError:  # loaded outside a run, as from a notebook
             return None
-        events = context.instance.get_records_for_run(run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION)
+        events = context.instance.get_records_for_run(
+            run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
+        )
         made = (record.asset_materialization for record in events.records)
-        return next((str(m.metadata["version"].value) for m in made if m and m.asset_key == context.asset_key), None)
+        return next(
+            (
+                str(m.metadata["version"].value)
+                for m in made
+                if m and m.asset_key == context.asset_key
+            ),
+            None,
+        )
 
     def _version_of_training_table(self) -> str:
         """A model must get the map that made its table, even while another is current."""
@@ -62,7 +80,9 @@ def _one_path(paths: list[Path]) -> Path:
     if len(paths) == 1:
         return paths[0]
     if set(paths) != set(paths[0].parent.glob("[!.]*.parquet")):
-        raise DataError(f"{paths[0].parent} also holds partitions that this input did not ask for. Load it as pandas.")
+        raise DataError(
+            f"{paths[0].parent} also holds partitions that this input did not ask for. Load it as pandas."
+        )
     return paths[0].parent
 
 

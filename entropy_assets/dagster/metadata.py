@@ -7,11 +7,11 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from entropy_assets.fitting.encode import EncodeReport
+from entropy_assets.measure.information import information
+from entropy_assets.measure.intervals import summarise
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.report import chart_of
-from entropy_assets.report.summary import summarise
-from entropy_assets.steps.encode import EncodeReport
-from entropy_assets.steps.information import information
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
@@ -32,14 +32,22 @@ def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
         if isinstance(value, list):
             return ", ".join(value)
         if isinstance(value, float):
-            return None if value != value else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
-        return value if isinstance(value, int | None) and not isinstance(value, bool) else str(value)
+            return (
+                None if value != value else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
+            )
+        return (
+            value if isinstance(value, int | None) and not isinstance(value, bool) else str(value)
+        )
 
     records = [
-        dg.TableRecord({name: "" if (shown := cell(value)) is None else shown for name, value in row.items()})
+        dg.TableRecord(
+            {name: "" if (shown := cell(value)) is None else shown for name, value in row.items()}
+        )
         for row in frame.head(_ROWS_SHOWN).to_dict("records")
     ]
-    return dg.MetadataValue.table(records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns]))
+    return dg.MetadataValue.table(
+        records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns])
+    )
 
 
 def of_profile(profile: pd.DataFrame) -> dict[str, Any]:
@@ -69,7 +77,9 @@ def of_map(emap: EntropyMap) -> dict[str, Any]:
         "target_entropy": emap.columns[0].unseen.entropy,
         "strongest_columns": _charts(emap),
         "options": dg.MetadataValue.json(emap.spec.model_dump(mode="json")),
-        "groups": table(emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")),
+        "groups": table(
+            emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")
+        ),
     }
 
 
@@ -104,8 +114,13 @@ def of_ranking(ranking: pd.DataFrame) -> dict[str, Any]:
 
 
 def of_drift(drift: pd.DataFrame) -> dict[str, Any]:
-    highest = {f"max_{name}": float(drift[name].max()) for name in ("psi", "unseen_share", "missing_share")}
-    return {**highest, "drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all"))}
+    highest = {
+        f"max_{name}": float(drift[name].max()) for name in ("psi", "unseen_share", "missing_share")
+    }
+    return {
+        **highest,
+        "drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
+    }
 
 
 def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[str, Any]:
@@ -117,6 +132,11 @@ def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[s
 
 def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:
     strongest = information(emap.columns, 1)["information_gain"].nlargest(_COLUMNS_CHARTED).index
-    charts = (chart_of(emap, summary) for summary in summarise(emap, [emap.columns[col] for col in strongest]))
+    charts = (
+        chart_of(emap, summary)
+        for summary in summarise(emap, [emap.columns[col] for col in strongest])
+    )
     images = (base64.b64encode(chart.svg.encode()).decode() for chart in charts)
-    return dg.MetadataValue.md("\n\n".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images))
+    return dg.MetadataValue.md(
+        "\n\n".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images)
+    )

@@ -13,8 +13,8 @@ from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.rows import Engine, open_rows
-from entropy_assets.sources.opening import find_files
 from entropy_assets.store import MapStore
+from entropy_assets.tables.opening import find_files
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
 

@@ -10,9 +10,9 @@ from entropy_assets.dagster import metadata
 from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.files import write_text
+from entropy_assets.measure.rank import rank_map
 from entropy_assets.report import render_report
-from entropy_assets.sources.opening import open_table
-from entropy_assets.steps.rank import rank_map
+from entropy_assets.tables.opening import open_table
 
 
 def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
@@ -25,7 +25,9 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         _, fitted = groups
         ranking = rank_map(fitted.emap, fitted)
         return dg.MaterializeResult(
-            value=ranking, data_version=dg.DataVersion(fitted.emap.version), metadata=metadata.of_ranking(ranking)
+            value=ranking,
+            data_version=dg.DataVersion(fitted.emap.version),
+            metadata=metadata.of_ranking(ranking),
         )
 
     @dg.asset(
@@ -34,7 +36,9 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
         ins=pipeline.inputs("ranking"),
         deps=[pipeline.key("encoded")],
     )
-    def report_asset(context: dg.AssetExecutionContext, ranking: pd.DataFrame) -> dg.MaterializeResult[str]:
+    def report_asset(
+        context: dg.AssetExecutionContext, ranking: pd.DataFrame
+    ) -> dg.MaterializeResult[str]:
         with readable_failures():
             checked = workbench(pipeline, context).checked
             if checked is None:
@@ -45,7 +49,12 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
             ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
             path = pipeline.root / "reports" / f"{emap.version}.html"
             write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
-        shown: dict[str, Any] = {"file": dg.MetadataValue.path(str(path)), "map_version": emap.version}
-        return dg.MaterializeResult(value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown)
+        shown: dict[str, Any] = {
+            "file": dg.MetadataValue.path(str(path)),
+            "map_version": emap.version,
+        }
+        return dg.MaterializeResult(
+            value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown
+        )
 
     return [ranking_asset, report_asset]

@@ -10,14 +10,20 @@ from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
-from entropy_assets.dagster.pipeline import Asset, Pipeline, content_version, key_of, readable_failures
+from entropy_assets.dagster.pipeline import (
+    Asset,
+    Pipeline,
+    content_version,
+    key_of,
+    readable_failures,
+)
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, commit, draft_of, is_location
+from entropy_assets.measure.drift import measure_drift
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.rows import Rows, open_rows
-from entropy_assets.sources.writing import output_path
-from entropy_assets.steps.drift import measure_drift
+from entropy_assets.tables.writing import output_path
 
 _PARTITIONS = {
     "month": dg.MonthlyPartitionsDefinition,
@@ -56,7 +62,9 @@ class Scoring:
         if self.partitions:
             return self.partitions
         if self.start is None or self.every not in _PARTITIONS:
-            raise OptionError("Scoring needs a start, such as '2026-01-01', and every: month, week or day.")
+            raise OptionError(
+                "Scoring needs a start, such as '2026-01-01', and every: month, week or day."
+            )
         return _PARTITIONS[self.every](start_date=self.start)
 
 
@@ -69,7 +77,9 @@ class ScoringConfig(dg.Config):
 def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
     key, partitions = pipeline.key("scored"), scoring.partitions_def()
     upstream = [] if is_location(scoring.source) else [key_of(scoring.source)]  # type: ignore[arg-type]
-    limits = scoring.limits if isinstance(scoring.limits, DriftLimits) else DriftLimits(**scoring.limits)
+    limits = (
+        scoring.limits if isinstance(scoring.limits, DriftLimits) else DriftLimits(**scoring.limits)
+    )
     feeds = [*upstream, *map(key_of, scoring.deps)]
     spec = dg.AssetSpec(
         key,
@@ -86,14 +96,22 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
         name=f"{pipeline.name}__scored",
         specs=[spec.with_io_manager_key(pipeline.resource("published"))],
         ins={"batch": dg.AssetIn(upstream[0])} if upstream else {},
-        check_specs=[*check_specs(spec, TABLE_CHECKS), *check_specs(spec, DRIFT_CHECKS, blocking=limits.stop_on)],
+        check_specs=[
+            *check_specs(spec, TABLE_CHECKS),
+            *check_specs(spec, DRIFT_CHECKS, blocking=limits.stop_on),
+        ],
     )
-    def scored(context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any) -> Iterator[Any]:
+    def scored(
+        context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any
+    ) -> Iterator[Any]:
         with readable_failures():
             # The pointer is read once, so a promotion during the run changes nothing in it.
             version = config.version or scoring.version
             emap = pipeline.store.get(version) if version else pipeline.store.current()
-            fields = {"partition": context.partition_key, "date": context.partition_time_window.start}
+            fields = {
+                "partition": context.partition_key,
+                "date": context.partition_time_window.start,
+            }
             data = inputs["batch"] if upstream else _filled(str(scoring.source), fields)
             reading = emap.spec.for_new_data(
                 table=scoring.table and _filled(scoring.table, fields), sheet=scoring.sheet
@@ -107,22 +125,33 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
 
 
 def _score(
-    pipeline: Pipeline, emap: EntropyMap, rows: Rows, partition: str, limits: DriftLimits, upstream: list[dg.AssetKey]
+    pipeline: Pipeline,
+    emap: EntropyMap,
+    rows: Rows,
+    partition: str,
+    limits: DriftLimits,
+    upstream: list[dg.AssetKey],
 ) -> tuple[CheckReport, dg.MaterializeResult | None]:
     path = output_path(pipeline.scored_path(partition), rows.table)
     drift = measure_drift(emap, rows.batch(emap)).columns
     encoder = rows.encoder(emap)
     with draft_of(path) as draft:
         encoder.write(draft)
-        checks = pipeline.check_written(emap, draft, encoder.report.rows) + check_drift(drift, limits)
+        checks = pipeline.check_written(emap, draft, encoder.report.rows) + check_drift(
+            drift, limits
+        )
         if not checks.success:
             return checks, None
         version = content_version(draft)
         commit(draft, path)
-    shown = metadata.of_encoded(emap, encoder.report, encoder.carried, upstream[0] if upstream else None)
+    shown = metadata.of_encoded(
+        emap, encoder.report, encoder.carried, upstream[0] if upstream else None
+    )
     shown |= metadata.of_drift(drift) | {"path": dg.MetadataValue.path(str(path))}
     shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
-    return checks, dg.MaterializeResult(asset_key=pipeline.key("scored"), data_version=version, metadata=shown)
+    return checks, dg.MaterializeResult(
+        asset_key=pipeline.key("scored"), data_version=version, metadata=shown
+    )
 
 
 def _filled(template: str, fields: dict[str, Any]) -> str:

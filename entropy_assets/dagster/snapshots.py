@@ -12,14 +12,14 @@ import pyarrow as pa
 from entropy_assets.checks import CheckReport
 from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, is_location, replacing, sweep
+from entropy_assets.fitting.fit import Training
+from entropy_assets.fitting.roles import assign_roles
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.spec import Spec
 from entropy_assets.rows import Engine, is_spark_frame, open_rows
-from entropy_assets.sources.opening import find_files, format_of, open_table
-from entropy_assets.sources.table import Table, name_key
-from entropy_assets.sources.writing import write_batches
-from entropy_assets.steps.fit import Training
-from entropy_assets.steps.roles import assign_roles
+from entropy_assets.tables.opening import find_files, format_of, open_table
+from entropy_assets.tables.table import Table, name_key
+from entropy_assets.tables.writing import write_batches
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class Snapshot:
 
     def verify(self) -> None:
         if _stamp(self.location) != self.stamp:
-            raise DataError(f"{self.origin} changed after the source asset read it. Run again from the source.")
+            raise DataError(
+                f"{self.origin} changed after the source asset read it. Run again from the source."
+            )
 
 
 class Workbench:
@@ -63,9 +65,18 @@ class Workbench:
 
     def _stage(self, table: Table, spec: Spec) -> Path:
         spec, features = assign_roles(table, spec)
-        used = {*features, *(spec.features or ()), *spec.keys, *spec.columns, spec.target, spec.weight}
+        used = {
+            *features,
+            *(spec.features or ()),
+            *spec.keys,
+            *spec.columns,
+            spec.target,
+            spec.weight,
+        }
         # An excluded column is often excluded because it is private, so only its name is staged.
-        blank = [name for name in spec.exclude if name_key(name) not in map(name_key, filter(None, used))]
+        blank = [
+            name for name in spec.exclude if name_key(name) not in map(name_key, filter(None, used))
+        ]
         batches = (
             pa.table(batch | {name: pa.nulls(len(batch[features[0]])) for name in blank})
             for batch in table.batches([name for name in table.names if name in used])
@@ -75,7 +86,7 @@ class Workbench:
         return path
 
     def _stage_on_spark(self, frame: Any, spec: Spec) -> Path:
-        from entropy_assets.spark.session import blanked, spark_path
+        from entropy_assets.engines.spark.session import blanked, spark_path
 
         with replacing(path := self._next_path()) as draft:
             blanked(frame, spec.exclude).write.parquet(spark_path(draft))
@@ -87,5 +98,8 @@ class Workbench:
 
 
 def _stamp(location: Location) -> str:
-    states = [(str(path), (state := path.stat()).st_size, state.st_mtime) for path in find_files(location)[0]]
+    states = [
+        (str(path), (state := path.stat()).st_size, state.st_mtime)
+        for path in find_files(location)[0]
+    ]
     return hashlib.sha256(repr(states).encode()).hexdigest()[:16]

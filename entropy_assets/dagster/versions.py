@@ -4,7 +4,7 @@ import dagster as dg
 
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
-from entropy_assets.steps.diff import diff_maps
+from entropy_assets.measure.diff import diff_maps
 
 
 class DiffConfig(dg.Config):
@@ -36,7 +36,9 @@ def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
         with readable_failures():
             old, new = store.get(config.old), store.get(config.new)
         changes = diff_maps(old, new)
-        context.add_output_metadata({"old": old.version, "new": new.version, "changes": metadata.table(changes)})
+        context.add_output_metadata(
+            {"old": old.version, "new": new.version, "changes": metadata.table(changes)}
+        )
 
     @dg.op(name=f"{pipeline.name}__promote")
     def promote(context: dg.OpExecutionContext, config: PromoteConfig) -> None:
@@ -44,11 +46,17 @@ def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
         with readable_failures():
             store.promote(config.version, config.note)
         shown = {"promoted": store.current_version(), "note": config.note}
-        context.log_event(dg.AssetObservation(pipeline.key("map"), description="Promoted", metadata=shown))
+        context.log_event(
+            dg.AssetObservation(pipeline.key("map"), description="Promoted", metadata=shown)
+        )
 
     def as_job(op: dg.OpDefinition) -> dg.JobDefinition:
-        graph = dg.GraphDefinition(op.name.replace(f"{pipeline.name}__", f"{pipeline.name}_"), node_defs=[op])
+        graph = dg.GraphDefinition(
+            op.name.replace(f"{pipeline.name}__", f"{pipeline.name}_"), node_defs=[op]
+        )
         resources = {"io_manager": dg.InMemoryIOManager()}
-        return graph.to_job(description=op.description, executor_def=dg.in_process_executor, resource_defs=resources)
+        return graph.to_job(
+            description=op.description, executor_def=dg.in_process_executor, resource_defs=resources
+        )
 
     return [as_job(op) for op in (versions, diff, promote)]

@@ -1,1 +1,1 @@
-"""What executes: DuckDB for SQL, NumPy for lookups and counts."""
+"""What touches rows."""

@@ -78,7 +78,9 @@ class EntropyMap(Record):
         for column in self.columns:
             if column.name == name:
                 return column
-        raise MapError(f"The map has no column {name!r}. {suggestion(name, (c.name for c in self.columns))}")
+        raise MapError(
+            f"The map has no column {name!r}. {suggestion(name, (c.name for c in self.columns))}"
+        )
 
     def output_fields(self, output: str) -> dict[str, int | None]:
         """The name of each field of an output, with the index of the class that it refers to."""
@@ -88,7 +90,9 @@ class EntropyMap(Record):
             return {output: self.classes.index(self.positive)}
         return {f"{output}_{name}": index for index, name in enumerate(self.classes)}
 
-    def output_names(self, column: ColumnMap, stem: str | None = None) -> dict[str, tuple[str, int | None]]:
+    def output_names(
+        self, column: ColumnMap, stem: str | None = None
+    ) -> dict[str, tuple[str, int | None]]:
         """The encoded columns of a feature, each with its output and class index."""
         return {
             f"{stem or column.name}__{field}": (output, index)
@@ -118,13 +122,22 @@ class EntropyMap(Record):
                 "group": group.group,
                 "label": group.label,
                 "rows": group.rows,
-                **{f"count_{name}": count for name, count in zip(self.classes, group.counts, strict=True)},
+                **{
+                    f"count_{name}": count
+                    for name, count in zip(self.classes, group.counts, strict=True)
+                },
                 "entropy": group.entropy,
-                **{f: getattr(group, output)[i] for output in fields for f, i in fields[output].items()},
+                **{
+                    f: getattr(group, output)[i]
+                    for output in fields
+                    for f, i in fields[output].items()
+                },
                 "missing": group.missing,
             }
 
-        return pd.DataFrame([row(column, group) for column in self.columns for group in column.groups])
+        return pd.DataFrame(
+            [row(column, group) for column in self.columns for group in column.groups]
+        )
 
     def summary(self) -> pd.DataFrame:
         """A row per column: how it was grouped, and why."""
@@ -157,9 +170,13 @@ class EntropyMap(Record):
     def to_json(self) -> str:
         checksums = self._checksums()
         head = {"format_version": self.format_version, "version": self._version(checksums)}
-        body = self.model_dump(mode="json", exclude_defaults=True, exclude={"spec", "format_version"})
+        body = self.model_dump(
+            mode="json", exclude_defaults=True, exclude={"spec", "format_version"}
+        )
         spec = self.spec.model_dump(mode="json")
-        return json.dumps({**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False)
+        return json.dumps(
+            {**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False
+        )
 
     @classmethod
     def load(cls, path: Location) -> "EntropyMap":
@@ -167,7 +184,9 @@ class EntropyMap(Record):
         try:
             file = as_path(path)
             if file.stat().st_size > MOST_MAP_BYTES:
-                raise MapError(f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path.")
+                raise MapError(
+                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path."
+                )
             document = json.loads(file.read_bytes())
             format_version, version = document["format_version"], document.pop("version")
             if format_version > FORMAT_VERSION:
@@ -180,14 +199,18 @@ class EntropyMap(Record):
         except MapError:
             raise
         except OSError as error:
-            raise MapError(f"Cannot read the map {path}: {error.strerror}. Check the path.") from error
+            raise MapError(
+                f"Cannot read the map {path}: {error.strerror}. Check the path."
+            ) from error
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise MapError(
                 f"{path} is not an entropy map, or is damaged ({_fault(error)}). Restore it or fit again."
             ) from error
         checksums = emap._checksums()
         if emap._version(checksums) != version:
-            changed = [name for name in recorded | checksums if recorded.get(name) != checksums.get(name)]
+            changed = [
+                name for name in recorded | checksums if recorded.get(name) != checksums.get(name)
+            ]
             where = f" in column {listing(changed)}" if changed else ""
             raise MapError(
                 f"{path} was changed{where} after it was fitted, and no longer matches version {version}. "
@@ -202,7 +225,9 @@ class EntropyMap(Record):
         options = self.spec.fitted_options()
         if self.format_version == 1:
             options.pop("missing_values", None)
-        totals = self.model_dump(mode="json", exclude={"format_version", "spec", "columns", "dropped", "written"})
+        totals = self.model_dump(
+            mode="json", exclude={"format_version", "spec", "columns", "dropped", "written"}
+        )
         return _digest([options, totals, list(checksums.values())])
 
     def __repr__(self) -> str:
@@ -217,7 +242,9 @@ class EntropyMap(Record):
     def _repr_html_(self) -> str:
         with pd.option_context("display.max_colwidth", None):
             why = self.summary().to_html(index=False, float_format="{:.2g}".format, max_rows=200)
-            groups = self.to_frame().drop(columns=["kind", "missing"]).set_index(["column", "group"])
+            groups = (
+                self.to_frame().drop(columns=["kind", "missing"]).set_index(["column", "group"])
+            )
             table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
         return f"<h4>Entropy map {self.version}</h4>{why}{table}"
 

@@ -21,7 +21,9 @@ class Group(Record):
     levels: tuple[str, ...] = ()
     missing: bool = False
     others: bool = False  # also takes every level that no group lists
-    rule: tuple[tuple[int, ...] | None, ...] = ()  # in an interaction, the slots allowed on each axis, or any
+    rule: tuple[
+        tuple[int, ...] | None, ...
+    ] = ()  # in an interaction, the slots allowed on each axis, or any
     rows: int
     counts: tuple[Number, ...]
     smoothing: float  # rows added to the counts: at the mix `toward`, or else at the table's
@@ -72,7 +74,9 @@ class Axis(Record):
     special: dict[str, tuple[str, ...]] = {}
 
     def slots(self) -> Slots:
-        return Slots(self.name, self.type, self.cuts, pa.array(self.levels, pa.large_string()), self.special)
+        return Slots(
+            self.name, self.type, self.cuts, pa.array(self.levels, pa.large_string()), self.special
+        )
 
 
 class ColumnMap(Record):

@@ -19,7 +19,11 @@ def value_label(value: Number, value_type: ValueType) -> str:
 
 
 def whole_if_possible(value: Number) -> Number:
-    return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**63 else value
+    return (
+        int(value)
+        if isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+        else value
+    )
 
 
 def interval_label(cuts: Sequence[Number], number: int, value_type: ValueType) -> str:
@@ -40,7 +44,9 @@ def span_label(edges: Sequence[Number], first: int, last: int, value_type: Value
 
 
 def rule_label(axes: Sequence[Axis], rule: Sequence[Sequence[int] | None]) -> str:
-    conditions = [_condition(axis, slots) for axis, slots in zip(axes, rule, strict=True) if slots is not None]
+    conditions = [
+        _condition(axis, slots) for axis, slots in zip(axes, rule, strict=True) if slots is not None
+    ]
     return " and ".join(conditions) or "(all rows)"
 
 

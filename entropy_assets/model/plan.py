@@ -38,12 +38,17 @@ def slots_of(column: ColumnMap, variants: Sequence[ColumnMap] = ()) -> Slots:
     if column.cuts is not None:
         edges = sorted({cut for each in (column, *variants) for cut in each.cuts or ()})
         return Slots(column.name, column.type, edges=tuple(edges), special=column.special)
-    levels = pa.array([level for group in column.groups for level in group.levels], pa.large_string())
+    levels = pa.array(
+        [level for group in column.groups for level in group.levels], pa.large_string()
+    )
     return Slots(column.name, column.type, levels=levels, special=column.special)
 
 
 def compile_lookup(
-    column: ColumnMap, variants: Sequence[ColumnMap], names: Mapping[str, tuple[str, int | None]], policy: str
+    column: ColumnMap,
+    variants: Sequence[ColumnMap],
+    names: Mapping[str, tuple[str, int | None]],
+    policy: str,
 ) -> Lookup:
     """`variants` encode the folds, `names` are the outputs, and `policy` is the option `unseen`."""
     axes = tuple(axis.slots() for axis in column.axes) or (slots_of(column, variants),)
@@ -53,7 +58,10 @@ def compile_lookup(
         for name, (output, index) in names.items()
         if output != "imputed"
     }
-    met = {MISSING: any(g.missing for g in column.groups), UNSEEN: any(g.others for g in column.groups)}
+    met = {
+        MISSING: any(g.missing for g in column.groups),
+        UNSEEN: any(g.others for g in column.groups),
+    }
     return Lookup(
         axes=axes,
         names=tuple(names),
@@ -77,7 +85,10 @@ def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray
     (slots,) = axes
     index = {group.group: position for position, group in enumerate(column.groups)}
     missing = next((index[g.group] for g in column.groups if g.missing), prior)
-    unseen = next((index[g.group] for g in column.groups if g.others), missing if policy == "missing" else prior)
+    unseen = next(
+        (index[g.group] for g in column.groups if g.others),
+        missing if policy == "missing" else prior,
+    )
     special = [index[number] for number in range(slots.lowest, FIRST_SPECIAL + 1)]
     if slots.edges is None:
         owner = {level: index[group.group] for group in column.groups for level in group.levels}

@@ -46,7 +46,9 @@ def _items(value: Any) -> Iterator[int]:
     waiting = [value]
     while waiting:
         value = waiting.pop()
-        waiting += value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        waiting += (
+            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+        )
         yield 1
 
 
@@ -69,7 +71,9 @@ MOST_SPEC_BYTES = 2_000_000
 class Options(BaseModel):
     """Immutable options whose mistakes come out as one readable `OptionError`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
+    )
 
     def __init__(self, /, **options: Any) -> None:
         fields = type(self).model_fields
@@ -77,7 +81,9 @@ class Options(BaseModel):
             if name not in fields:
                 misplaced = "columns" in fields and name in ColumnSpec.model_fields
                 hint = f"Set it for a column, as in columns={{'age': {{{name!r}: …}}}}."
-                raise OptionError(f"Unknown option {name!r}. {hint if misplaced else suggestion(name, fields)}")
+                raise OptionError(
+                    f"Unknown option {name!r}. {hint if misplaced else suggestion(name, fields)}"
+                )
         try:
             super().__init__(**_plain(options))
         except ValidationError as error:
@@ -86,19 +92,28 @@ class Options(BaseModel):
             if isinstance(cause := problem.get("ctx", {}).get("error"), OptionError):
                 where = f"Column {problem['loc'][1]!r}: " if name == "columns" else ""
                 raise OptionError(f"{where}{cause}") from None
-            raise OptionError(f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}") from None
+            raise OptionError(
+                f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}"
+            ) from None
 
 
 class Reading(Options):
     """How text becomes values. These settle what a file leaves ambiguous."""
 
     missing_values: Names | None = Field(
-        None, description="Texts that mean missing, in place of NA, N/A, NaN, NULL, None, ?, . and #N/A."
+        None,
+        description="Texts that mean missing, in place of NA, N/A, NaN, NULL, None, ?, . and #N/A.",
     )
     sheet: str | None = Field(None, description="The sheet of a workbook; by default the first.")
-    table: str | None = Field(None, description="The table or view in a DuckDB file, if it holds several.")
-    decimal: Literal["auto", ".", ","] = Field("auto", description="The decimal mark: auto, '.' or ','.")
-    date_order: Literal["auto", "dmy", "mdy"] = Field("auto", description="How to read 03/04/2026: auto, dmy or mdy.")
+    table: str | None = Field(
+        None, description="The table or view in a DuckDB file, if it holds several."
+    )
+    decimal: Literal["auto", ".", ","] = Field(
+        "auto", description="The decimal mark: auto, '.' or ','."
+    )
+    date_order: Literal["auto", "dmy", "mdy"] = Field(
+        "auto", description="How to read 03/04/2026: auto, dmy or mdy."
+    )
 
     @property
     def markers(self) -> tuple[str, ...]:
@@ -124,7 +139,10 @@ class Grouping(Options):
         "chi2", description="How categories merge: chi2, proportion or none."
     )
     tolerance: float = Field(
-        0.05, ge=0, le=1, description="The widest gap in class share that merge=proportion closes, 0 to 1."
+        0.05,
+        ge=0,
+        le=1,
+        description="The widest gap in class share that merge=proportion closes, 0 to 1.",
     )
     missing: Literal["auto", "separate", "merge"] = Field(
         "auto", description="Where missing values go: auto, separate or merge."
@@ -136,28 +154,43 @@ class Grouping(Options):
         50, description=f"The most levels of a categorical column: 2 to {MOST_CATEGORIES}, or auto."
     )
     max_groups: int | None = Field(
-        None, ge=1, le=1000, description="The most groups of observed values in a column, 1 to 1000."
+        None,
+        ge=1,
+        le=1000,
+        description="The most groups of observed values in a column, 1 to 1000.",
     )
     min_group_share: float = Field(
-        0.0025, ge=0, le=0.5, description="The least share of the rows in a group of observed values, 0 to 0.5."
+        0.0025,
+        ge=0,
+        le=0.5,
+        description="The least share of the rows in a group of observed values, 0 to 0.5.",
     )
-    alpha: float = Field(0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1.")
+    alpha: float = Field(
+        0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."
+    )
     smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
-        "auto", description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it."
+        "auto",
+        description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it.",
     )
 
 
 class ColumnSpec(Grouping):
     """An analyst's controls for one column."""
 
-    kind: Kind | None = Field(None, description="One of binary, categorical, high_cardinality, continuous.")
+    kind: Kind | None = Field(
+        None, description="One of binary, categorical, high_cardinality, continuous."
+    )
     special: Values | dict[str, Values] = Field(
         (), description="Codes kept in groups of their own: a list, or names to lists."
     )
     groups: tuple[Annotated[tuple[Value | None, ...], BeforeValidator(listed)], ...] | None = Field(
-        None, min_length=1, description="Fixed groups: a list of lists of levels; null stands for missing."
+        None,
+        min_length=1,
+        description="Fixed groups: a list of lists of levels; null stands for missing.",
     )
-    order: Values | None = Field(None, description="The levels of an ordered category, lowest first.")
+    order: Values | None = Field(
+        None, description="The levels of an ordered category, lowest first."
+    )
     monotonic: Literal["ascending", "descending", "auto"] | None = Field(
         None, description="The trend of the positive class: ascending, descending or auto."
     )
@@ -167,14 +200,24 @@ class ColumnSpec(Grouping):
     def _refuse_conflicts(self) -> Self:
         cut_here = "cuts" in self.model_fields_set
         if self.groups and (cut_here or self.monotonic or self.kind == "continuous"):
-            raise OptionError("groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous.")
+            raise OptionError(
+                "groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous."
+            )
         if cut_here and self.kind not in (None, "continuous"):
-            raise OptionError(f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two.")
+            raise OptionError(
+                f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two."
+            )
         if self.monotonic and self.cuts != "optimal":
-            raise OptionError("monotonic is solved inside cuts=optimal, and no other. Drop one of the two.")
-        fixed = len(self.groups or ()) or (len(self.cuts) + 1 if isinstance(self.cuts, tuple) else 0)
+            raise OptionError(
+                "monotonic is solved inside cuts=optimal, and no other. Drop one of the two."
+            )
+        fixed = len(self.groups or ()) or (
+            len(self.cuts) + 1 if isinstance(self.cuts, tuple) else 0
+        )
         if self.max_groups and fixed > self.max_groups:
-            raise OptionError(f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it.")
+            raise OptionError(
+                f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it."
+            )
         return self
 
     @property
@@ -186,14 +229,18 @@ class Roles(Options):
     """What each column of the table is for."""
 
     target: str | None = Field(None, description="The name of the class column.")
-    features: Names | None = Field(None, description="The columns to encode; by default every other column.")
+    features: Names | None = Field(
+        None, description="The columns to encode; by default every other column."
+    )
     exclude: Names = Field((), description="Columns to leave out.")
     keys: Names = Field(
-        (), description="Columns that identify a row or customer: carried through, and kept in one fold."
+        (),
+        description="Columns that identify a row or customer: carried through, and kept in one fold.",
     )
     weight: str | None = Field(None, description="The name of a column of sampling weights.")
     positive: Value | None = Field(
-        None, description="The class that woe, probability and monotonic refer to; by default the last."
+        None,
+        description="The class that woe, probability and monotonic refer to; by default the last.",
     )
 
 
@@ -205,12 +252,23 @@ class Spec(Reading, Grouping, Roles):
         min_length=1,
         description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
     )
-    base: Literal["e", 2] = Field("e", description="The base of the entropy: e for nats, 2 for bits.")
-    folds: int = Field(5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map.")
-    interactions: Literal["auto"] | tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=4)], ...] | None = (
-        Field(None, description="Extra columns from trees over several: auto, or lists of two to four column names.")
+    base: Literal["e", 2] = Field(
+        "e", description="The base of the entropy: e for nats, 2 for bits."
     )
-    select_top: int | None = Field(None, ge=1, description="Keep only this many columns, by information gain.")
+    folds: int = Field(
+        5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map."
+    )
+    interactions: (
+        Literal["auto"]
+        | tuple[Annotated[tuple[str, ...], Field(min_length=2, max_length=4)], ...]
+        | None
+    ) = Field(
+        None,
+        description="Extra columns from trees over several: auto, or lists of two to four column names.",
+    )
+    select_top: int | None = Field(
+        None, ge=1, description="Keep only this many columns, by information gain."
+    )
     select_min_gain: float | None = Field(
         None, ge=0, description="Keep only columns with at least this information gain, 0 or more."
     )
@@ -220,7 +278,9 @@ class Spec(Reading, Grouping, Roles):
         le=1,
         description="In selection, drop a column if a kept one tells more than this share of it, 0 to 1.",
     )
-    columns: dict[str, ColumnSpec] = Field({}, description="Column names, each with its own options.")
+    columns: dict[str, ColumnSpec] = Field(
+        {}, description="Column names, each with its own options."
+    )
 
     @field_validator("base", mode="before")
     @classmethod
@@ -251,14 +311,23 @@ class Spec(Reading, Grouping, Roles):
                 text = file.read(MOST_SPEC_BYTES + 1)
             options = yaml.safe_load(text) if len(text) <= MOST_SPEC_BYTES else None
         except OSError as error:
-            raise OptionError(f"Cannot read the spec {path}: {error.strerror}. Check the path.") from error
+            raise OptionError(
+                f"Cannot read the spec {path}: {error.strerror}. Check the path."
+            ) from error
         except (yaml.YAMLError, RecursionError) as error:
             raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
         # Aliases can make a small file stand for a vast one.
-        if len(text) > MOST_SPEC_BYTES or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None:
-            raise OptionError(f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?")
+        if (
+            len(text) > MOST_SPEC_BYTES
+            or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None
+        ):
+            raise OptionError(
+                f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?"
+            )
         if not isinstance(options, dict):
-            raise OptionError(f"The spec {path} must hold `option: value` lines, such as `target: bad`.")
+            raise OptionError(
+                f"The spec {path} must hold `option: value` lines, such as `target: bad`."
+            )
         return cls(**_plain(options))
 
     @property
@@ -280,14 +349,18 @@ class Spec(Reading, Grouping, Roles):
 
     def for_new_data(self, **given: Any) -> Reading:
         """New data is read as the training data was, unless told otherwise. Its sheet or table is its own."""
-        inherited = {name: getattr(self, name) for name in ("missing_values", "decimal", "date_order")}
+        inherited = {
+            name: getattr(self, name) for name in ("missing_values", "decimal", "date_order")
+        }
         return Reading(**{**inherited, **given})
 
     def for_column(self, name: str | None) -> ColumnSpec:
         """The table's grouping options under the column's own, which alone count as `overrides`."""
         own = self.columns.get(name or "", _PLAIN_COLUMN)
         kept = own.model_fields_set | ({"cuts"} if own.monotonic else set())
-        shared = {option: getattr(self, option) for option in Grouping.model_fields if option not in kept}
+        shared = {
+            option: getattr(self, option) for option in Grouping.model_fields if option not in kept
+        }
         return ColumnSpec.model_construct(own.model_fields_set, **{**dict(own), **shared})
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from entropy_assets.files import Location, write_text
+from entropy_assets.measure.intervals import ColumnSummary
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.report.rendering import render
-from entropy_assets.report.summary import ColumnSummary
 
 GROUPS_DRAWN = 30
 # Okabe and Ito's colours, which most colour-blind readers can tell apart.
@@ -28,11 +28,17 @@ class Chart:
 
 def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
     groups = summary.column.groups
-    largest = {group.group for group in sorted(groups, key=lambda group: -group.rows)[:GROUPS_DRAWN]}
+    largest = {
+        group.group for group in sorted(groups, key=lambda group: -group.rows)[:GROUPS_DRAWN]
+    }
     colours = [_COLOURS[at % len(_COLOURS)] for at in range(len(emap.classes))]
     if len(emap.classes) == 2:
         colours = [_POSITIVE if name == emap.positive else _REST for name in emap.classes]
     # The positive class is drawn first, so that its shares line up.
-    order = sorted(range(len(colours)), key=lambda at: len(colours) == 2 and emap.classes[at] != emap.positive)
+    order = sorted(
+        range(len(colours)), key=lambda at: len(colours) == 2 and emap.classes[at] != emap.positive
+    )
     drawn = [group for group in groups if group.group in largest]
-    return Chart(render("chart.svg", emap=emap, summary=summary, groups=drawn, colours=colours, order=order))
+    return Chart(
+        render("chart.svg", emap=emap, summary=summary, groups=drawn, colours=colours, order=order)
+    )

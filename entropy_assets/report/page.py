@@ -4,27 +4,40 @@ import pandas as pd
 import yaml
 
 from entropy_assets.checks import CheckReport
+from entropy_assets.measure.drift import Drift
+from entropy_assets.measure.intervals import summarise
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.report.chart import chart_of
 from entropy_assets.report.rendering import render
-from entropy_assets.report.summary import summarise
-from entropy_assets.steps.drift import Drift
 
 
-def render_report(emap: EntropyMap, ranking: pd.DataFrame, checks: CheckReport, drift: Drift | None) -> str:
+def render_report(
+    emap: EntropyMap, ranking: pd.DataFrame, checks: CheckReport, drift: Drift | None
+) -> str:
     ranked = [row for row in ranking.to_dict("records") if row["column"] not in emap.dropped]
     by_name = {column.name: column for column in emap.columns}
     summaries = summarise(emap, [by_name[row["column"]] for row in ranked])
-    shifts = {} if drift is None else {row["column"]: row for row in drift.columns.to_dict("records")}
-    moved = {} if drift is None else {(r["column"], r["group"]): r for r in drift.groups.to_dict("records")}
+    shifts = (
+        {} if drift is None else {row["column"]: row for row in drift.columns.to_dict("records")}
+    )
+    moved = (
+        {}
+        if drift is None
+        else {(r["column"], r["group"]): r for r in drift.groups.to_dict("records")}
+    )
     return render(
         "report.html",
         emap=emap,
-        sections=[(row, summary, chart_of(emap, summary)) for row, summary in zip(ranked, summaries, strict=True)],
+        sections=[
+            (row, summary, chart_of(emap, summary))
+            for row, summary in zip(ranked, summaries, strict=True)
+        ],
         checks=checks,
         shifts=shifts,
         moved=moved,
         anchors={row["column"]: f"c{at}" for at, row in enumerate(ranked)},
         unit="bits" if emap.spec.base == 2 else "nats",
-        options=yaml.safe_dump(emap.spec.model_dump(mode="json"), allow_unicode=True, sort_keys=False),
+        options=yaml.safe_dump(
+            emap.spec.model_dump(mode="json"), allow_unicode=True, sort_keys=False
+        ),
     )

@@ -7,10 +7,15 @@ def in_income(**changes):
     def corrupt(emap):
         def changed(column):
             first, *rest = column.groups
-            values = {name: change(first) if callable(change) else change for name, change in changes.items()}
+            values = {
+                name: change(first) if callable(change) else change
+                for name, change in changes.items()
+            }
             return column.model_copy(update={"groups": (first.model_copy(update=values), *rest)})
 
-        return emap.model_copy(update={"columns": tuple(changed(c) if c.name == "income" else c for c in emap.columns)})
+        return emap.model_copy(
+            update={"columns": tuple(changed(c) if c.name == "income" else c for c in emap.columns)}
+        )
 
     return corrupt
 
@@ -37,7 +42,11 @@ TABLE_FAULTS = {
     "negative": (cell("income__entropy", -0.01), "entropy_in_range", "'income__entropy'"),
     "above log k": (cell("income__entropy", 0.6932), "entropy_in_range", "'income__entropy'"),
     "infinite woe": (cell("income__woe", -np.inf), "missing_mapped", "'income__woe'"),
-    "all null": (lambda table: table.assign(age__entropy=np.nan), "entropy_in_range", "'age__entropy'"),
+    "all null": (
+        lambda table: table.assign(age__entropy=np.nan),
+        "entropy_in_range",
+        "'age__entropy'",
+    ),
     "a lost column": (lambda table: table.drop(columns="age__woe"), "counts_add_up", "'age__woe'"),
     "a lost row": (lambda table: table.iloc[1:], "counts_add_up", "3,999 rows, not 4,000"),
     "empty": (lambda table: table.iloc[:0], "counts_add_up", "empty"),

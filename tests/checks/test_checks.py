@@ -8,7 +8,7 @@ import pytest
 
 import entropy_assets as ea
 from tests.checks.corruptions import MAP_FAULTS, TABLE_FAULTS
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 
 @pytest.fixture(scope="module")
@@ -19,14 +19,19 @@ def fitted(loans):
 def test_a_sound_map_and_table_pass(fitted):
     report = ea.check(*fitted)
     assert report.success
-    assert report.to_frame()[["subject", "success"]].values.tolist() == [["map", True]] * 3 + [["table", True]] * 3
+    assert (
+        report.to_frame()[["subject", "success"]].values.tolist()
+        == [["map", True]] * 3 + [["table", True]] * 3
+    )
 
 
 @pytest.mark.parametrize("fault", MAP_FAULTS)
 def test_a_corrupt_map_fails_and_cannot_become_current(fitted, fault, tmp_path):
     corrupt, check, named = MAP_FAULTS[fault]
     emap, store = corrupt(fitted[0]), ea.MapStore(tmp_path)
-    assert named in next(result.message for result in ea.check(emap).failures if result.name == check)
+    assert named in next(
+        result.message for result in ea.check(emap).failures if result.name == check
+    )
     store.promote(store.put(fitted[0]))
     with pytest.raises(ea.EntropyAssetsError, match=named):
         store.promote(store.put(emap))
@@ -51,8 +56,13 @@ def test_nan_that_is_not_null_is_caught_in_a_file(fitted, tmp_path):
     table = pa.table(fitted[1])
     values = table["age__woe"].to_numpy().copy()
     values[-1] = np.nan
-    pq.write_table(table.drop_columns("age__woe").append_column("age__woe", pa.array(values)), tmp_path / "t.parquet")
-    assert [result.columns for result in ea.check(fitted[0], tmp_path / "t.parquet").failures] == [["age__woe"]]
+    pq.write_table(
+        table.drop_columns("age__woe").append_column("age__woe", pa.array(values)),
+        tmp_path / "t.parquet",
+    )
+    assert [result.columns for result in ea.check(fitted[0], tmp_path / "t.parquet").failures] == [
+        ["age__woe"]
+    ]
 
 
 def test_a_table_from_another_version_fails(fitted, loans):

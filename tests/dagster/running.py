@@ -6,7 +6,10 @@ def run(defs, job, **arguments):
 
 
 def made(result):
-    return {event.asset_key.path[-1]: event.materialization for event in result.get_asset_materialization_events()}
+    return {
+        event.asset_key.path[-1]: event.materialization
+        for event in result.get_asset_materialization_events()
+    }
 
 
 def failed_checks(result):

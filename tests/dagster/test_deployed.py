@@ -59,14 +59,18 @@ def component(name, **attributes):
         **attributes,
     }
     Path(f"bank/defs/{name}/defs.yaml").write_text(
-        yaml.safe_dump({"type": "entropy_assets.dagster.EntropyComponent", "attributes": attributes})
+        yaml.safe_dump(
+            {"type": "entropy_assets.dagster.EntropyComponent", "attributes": attributes}
+        )
     )
 
 
 @contextmanager
 def running(program, *arguments):
     with open(f"{program}.log", "w") as log:
-        process = subprocess.Popen([PROGRAMS / program, *arguments], stdout=log, stderr=log, start_new_session=True)
+        process = subprocess.Popen(
+            [PROGRAMS / program, *arguments], stdout=log, stderr=log, start_new_session=True
+        )
     try:
         yield
     finally:
@@ -77,12 +81,17 @@ def running(program, *arguments):
 def eventually(condition, seconds=240):
     deadline = time.monotonic() + seconds
     while not condition():
-        assert time.monotonic() < deadline, [log.read_text()[-2000:] for log in Path().glob("*.log")]
+        assert time.monotonic() < deadline, [
+            log.read_text()[-2000:] for log in Path().glob("*.log")
+        ]
         time.sleep(0.5)
 
 
 def test_dg_scaffolds_checks_and_launches_two_pipelines(project):
-    assert command("dg", "scaffold", "defs", "entropy_assets.dagster.EntropyComponent", "loans")[0] == 0
+    assert (
+        command("dg", "scaffold", "defs", "entropy_assets.dagster.EntropyComponent", "loans")[0]
+        == 0
+    )
     component(
         "churn",
         spec={"target": "owns_home", "max_groups": 3},
@@ -101,11 +110,17 @@ def test_dg_scaffolds_checks_and_launches_two_pipelines(project):
 
 def test_the_daemon_fires_the_schedule_and_the_ui_shows_the_result(project, browser):
     synthetic_loans(300, seed=1).assign(income=None).to_csv("data/2026-01-01.csv", index=False)
-    component("loans", schedule="* * * * *", scoring={"source": "data/{partition}.csv", "start": "2026-01-01"})
+    component(
+        "loans",
+        schedule="* * * * *",
+        scoring={"source": "data/{partition}.csv", "start": "2026-01-01"},
+    )
     location, port = ("-m", "bank.definitions"), free_port()
     assert command("dagster", "schedule", "start", "loans_refit", *location)[0] == 0
     with running("dagster-daemon", "run", *location), dg.DagsterInstance.get() as instance:
-        succeeded = dg.RunsFilter(statuses=[dg.DagsterRunStatus.SUCCESS], tags={"dagster/schedule_name": "loans_refit"})
+        succeeded = dg.RunsFilter(
+            statuses=[dg.DagsterRunStatus.SUCCESS], tags={"dagster/schedule_name": "loans_refit"}
+        )
         eventually(lambda: instance.get_runs(succeeded))
     assert command("dg", "launch", "--job", "loans_score", "--partition", "2026-01-01")[0] != 0
 
@@ -113,6 +128,12 @@ def test_the_daemon_fires_the_schedule_and_the_ui_shows_the_result(project, brow
         eventually(lambda: "Serving dagster-webserver" in Path("dagster-webserver.log").read_text())
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         page.goto(f"http://127.0.0.1:{port}/assets/loans/map")
-        page.get_by_text(ea.MapStore("out/loans/maps").current().version).first.wait_for(timeout=60_000)
-        page.goto(f"http://127.0.0.1:{port}/assets/loans/scored?view=checks&checkDetail=no_collapse")
-        page.get_by_text("column 'income': 100% of its values are missing").first.wait_for(timeout=60_000)
+        page.get_by_text(ea.MapStore("out/loans/maps").current().version).first.wait_for(
+            timeout=60_000
+        )
+        page.goto(
+            f"http://127.0.0.1:{port}/assets/loans/scored?view=checks&checkDetail=no_collapse"
+        )
+        page.get_by_text("column 'income': 100% of its values are missing").first.wait_for(
+            timeout=60_000
+        )

@@ -10,11 +10,11 @@ import pytest
 
 import entropy_assets as ea
 from entropy_assets.dagster import build_entropy_definitions
-from entropy_assets.local.encode import Encoder
-from entropy_assets.steps.fit import Fitted, Training
+from entropy_assets.engines.local.encode import Encoder
+from entropy_assets.fitting.fit import Fitted, Training
 from tests.checks.corruptions import MAP_FAULTS, TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 EXAMPLE = Path(__file__).parents[2] / "definitions.py"
 STEPS = ["source", "profile", "groups", "map", "encoded"]
@@ -28,24 +28,35 @@ def source(loans, tmp_path):
 
 @pytest.fixture
 def defs(source, tmp_path):
-    return build_entropy_definitions("loans", source=source, spec=ea.Spec(**LOANS), root=tmp_path / "out")
+    return build_entropy_definitions(
+        "loans", source=source, spec=ea.Spec(**LOANS), root=tmp_path / "out"
+    )
 
 
 def test_the_job_publishes_a_checked_map_and_table(defs, loans, tmp_path):
     result = run(defs, "loans_fit")
     emap, assets = ea.MapStore(tmp_path / "out" / "maps").current(), made(result)
     assert [name for name in assets if name in STEPS] == STEPS
-    assert assets["map"].tags["dagster/data_version"] == emap.version == ea.fit(loans, **LOANS).version
+    assert (
+        assets["map"].tags["dagster/data_version"] == emap.version == ea.fit(loans, **LOANS).version
+    )
     assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 6
     assert len(assets["profile"].metadata["profile"].records) == 10
     assert assets["encoded"].metadata["dagster/row_count"].value == 4000
     lineage = assets["encoded"].metadata["dagster/column_lineage"].value.deps_by_column
     assert lineage["age__woe"] == [dg.TableColumnDep(dg.AssetKey(["loans", "source"]), "age")]
-    assert pd.read_parquet(tmp_path / "out" / "encoded.parquet").attrs["entropy_assets"]["version"] == emap.version
+    assert (
+        pd.read_parquet(tmp_path / "out" / "encoded.parquet").attrs["entropy_assets"]["version"]
+        == emap.version
+    )
 
 
 def test_run_config_overrides_the_spec(defs, tmp_path):
-    run(defs, "loans_fit", run_config={"ops": {"loans__source": {"config": {"max_groups": 2, "outputs": ["group"]}}}})
+    run(
+        defs,
+        "loans_fit",
+        run_config={"ops": {"loans__source": {"config": {"max_groups": 2, "outputs": ["group"]}}}},
+    )
     assert pd.read_parquet(tmp_path / "out" / "encoded.parquet")["age__group"].max() == 2
 
 
@@ -57,7 +68,9 @@ def test_run_config_overrides_the_spec(defs, tmp_path):
         for fault in ("NaN", "negative", "above log k", "empty", "a lost row")
     ],
 )
-def test_a_corruption_stops_the_run_and_changes_nothing(defs, source, loans, tmp_path, monkeypatch, asset, fault):
+def test_a_corruption_stops_the_run_and_changes_nothing(
+    defs, source, loans, tmp_path, monkeypatch, asset, fault
+):
     run(defs, "loans_fit")
     store, table = ea.MapStore(tmp_path / "out" / "maps"), tmp_path / "out" / "encoded.parquet"
     before = store.current_version(), table.read_bytes()
@@ -73,7 +86,9 @@ def test_a_corruption_stops_the_run_and_changes_nothing(defs, source, loans, tmp
         write(encoder, path)
         corrupt(pd.read_parquet(path)).to_parquet(path)
 
-    monkeypatch.setattr(*((Training, "fit", fit_badly) if asset == "map" else (Encoder, "write", write_badly)))
+    monkeypatch.setattr(
+        *((Training, "fit", fit_badly) if asset == "map" else (Encoder, "write", write_badly))
+    )
 
     @dg.asset(deps=[dg.AssetKey(["loans", "encoded"])])
     def downstream():
@@ -102,7 +117,10 @@ def test_checks_run_alone_audit_the_published_table(defs, tmp_path):
 
 def test_steps_run_apart_refuse_a_source_that_changed(defs, source):
     def steps(*names):
-        return {"asset_selection": [dg.AssetKey(["loans", name]) for name in names], "instance": instance}
+        return {
+            "asset_selection": [dg.AssetKey(["loans", name]) for name in names],
+            "instance": instance,
+        }
 
     with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
         run(defs, "loans_fit", **steps("source", "profile"))
@@ -124,7 +142,9 @@ def test_an_upstream_frame_feeds_it_and_downstream_assets_load_its_outputs(loans
 
     spec = {**LOANS, "exclude": "private"}
     defs = build_entropy_definitions("loans", source=raw.key, spec=spec, root=tmp_path)
-    defs = dg.Definitions.merge(defs, dg.Definitions(assets=[raw, trained], jobs=[dg.define_asset_job("everything")]))
+    defs = dg.Definitions.merge(
+        defs, dg.Definitions(assets=[raw, trained], jobs=[dg.define_asset_job("everything")])
+    )
     table, emap = run(defs, "everything").output_for_node("trained")
     expected_map, expected_table = ea.fit_encode(loans.assign(private=1), **spec)
     assert emap == expected_map
@@ -133,7 +153,9 @@ def test_an_upstream_frame_feeds_it_and_downstream_assets_load_its_outputs(loans
 
 
 def test_a_users_mistake_fails_the_first_step_with_its_message(source, tmp_path):
-    defs = build_entropy_definitions("loans", source=source, spec={"target": "bda"}, root=tmp_path / "out")
+    defs = build_entropy_definitions(
+        "loans", source=source, spec={"target": "bda"}, root=tmp_path / "out"
+    )
     assert "Did you mean 'bad'" in failure(run(defs, "loans_fit", raise_on_error=False))
     assert not (tmp_path / "out").exists()
 
@@ -149,7 +171,9 @@ def test_the_example_fits_trains_scores_and_predicts(tmp_path, monkeypatch):
     dg.Definitions.validate_loadable(defs)
     with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
         trained = made(run(defs, "fit_and_train", instance=instance))
-        predicted = made(run(defs, "score_and_predict", instance=instance, partition_key="2026-03-01"))
+        predicted = made(
+            run(defs, "score_and_predict", instance=instance, partition_key="2026-03-01")
+        )
     assert trained["default_model"].metadata["held_out_auc"].value > 0.75
     assert Path(trained["report"].metadata["file"].value).is_file()
     assert predicted["predictions"].metadata["mean_risk"].value == pytest.approx(0.2, abs=0.02)
@@ -162,6 +186,8 @@ runpy.run_path({str(EXAMPLE)!r})["defs"].get_repository_def()
 assert not {{"great_expectations", "sklearn", "pyspark"}} & set(sys.modules)
 """
     subprocess.run(
-        [sys.executable, "-c", program], env=os.environ | {"ENTROPY_EXAMPLE_ROOT": str(tmp_path / "out")}, check=True
+        [sys.executable, "-c", program],
+        env=os.environ | {"ENTROPY_EXAMPLE_ROOT": str(tmp_path / "out")},
+        check=True,
     )
     assert not (tmp_path / "out").exists()

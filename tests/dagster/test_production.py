@@ -10,10 +10,10 @@ import pytest
 import entropy_assets as ea
 from entropy_assets.dagster import Scoring, build_entropy_definitions, on_new_version
 from entropy_assets.demo import synthetic_loans
-from entropy_assets.local.encode import Encoder
+from entropy_assets.engines.local.encode import Encoder
 from tests.checks.corruptions import TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run
-from tests.tables import LOANS
+from tests.examples import LOANS
 
 JANUARY, FEBRUARY = "2026-01-01", "2026-02-01"
 
@@ -22,11 +22,20 @@ JANUARY, FEBRUARY = "2026-01-01", "2026-02-01"
 def build(loans, tmp_path):
     loans.to_parquet(tmp_path / "loans.parquet")
     for month in (1, 2):
-        synthetic_loans(500, seed=month).drop(columns="bad").to_csv(tmp_path / f"2026-0{month}.csv", index=False)
+        synthetic_loans(500, seed=month).drop(columns="bad").to_csv(
+            tmp_path / f"2026-0{month}.csv", index=False
+        )
 
     def build(scoring=None, **arguments):
-        scoring = Scoring(**{"source": tmp_path / "{date:%Y-%m}.csv", "start": JANUARY, **(scoring or {})})
-        arguments = {"source": tmp_path / "loans.parquet", "spec": LOANS, "root": tmp_path / "out", **arguments}
+        scoring = Scoring(
+            **{"source": tmp_path / "{date:%Y-%m}.csv", "start": JANUARY, **(scoring or {})}
+        )
+        arguments = {
+            "source": tmp_path / "loans.parquet",
+            "spec": LOANS,
+            "root": tmp_path / "out",
+            **arguments,
+        }
         return build_entropy_definitions("loans", scoring=scoring, **arguments)
 
     return build
@@ -61,9 +70,16 @@ def scored(tmp_path, month):
 def test_with_manual_promotion_a_map_scores_only_once_approved(build, store):
     defs = build(promotion="manual")
     version = made(run(defs, "loans_fit"))["map"].metadata["version"].value
-    assert "has no current map" in failure(run(defs, "loans_score", partition_key=JANUARY, raise_on_error=False))
+    assert "has no current map" in failure(
+        run(defs, "loans_score", partition_key=JANUARY, raise_on_error=False)
+    )
     run(defs, "loans_promote", **config("promote", version=version, note="model committee"))
-    assert made(run(defs, "loans_score", partition_key=JANUARY))["scored"].metadata["map_version"].value == version
+    assert (
+        made(run(defs, "loans_score", partition_key=JANUARY))["scored"]
+        .metadata["map_version"]
+        .value
+        == version
+    )
     assert store.to_frame()[["current", "note"]].values.tolist() == [[True, "model committee"]]
 
 
@@ -72,27 +88,42 @@ def test_the_versions_and_diff_jobs_show_the_store(build, versions):
         (event,) = (e for e in run(build(), job).all_events if e.is_successful_output)
         return event.step_output_data.metadata
 
-    assert [record.data["version"] for record in shown("loans_versions")["versions"].records] == list(versions)
+    assert [
+        record.data["version"] for record in shown("loans_versions")["versions"].records
+    ] == list(versions)
     assert "cuts" in {record.data["change"] for record in shown("loans_diff")["changes"].records}
 
 
-def test_scoring_uses_the_current_or_a_pinned_map_and_never_refits(build, versions, store, tmp_path):
+def test_scoring_uses_the_current_or_a_pinned_map_and_never_refits(
+    build, versions, store, tmp_path
+):
     old, new = versions
     run(build(), "loans_score", partition_key=JANUARY)
     assert scored(tmp_path, JANUARY).equals(ea.encode(store.get(old), tmp_path / "2026-01.csv"))
     run(build({"version": new}), "loans_score", partition_key=JANUARY)
-    run(build({"version": new}), "loans_score", partition_key=FEBRUARY, **config("scored", version=old))
-    assert [scored(tmp_path, month).attrs["entropy_assets"]["version"] for month in (JANUARY, FEBRUARY)] == [new, old]
+    run(
+        build({"version": new}),
+        "loans_score",
+        partition_key=FEBRUARY,
+        **config("scored", version=old),
+    )
+    assert [
+        scored(tmp_path, month).attrs["entropy_assets"]["version"] for month in (JANUARY, FEBRUARY)
+    ] == [new, old]
     assert store.versions() == [old, new]
 
 
 def test_a_promotion_during_a_run_does_not_reach_it(build, versions, store, tmp_path, monkeypatch):
     start = Encoder.__init__
-    monkeypatch.setattr(Encoder, "__init__", lambda *arguments: (store.promote(versions[1]), start(*arguments))[1])
+    monkeypatch.setattr(
+        Encoder, "__init__", lambda *arguments: (store.promote(versions[1]), start(*arguments))[1]
+    )
     result = run(build(), "loans_score", partition_key=JANUARY)
     assert store.current_version() == versions[1]
     assert made(result)["scored"].metadata["map_version"].value == versions[0]
-    assert scored(tmp_path, JANUARY).equals(ea.encode(store.get(versions[0]), tmp_path / "2026-01.csv"))
+    assert scored(tmp_path, JANUARY).equals(
+        ea.encode(store.get(versions[0]), tmp_path / "2026-01.csv")
+    )
 
 
 def test_drift_warns_and_a_collapse_stops_the_run(build, versions, tmp_path):
@@ -111,9 +142,15 @@ def test_drift_warns_and_a_collapse_stops_the_run(build, versions, tmp_path):
     assert scored(tmp_path, JANUARY).equals(published)
 
 
-def test_tables_in_a_duckdb_file_feed_it_and_all_partitions_load_downstream(build, loans, tmp_path, instance):
+def test_tables_in_a_duckdb_file_feed_it_and_all_partitions_load_downstream(
+    build, loans, tmp_path, instance
+):
     with duckdb.connect(tmp_path / "warehouse.duckdb") as connection:
-        for name, table in {"history": loans, "batch_01": loans[:300], "batch_02": loans[300:500]}.items():
+        for name, table in {
+            "history": loans,
+            "batch_01": loans[:300],
+            "batch_02": loans[300:500],
+        }.items():
             connection.from_df(table).create(name)
 
     @dg.asset(ins={"table": dg.AssetIn(["loans", "scored"])})
@@ -121,9 +158,15 @@ def test_tables_in_a_duckdb_file_feed_it_and_all_partitions_load_downstream(buil
         return table
 
     months = dg.MonthlyPartitionsDefinition(start_date=JANUARY, end_date="2026-03-01")
-    scoring = {"source": tmp_path / "warehouse.duckdb", "table": "batch_{date:%m}", "partitions": months}
+    scoring = {
+        "source": tmp_path / "warehouse.duckdb",
+        "table": "batch_{date:%m}",
+        "partitions": months,
+    }
     defs = build(scoring, source=tmp_path / "warehouse.duckdb", spec={**LOANS, "table": "history"})
-    defs = dg.Definitions.merge(defs, dg.Definitions(assets=[year], jobs=[dg.define_asset_job("yearly", [year])]))
+    defs = dg.Definitions.merge(
+        defs, dg.Definitions(assets=[year], jobs=[dg.define_asset_job("yearly", [year])])
+    )
     version = made(run(defs, "loans_fit", instance=instance))["map"].metadata["version"].value
     for month in (JANUARY, FEBRUARY):
         run(defs, "loans_score", partition_key=month, instance=instance)
@@ -132,12 +175,16 @@ def test_tables_in_a_duckdb_file_feed_it_and_all_partitions_load_downstream(buil
     assert table.attrs["entropy_assets"]["versions"] == {JANUARY: version, FEBRUARY: version}
 
 
-def test_automation_follows_new_versions_and_passed_checks_only(build, loans, store, tmp_path, instance):
+def test_automation_follows_new_versions_and_passed_checks_only(
+    build, loans, store, tmp_path, instance
+):
     @dg.asset(deps=[dg.AssetKey(["loans", "encoded"])], automation_condition=on_new_version())
     def model():
         pass
 
-    audit = dg.define_asset_job("audit", dg.AssetSelection.checks_for_assets(dg.AssetKey(["loans", "encoded"])))
+    audit = dg.define_asset_job(
+        "audit", dg.AssetSelection.checks_for_assets(dg.AssetKey(["loans", "encoded"]))
+    )
     defs = dg.Definitions.merge(
         build(), dg.Definitions(assets=[model], jobs=[dg.define_asset_job("train", [model]), audit])
     )

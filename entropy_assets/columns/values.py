@@ -1,0 +1,137 @@
+"""A typed run of one column's values."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.engines.local.arrays import unmasked
+from entropy_assets.errors import DataError
+from entropy_assets.model.slots import ValueType
+from entropy_assets.spelling import levels, numbers
+
+_WIDEST_RANGE_UNHASHED = 100  # such integers serve as their own indices
+_TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
+
+
+@dataclass(frozen=True)
+class Values:
+    """`data` holds numbers, microseconds or text. `special` is the slot of a row's special code, or 0."""
+
+    type: ValueType
+    data: pa.Array
+    special: np.ndarray | None = None
+
+    def slice(self, start: int, length: int) -> "Values":
+        special = None if self.special is None else self.special[start : start + length]
+        return Values(self.type, self.data.slice(start, length), special)
+
+    def dictionary(self) -> tuple[np.ndarray, pa.Array]:
+        """Each row's index into an array of values, the last of which is null. Some may be unused."""
+        if (
+            pa.types.is_signed_integer(self.data.type)
+            and len(self.data)
+            and not self.data.null_count
+        ):
+            whole = self.data.to_numpy()
+            least, greatest = int(whole.min()), int(whole.max())
+            if greatest - least < _WIDEST_RANGE_UNHASHED:
+                return whole - least, pa.array([*range(least, greatest + 1), None], self.data.type)
+        coded = (
+            self.data if pa.types.is_dictionary(self.data.type) else self.data.dictionary_encode()
+        )
+        found, indices = coded.dictionary, coded.indices
+        if indices.null_count:
+            indices = indices.cast(pa.int32()).fill_null(len(found))
+        return indices.to_numpy(), pa.concat_arrays([found, pa.nulls(1, found.type)])
+
+    def coded(self) -> tuple[np.ndarray, pa.Array]:
+        """Each row's index into an array of spelled levels, in which null stands for missing."""
+        indices, found = self.dictionary()
+        return indices, levels.spelled(found, self.type)
+
+    def decoded(self) -> pa.Array:
+        return (
+            self.data.dictionary_decode() if pa.types.is_dictionary(self.data.type) else self.data
+        )
+
+    def as_floats(self) -> np.ndarray:
+        """With NaN for missing."""
+        return self.data.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+
+    def holding(self, codes: Sequence[str]) -> np.ndarray:
+        if self.type != "number":
+            indices, found = self.coded()
+            return (levels.match(found, pa.array(list(codes), levels.TEXT)) > 0)[indices]
+        data, present = unmasked(self.data)
+        held = np.zeros(len(data), bool)
+        for code in filter(numbers.is_number, codes):
+            held |= data == numbers.parse(pa.array([code]), ".")[0].as_py()
+        return held if present is None else held & present
+
+
+@dataclass(frozen=True)
+class Column:
+    """A whole column, which a long table yields in parts so that it need not be in memory at once."""
+
+    type: ValueType
+    rows: int
+    read: Callable[[], Iterable[Values]]
+
+    def parts(self) -> Iterator[tuple[slice, Values]]:
+        start = 0
+        for values in self.read():
+            yield slice(start, start := start + len(values.data)), values
+
+    def mapped(self, work: Callable[[Values], np.ndarray]) -> np.ndarray:
+        results = [work(values) for values in self.read()]
+        return results[0] if len(results) == 1 else np.concatenate(results)
+
+
+def as_stored(name: str, raw: pa.Array) -> Values:
+    """Values in the type that their table gives them."""
+    stored = raw.type
+    if pa.types.is_dictionary(stored):
+        inner = as_stored(name, raw.dictionary)
+        if inner.type != "text":
+            return Values(inner.type, inner.data.take(raw.indices))
+        return Values(
+            "text",
+            pa.DictionaryArray.from_arrays(
+                raw.indices, inner.data, ordered=stored.ordered, safe=False
+            ),
+        )
+    if pa.types.is_null(stored):
+        return Values("empty", raw.cast(levels.TEXT))
+    if pa.types.is_boolean(stored):
+        return Values("boolean", raw)
+    if pa.types.is_string(stored) or pa.types.is_large_string(stored):
+        return Values("text", raw)
+    if pa.types.is_string_view(stored):
+        return Values("text", raw.cast(levels.TEXT))
+    if pa.types.is_integer(stored) or pa.types.is_floating(stored):
+        return Values("number", raw.cast(pa.float32()) if pa.types.is_float16(stored) else raw)
+    if pa.types.is_decimal(stored):
+        with suppress(pa.ArrowInvalid):
+            if not stored.scale:
+                return Values("number", raw.cast(pa.int64()))
+        # Through text, 0.1 becomes the double that "0.1" does.
+        return Values("number", raw.cast(pa.string()).cast(pa.float64()))
+    if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
+        moments = raw.cast(pa.timestamp("us", getattr(stored, "tz", None)), safe=False)
+        return Values("datetime", moments.cast(pa.int64()))
+    if pa.types.is_time(stored) or pa.types.is_duration(stored):
+        ticks = raw.cast(pa.int32() if stored.bit_width == 32 else pa.int64()).cast(
+            pa.float64(), safe=False
+        )
+        return Values("number", pc.divide(ticks, _TICKS_IN_SECOND[stored.unit]))
+    if isinstance(stored, pa.UuidType):
+        return Values(
+            "text", pa.array([value and str(value) for value in raw.to_pylist()], levels.TEXT)
+        )
+    raise DataError(
+        f"Column {name!r} holds {stored}, which cannot be grouped. Flatten it or exclude it."
+    )

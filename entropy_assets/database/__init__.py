@@ -1,0 +1,1 @@
+"""DuckDB sessions, and the statements in `sql/` that they run."""

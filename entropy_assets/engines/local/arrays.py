@@ -1,0 +1,94 @@
+"""Row work on NumPy arrays: placing numbers between edges, and sharing columns among threads."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets import settings
+from entropy_assets.model.slots import Number
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_ROWS_WORTH_THREADS = 20_000
+_BYTES_A_ROW_AT_WORK = 12
+_MOST_EDGES_COMPARED = 250  # their count must fit a byte
+_COMPARISONS_IN_CACHE = 1 << 20
+
+
+def in_parallel(
+    work: Callable[[Item], Result], items: Sequence[Item], rows: int
+) -> Iterator[Result]:
+    """`map`, on threads where the columns are long enough to repay them."""
+    threads = settings.threads()
+    if limit := settings.memory_bytes():
+        threads = min(threads, limit // max(_BYTES_A_ROW_AT_WORK * rows, 1))
+    if rows < _ROWS_WORTH_THREADS or threads < 2:
+        yield from map(work, items)
+        return
+    with ThreadPoolExecutor(threads) as pool:
+        yield from pool.map(work, items)
+
+
+def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
+    """The values in their own width, and which of them are present (None if all are)."""
+    if pa.types.is_floating(numbers.type):
+        values = numbers.to_numpy(zero_copy_only=False)
+        present = values == values
+        return values, None if present.all() else present
+    if numbers.null_count:
+        return numbers.fill_null(0).to_numpy(), numbers.is_valid().to_numpy(zero_copy_only=False)
+    return numbers.to_numpy(), None
+
+
+def taken(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
+    """`table[indices]`, unchecked. Arrow reads narrow indices as they are, where NumPy first widens them."""
+    if not len(indices):
+        return table[:0].copy()
+    found = pc.take(table, indices, boundscheck=False)
+    return np.frombuffer(found.buffers()[1], table.dtype, len(indices))
+
+
+def count_infinite(floats: pa.Array) -> int:
+    return int(np.count_nonzero(np.isinf(floats.to_numpy(zero_copy_only=False))))
+
+
+def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
+    """For each value, 1 + the number of edges below it."""
+    always_below, comparable = _in_type_of(values, edges)
+    if len(edges) > _MOST_EDGES_COMPARED:
+        return (np.searchsorted(comparable, values) + (1 + always_below)).astype(np.int32)
+    # Comparing with every edge has no branch to mispredict, and beats a binary search several times over.
+    numbers = np.empty(len(values), np.uint8)
+    step = _COMPARISONS_IN_CACHE // max(len(edges), 8)
+    for start in range(0, len(values), step):
+        above = values[start : start + step] > comparable[:, None]
+        np.add.reduce(above.view(np.uint8), axis=0, out=numbers[start : start + step])
+    numbers += 1 + always_below
+    return numbers
+
+
+def _in_type_of(values: np.ndarray, edges: Sequence[Number]) -> tuple[int, np.ndarray]:
+    """Edges in the column's own type, so that large integers stay exact and a float32 0.1 is at most 0.1."""
+    if values.dtype.kind == "f":
+        with np.errstate(over="ignore"):
+            return 0, np.array(edges, dtype=np.float64).astype(values.dtype)
+    limits = np.iinfo(values.dtype)
+    within = [min(math.floor(edge), limits.max) for edge in edges if edge >= limits.min]
+    return len(edges) - len(within), np.array(within, dtype=values.dtype)
+
+
+def position_hashes(start: int, rows: int) -> np.ndarray:
+    """SplitMix64 of each row's position."""
+    mixed = np.arange(start + 1, start + rows + 1, dtype=np.uint64)
+    mixed *= np.uint64(0x9E3779B97F4A7C15)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        mixed ^= mixed >> np.uint64(shift)
+        mixed *= np.uint64(factor)
+    mixed ^= mixed >> np.uint64(31)
+    return mixed

@@ -1,0 +1,1 @@
+"""A plan as SQL: one SELECT, and a class for each dialect."""

@@ -1,0 +1,114 @@
+"""Puts into words why a column was grouped as it was."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from entropy_assets.fitting.candidates import cut_between
+from entropy_assets.fitting.layout import RARE_ROWS, Layout, Trial
+from entropy_assets.model.groups import Candidate, ColumnMap, Evidence, Merge
+from entropy_assets.model.labels import levels_label, span_label
+
+_SHARE_THAT_SUGGESTS_A_LEAK = 0.75
+
+
+def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
+    trial = layout.trials[reason["trial"] - 1]
+    merges = [
+        Merge(
+            left=_name(merge["a"], layout, trial),
+            right=_name(merge["b"], layout, trial),
+            statistic=merge["statistic"],
+            p_value=merge["p_value"],
+            reason=merge["reason"],
+        )
+        for merge in reason["merges"] or ()
+    ]
+    contest = reason["contest"] if len(layout.trials) > 1 else ()
+    candidates = [
+        Candidate(
+            method=layout.trials[(number := fit.pop("trial")) - 1].name,
+            chosen=number == reason["trial"],
+            **fit,
+        )
+        for fit in contest
+    ]
+    rows_in_group = sum(reason["totals"]) / max(len(column.groups), 1)
+    leak = reason["explained"] >= _SHARE_THAT_SUGGESTS_A_LEAK and rows_in_group >= RARE_ROWS
+    return Evidence(
+        likely_leak=leak,
+        identifier=layout.identifier,
+        method=trial.name,
+        p_value=reason["p_value"],
+        notes=(
+            *_on_groups(column, layout, trial, reason),
+            *_on_missing(column, layout, reason),
+            *[
+                "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
+            ]
+            * leak,
+        ),
+        merges=tuple(merges),
+        candidates=tuple(candidates),
+        overrides=layout.options.overrides,
+    )
+
+
+def _name(atoms: list[int], layout: Layout, trial: Trial) -> str:
+    slots = sorted([slot for slot, atom in trial.pinned.items() if atom in atoms] or atoms)
+    if layout.gaps is None:
+        return levels_label([layout.slots.levels[slot - 1].as_py() for slot in slots])
+    low, high = layout.gaps
+    cuts = [
+        cut_between(a, b, layout.slots.type, rounded=True) for a, b in zip(low, high, strict=True)
+    ]
+    return span_label(cuts, slots[0], slots[-1], layout.slots.type)
+
+
+def _on_groups(
+    column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str, Any]
+) -> Iterator[str]:
+    observed = sum(group.group > 0 for group in column.groups)
+    slots = layout.slots
+    if not observed:
+        yield "No ordinary value was observed."
+    elif layout.axes:
+        yield from ["One group: no split is significant."] * (observed == 1)
+    elif layout.others and not len(slots.levels):
+        yield "Its values look like identifiers, so none is listed."
+    elif slots.highest == 1 and not layout.others:
+        yield "It has one value, or no cut that leaves rows on both sides."
+    elif not reason["live"]:
+        yield f"One group: no evidence of signal (p = {reason['p_value']:.2g}, alpha = {layout.options.alpha:g})."
+    elif not reason["split"]:
+        yield "The signal lies in being missing; there is no evidence that the observed values differ."
+    elif observed == 1 and trial.method == "mdlp":
+        yield "One group: no cut pays for its description length."
+    elif observed == 1 and layout.gated:
+        yield "One group: no grouping meets min_group_share, max_groups and any monotonic trend."
+    if reason["pooled"] and observed > 1:
+        why = (
+            f"with fewer than {RARE_ROWS} rows"
+            if trial.method == "ranked"
+            else "too small to stand alone"
+        )
+        yield f"Levels {why} are pooled."
+    if trial.name == "listed groups" and observed > len(layout.options.groups or ()):
+        yield "Levels that no listed group names form the last group."
+    if absent := [group.label for group in column.groups if not group.rows]:
+        yield f"No row fell in {', '.join(absent)}; it takes the table's class mix."
+
+
+def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Iterator[str]:
+    home = next((group for group in column.groups if group.missing), None)
+    if home is None or reason["nearest"] is None or (not reason["live"] and home.group):
+        return
+    test = f"chi-square {reason['missing_statistic']:.3g}, p = {reason['missing_p_value']:.2g}"
+    policy = (
+        "" if layout.options.missing == "auto" else f", as missing={layout.options.missing} asks"
+    )
+    if 0 in layout.trials[0].pinned:
+        yield f"Missing is in group {home.group}, as listed."
+    elif home.group:
+        yield f"Missing joins group {home.group}, the most alike{policy} ({test})."
+    else:
+        yield f"Missing has its own group{policy}; the most alike is group {reason['nearest']} ({test})."

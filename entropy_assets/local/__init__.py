@@ -1,1 +1,0 @@
-"""The engine for one machine: it surveys, counts and encodes rows with NumPy and Arrow."""

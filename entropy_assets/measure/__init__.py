@@ -1,0 +1,1 @@
+"""What a finished map tells: information, ranking, intervals, drift and differences."""

@@ -1,0 +1,140 @@
+"""What changed from one map to another."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.groups import ColumnMap, Group
+from entropy_assets.model.labels import levels_label, span_label, value_label
+from entropy_assets.model.plan import resolve, slots_of
+from entropy_assets.model.slots import Slots
+
+Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
+
+_ROUNDING = 1e-9
+
+
+def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
+    """A row per change: `column`, `change`, `what`, `old`, `new`."""
+    rows = [("", *change) for change in _in_the_whole(old, new)]
+    before, after = ({column.name: column for column in emap.columns} for emap in (old, new))
+    weights = _shared_weights(old, new)
+    for name in before | after:
+        if name in before and name in after:
+            rows += [(name, *change) for change in _in_column(before[name], after[name], weights)]
+        else:
+            states = (
+                "present" if name in kept else m.dropped.get(name, "absent")
+                for kept, m in ((before, old), (after, new))
+            )
+            rows.append((name, "column", "added" if name in after else "removed", *states))
+    return pd.DataFrame(rows, columns=["column", "change", "what", "old", "new"], dtype=object)
+
+
+def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
+    before, after = (m.spec.fitted_options() for m in (old, new))
+    for options in (before, after):
+        options |= {
+            f"columns.{c}.{k}": v
+            for c, own in options.pop("columns").items()
+            for k, v in own.items()
+        }
+    yield from (
+        ("option", k, before.get(k), after.get(k))
+        for k in before | after
+        if before.get(k) != after.get(k)
+    )
+    for what in ("classes", "rows", "counts"):
+        if getattr(old, what) != getattr(new, what):
+            yield "data", what, getattr(old, what), getattr(new, what)
+
+
+def _shared_weights(old: EntropyMap, new: EntropyMap) -> dict[str, tuple[int, int]]:
+    """Each weight of evidence that both maps give, and the class that it refers to in each."""
+    before, after = old.output_fields("woe"), new.output_fields("woe")
+    return {name: (before[name] or 0, after[name] or 0) for name in before if name in after}
+
+
+def _in_column(
+    old: ColumnMap, new: ColumnMap, weights: dict[str, tuple[int, int]]
+) -> Iterator[Change]:
+    if (old.kind, old.type) != (new.kind, new.type):
+        yield "kind", "", f"{old.kind} {old.type}", f"{new.kind} {new.type}"
+    if old.cuts is not None and new.cuts is not None and old.type == new.type:
+        if old.cuts != new.cuts:
+            yield (
+                "cuts",
+                "",
+                *(
+                    ", ".join(value_label(cut, c.type) for cut in c.cuts or ()) or "none"
+                    for c in (old, new)
+                ),
+            )
+        shared = _shared_intervals(old, new)
+    elif old.cuts is None and new.cuts is None and not (old.axes or new.axes):
+        shared = _shared_levels(old, new)
+        yield from (
+            ("levels", what, a.label, b.label)
+            for what, a, b in shared
+            if set(a.levels) != set(b.levels)
+        )
+    else:
+        labels = {group.label: group for group in new.groups}
+        shared = [
+            (group.label, group, labels[group.label])
+            for group in old.groups
+            if group.label in labels
+        ]
+        if not len(shared) == len(old.groups) == len(new.groups):
+            yield "groups", "", *("; ".join(group.label for group in c.groups) for c in (old, new))
+
+    a, b = (next((group for group in c.groups if group.missing), c.unseen) for c in (old, new))
+    if a.label != b.label and (a.missing or b.missing):
+        yield "missing", "", a.label, b.label
+    shared += [("(missing)", a, b)] * (a.missing or b.missing)
+    special = {group.label: group for group in new.groups if group.group < 0}
+    shared += [
+        (group.label, group, special[group.label]) for group in old.groups if group.label in special
+    ]
+    for what, a, b in {what: (what, a, b) for what, a, b in shared}.values():
+        if abs(a.entropy - b.entropy) > _ROUNDING:
+            yield "entropy", what, a.entropy, b.entropy
+        for name, (was, now) in weights.items():
+            if abs(a.woe[was] - b.woe[now]) > _ROUNDING:
+                yield name, what, a.woe[was], b.woe[now]
+
+
+def _shared_intervals(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Group]]:
+    edges = slots_of(old, [new]).edges or ()
+    owners = zip(
+        *(_owners(column, replace(slots_of(column), edges=edges)) for column in (old, new)),
+        strict=True,
+    )
+    return [
+        (span_label(edges, slot, slot, old.type), a, b)
+        for slot, (a, b) in enumerate(owners, start=1)
+    ]
+
+
+def _shared_levels(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Group]]:
+    levels = sorted(
+        {level for column in (old, new) for group in column.groups for level in group.levels}
+    )
+    every = pa.array(levels, pa.large_string())
+    owners = [_owners(column, replace(slots_of(column), levels=every)) for column in (old, new)]
+    together, groups = defaultdict(list), {}
+    for level, a, b in zip(levels, *owners, strict=True):
+        together[a.group, b.group].append(level)
+        groups[a.group, b.group] = a, b
+    return [(levels_label(together[pair]), *groups[pair]) for pair in together]
+
+
+def _owners(column: ColumnMap, slots: Slots) -> list[Group]:
+    """The group of each observed slot."""
+    groups = (*column.groups, column.unseen)
+    return [groups[index] for index in resolve(column, [slots], "prior")[1 - slots.lowest :]]

@@ -1,1 +1,0 @@
-"""Files and frames as typed columns, and back."""

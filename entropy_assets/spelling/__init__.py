@@ -1,0 +1,1 @@
+"""The ways in which one number, date, level or missing value may be written."""

@@ -1,1 +1,0 @@
-"""The stages of the method, one to a file."""

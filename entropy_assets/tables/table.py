@@ -1,0 +1,188 @@
+"""A table whose columns load one at a time, so that memory follows the rows and not the width."""
+
+import json
+import unicodedata
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from entropy_assets.errors import DataError, listing, suggestion
+
+MOST_COLUMNS = 20_000
+ROWS_IN_PART = 1 << 21
+_CELLS_IN_BATCH = 8_000_000
+
+Batch = dict[str, pa.Array]
+
+# An encoded table is stamped with its map's version: in `DataFrame.attrs`, or under the key of a Parquet
+# file's metadata that pandas reads into them.
+STAMP = "entropy_assets"
+STAMP_IN_FILE = b"PANDAS_ATTRS"
+STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
+
+
+class Header(ABC):
+    """A table's column names and row count. `origin` names the table in messages."""
+
+    paths: tuple[Path, ...] = ()
+    is_spread = False  # over a cluster, which writes folders of files
+    delimiter: str | None = None  # set where every cell was read as text
+
+    def __init__(self, names: Sequence[object], rows: int, origin: str = "the table") -> None:
+        refuse_too_wide(len(names), origin)
+        self.names = [unicodedata.normalize("NFC", str(name)).strip() for name in names]
+        self.rows = rows
+        self.origin = origin
+        self._positions: dict[str, list[int]] = defaultdict(list)
+        for position, name in enumerate(self.names):
+            self._positions[name_key(name)].append(position)
+
+    @abstractmethod
+    def type_name(self, position: int) -> str: ...
+
+    def stamp(self) -> dict[str, Any]:
+        """What encoding recorded in this table, if it is an encoded one."""
+        return {}
+
+    def __contains__(self, name: str) -> bool:
+        return name_key(name) in self._positions
+
+    def position(self, name: str, role: str = "column") -> int:
+        """Find a column, whatever the letter case of its name."""
+        positions = self._positions.get(name_key(name))
+        if positions is None:
+            raise DataError(
+                f"The {role} {name!r} is not in {self.origin}. {suggestion(name, self.names)}"
+            )
+        if len(positions) > 1:
+            raise DataError(
+                f"Columns {listing(self.names[at] for at in positions)} of {self.origin} have the same name, "
+                "letter case aside. Rename one."
+            )
+        return positions[0]
+
+    def resolve(self, name: str, role: str = "column") -> str:
+        return self.names[self.position(name, role)]
+
+    def repeats(self, name: str) -> bool:
+        return len(self._positions.get(name_key(name), ())) > 1
+
+    def require_rows(self) -> None:
+        if not self.rows:
+            raise DataError(
+                f"There are no rows in {self.origin}. Check the export or the query that made it."
+            )
+
+    def require(self, names: Sequence[str]) -> None:
+        if absent := [name for name in names if name not in self]:
+            raise DataError(
+                f"The map needs columns that {self.origin} lacks: {listing(absent)}. Add them."
+            )
+
+
+class Table(Header):
+    def __init__(
+        self,
+        names: Sequence[object],
+        rows: int,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        super().__init__(names, rows, origin)
+        self.paths = tuple(paths)
+        self.delimiter = delimiter
+
+    def column(self, name: str) -> pa.Array:
+        return self.column_at(self.position(name))
+
+    @abstractmethod
+    def column_at(self, position: int) -> pa.Array: ...
+
+    def as_stored(self, name: str, part: pa.Array) -> pa.Array:
+        """Undo any form that the column was read in for speed."""
+        return part
+
+    def parts(self, name: str) -> Iterator[pa.Array]:
+        """The column whole or, if the table is long, in consecutive slices."""
+        if self.rows <= ROWS_IN_PART:
+            yield self.column(name)
+        else:
+            yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART // 8))
+
+    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
+        """Consecutive slices of the named columns: at least one, even of a table with no rows."""
+        columns = {name: self.column(name) for name in names}
+        size = size or batch_rows(len(names))
+        for start in range(0, max(self.rows, 1), size):
+            yield {name: column.slice(start, size) for name, column in columns.items()}
+
+
+class ArrowTable(Table):
+    def __init__(
+        self,
+        data: pa.Table,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        delimiter: str | None = None,
+    ) -> None:
+        super().__init__(data.column_names, data.num_rows, origin, paths, delimiter)
+        self.data = data
+
+    def column_at(self, position: int) -> pa.Array:
+        return contiguous(self.data.column(position))
+
+    def type_name(self, position: int) -> str:
+        return str(self.data.schema.field(position).type)
+
+    def stamp(self) -> dict[str, Any]:
+        return stamp_in(self.data.schema)
+
+    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
+        size = size or batch_rows(len(names))
+        for start in range(0, max(self.rows, 1), size):
+            yield {
+                name: contiguous(self.data.column(self.position(name)).slice(start, size))
+                for name in names
+            }
+
+
+def stamp_in(schema: pa.Schema) -> dict[str, Any]:
+    return json.loads((schema.metadata or {}).get(STAMP_IN_FILE, "{}")).get(STAMP, {})
+
+
+def name_key(name: str) -> str:
+    return unicodedata.normalize("NFC", name).strip().lower()
+
+
+def batch_rows(columns: int) -> int:
+    return max(_CELLS_IN_BATCH // max(columns, 30), 2_000)
+
+
+def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
+    if isinstance(column, pa.Array):
+        return column
+    if column.num_chunks == 1:
+        return column.chunk(0)
+    if pa.types.is_string(column.type) and column.nbytes >= 2**31 - 1:
+        column = column.cast(pa.large_string())
+    return column.combine_chunks()
+
+
+def refuse_too_wide(columns: int, origin: str) -> None:
+    if columns > MOST_COLUMNS:
+        raise DataError(
+            f"There are {columns:,} columns in {origin}; the limit is {MOST_COLUMNS:,}. Split it."
+        )
+
+
+def refuse_other_columns(names: Sequence[Sequence[str]], paths: Sequence[Path]) -> None:
+    for own, path in zip(names, paths, strict=True):
+        if odd := set(own) ^ set(names[0]):
+            raise DataError(
+                f"{paths[0]} and {path} differ in columns {listing(sorted(odd))}. Read them apart."
+            )

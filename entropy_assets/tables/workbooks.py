@@ -1,0 +1,76 @@
+"""A sheet of an Excel or OpenDocument workbook, as text that the rest reads like a CSV file."""
+
+import logging
+from datetime import date, time, timedelta
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+from entropy_assets.errors import DataError, listing, suggestion
+from entropy_assets.tables import headers
+from entropy_assets.tables.delimited import read_rows
+
+log = logging.getLogger("entropy_assets")
+
+
+def read_sheet(path: Path, sheet: str | None) -> pa.Table:
+    """The named sheet, or else the first visible one that holds a table."""
+    try:
+        with CalamineWorkbook.from_path(path) as workbook:
+            visible = [
+                each.name
+                for each in workbook.sheets_metadata
+                if each.visible == SheetVisibleEnum.Visible
+            ]
+            named = [
+                name for name in workbook.sheet_names if sheet and name.lower() == sheet.lower()
+            ]
+            if sheet and not named:
+                raise DataError(
+                    f"{path} has no sheet {sheet!r}. {suggestion(sheet, workbook.sheet_names)}"
+                )
+            sheets = (
+                workbook.get_sheet_by_name(name, load_merged_cells=False)
+                for name in named or visible
+            )
+            chosen = next(
+                (
+                    each
+                    for each in sheets
+                    if named or min(each.height, each.width) > 1 or len(visible) == 1
+                ),
+                None,
+            )
+            if chosen is None or not chosen.start:
+                raise DataError(f"{path} is empty. It needs a header and some rows.")
+            if not sheet and len(visible) > 1:
+                log.warning(
+                    "%s has the sheets %s. Reading %r; set sheet for another.",
+                    path,
+                    listing(visible),
+                    chosen.name,
+                )
+            rows = [[_as_text(cell) for cell in row] for row in chosen.to_python()]
+    except (CalamineError, OSError) as error:
+        raise DataError(
+            f"Cannot read {path} as a workbook ({error}). Save it again, without a password."
+        ) from error
+    header = headers.find_header(rows[: headers.ROWS_INSPECTED])
+    return read_rows(
+        islice(enumerate(rows, start=(chosen.start or (0,))[0] + 1), header, None), path
+    )
+
+
+def _as_text(cell: Any) -> str:
+    if isinstance(cell, float):
+        text = str(int(cell)) if cell.is_integer() else repr(cell)
+        # A stored number has no thousands separator, and with a fourth decimal it cannot seem to have one.
+        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+    if isinstance(cell, time):
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)
+    if isinstance(cell, timedelta):
+        return _as_text(cell.total_seconds())
+    return cell.isoformat() if isinstance(cell, date) else str(cell)

@@ -1,0 +1,74 @@
+"""Streams batches to Parquet or CSV."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv as csv
+import pyarrow.parquet as pq
+
+from entropy_assets.errors import DataError
+from entropy_assets.files import Location, as_path, is_remote
+from entropy_assets.tables.table import Header
+
+_FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
+
+
+def output_path(out: Location, source: Header) -> Path:
+    """`out`, once it is known to be a file that we can write and do not read."""
+    path = as_path(out)
+    if not path.name.lower().endswith((".parquet", ".csv", ".csv.gz")):
+        raise DataError(
+            f"Cannot tell what to write to {path}. End the name in .parquet, .csv or .csv.gz."
+        )
+    if source.is_spread and (is_remote(path) or path.suffix.lower() != ".parquet"):
+        raise DataError(
+            f"Spark cannot write {path}. Name a .parquet on a folder that its workers share, "
+            "or save the encoded DataFrame yourself."
+        )
+    refuse_overwriting(path, source.paths)
+    return path
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    local = not is_remote(out) and out.exists()
+    if any(
+        out.samefile(path) if local and not is_remote(path) else str(out) == str(path)
+        for path in inputs
+    ):
+        raise DataError(f"The output {out} is also an input. Choose another name.")
+
+
+def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
+    """There must be a first batch, to give the schema."""
+    first = next(batches)
+    if path.suffix.lower() == ".parquet":
+        with pq.ParquetWriter(path, first.schema) as writer:
+            writer.write_table(first)
+            for batch in batches:
+                writer.write_table(batch)
+        return
+    first = _inert(first)
+    with pa.output_stream(path) as stream, csv.CSVWriter(stream, first.schema) as writer:
+        writer.write_table(first)
+        for batch in batches:
+            writer.write_table(_inert(batch))
+
+
+def as_written(name: str, table: Header) -> str:
+    """The name under which a column stands in a file of ours."""
+    return re.sub(_FORMULA, r"'\1", name) if table.delimiter else name
+
+
+def _inert(batch: pa.Table) -> pa.Table:
+    """An apostrophe keeps a spreadsheet from running a cell as a formula."""
+
+    def guarded(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
+        if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
+            return cells
+        return pc.replace_substring_regex(cells, _FORMULA, r"'\1")
+
+    names = guarded(pa.array(batch.column_names, pa.string())).to_pylist()
+    return pa.table([guarded(column) for column in batch.columns], names=names)

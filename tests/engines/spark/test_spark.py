@@ -1,0 +1,224 @@
+"""Spark gives the map and the values that this machine gives."""
+
+import shutil
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from click.testing import CliRunner
+
+import entropy_assets as ea
+from entropy_assets.cli import main
+from entropy_assets.fitting import summaries
+from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
+from tests.examples import LOANS, draw
+
+pytestmark = [
+    pytest.mark.xdist_group("spark"),
+    pytest.mark.filterwarnings("ignore:PySpark does not yet"),
+]
+
+
+@pytest.fixture(scope="module")
+def local():
+    return ea.fit_encode(awkward(6000), **OPTIONS)
+
+
+@pytest.mark.parametrize("partitions", [1, 5])
+def test_the_map_and_the_training_table_are_the_same(spark, local, partitions):
+    emap, train = ea.fit_encode(
+        spark.createDataFrame(awkward(6000)).repartition(partitions), **OPTIONS
+    )
+    assert emap.to_frame().equals(local[0].to_frame())
+    assert emap.version == local[0].version
+    assert_same(train.toArrow().to_pandas(), local[1].to_pandas())
+
+
+def test_new_rows_are_encoded_lazily_checked_and_measured_alike(spark, local):
+    emap, table = local[0], new_rows(local[0])
+    frame = spark.createDataFrame(table)
+    spark.sparkContext.setJobGroup("lazy", "")
+    encoded = ea.encode(emap, frame)
+    assert not spark.sparkContext.statusTracker().getJobIdsForGroup("lazy")
+    assert "Python" not in encoded._jdf.queryExecution().executedPlan().toString()
+    assert_same(encoded.toArrow().to_pandas(), ea.encode(emap, table).to_pandas())
+    assert ea.check(emap, encoded, rows=400).success
+    spoilt = encoded.withColumn("day__woe", encoded["day__woe"] * float("nan"))
+    assert [result.columns for result in ea.check(emap, spoilt, rows=401).failures] == [
+        ["day__woe"],
+        [],
+    ]
+    labelled = awkward(500, seed=2)
+    pd.testing.assert_frame_equal(
+        ea.drift(emap, spark.createDataFrame(labelled)), ea.drift(emap, labelled)
+    )
+
+
+def test_profile_and_rank_are_the_same(spark):
+    table, options = (
+        awkward(6000, classes=3),
+        {"target": "y", "keys": "id", "columns": OPTIONS["columns"]},
+    )
+    frame = spark.createDataFrame(table)
+    pd.testing.assert_frame_equal(ea.profile(frame, **options), ea.profile(table, **options))
+    pd.testing.assert_frame_equal(ea.rank(frame, **options), ea.rank(table, **options))
+
+
+def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch):
+    monkeypatch.setattr(summaries, "MOST_LEVELS_LISTED", 40)
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.normal(size=(3000, 22)).round(2)).add_prefix("x")
+    table["y"] = draw(
+        random, 0.15 + 0.5 * ((table["x20"] > 0) ^ (table["x21"] > 0)) + 0.2 * (table["x0"] > 0)
+    )
+    table = pa.table(
+        table.assign(
+            twin=table["x0"] * 2,
+            w=random.uniform(0, 2, 3000),
+            zip=(table["x0"] * 40).round().astype(str),
+        )
+    )
+    options = {
+        "target": "y",
+        "weight": "w",
+        "interactions": "auto",
+        "select_top": 3,
+        "cuts": "search",
+        "columns": {"zip": {"kind": "high_cardinality"}},
+    }
+    emap = ea.fit(spark.createDataFrame(table), **options)
+    assert emap.columns[-1].name == "x20_x_x21"
+    assert emap.version == ea.fit(table, **options).version
+
+
+@pytest.mark.parametrize("options", [{}, {"select_min_gain": 1e-9}])
+def test_the_passes_do_not_grow_with_the_columns(spark, options):
+    def jobs(copies):
+        table = awkward(3000).select(["amount", "halved", NAME])
+        wide = pa.table(
+            {f"{name} {at}": table[name] for at in range(copies) for name in table.column_names}
+        )
+        spark.sparkContext.setJobGroup(group := f"{copies} copies, {options}", "")
+        ea.fit(
+            spark.createDataFrame(wide.append_column("y", awkward(3000)["y"])),
+            target="y",
+            **options,
+        )
+        return len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))
+
+    assert jobs(2) == jobs(8)
+
+
+def test_a_text_file_settles_how_later_batches_are_read(spark, tmp_path):
+    rows = [f"{at // 10},{at % 10}5;{at % 40}%;{at % 3}.50;{int(at > 150)}" for at in range(300)]
+    (training := tmp_path / "training.csv").write_text("\n".join(["amount;rate;code;y", *rows]))
+    options = {"target": "y", "columns": {"code": {"kind": "categorical"}}, "cuts": "quantile"}
+    emap, local = ea.fit(training, engine="spark", **options), ea.fit(training, **options)
+    assert (emap.version, emap.written) == (local.version, local.written)
+    assert emap.written.conventions["amount"] == ","
+    (batch := tmp_path / "batch.csv").write_text("amount;rate;code\n1,234;0,12;1.50\n")
+    with pytest.raises(ea.EntropyAssetsError, match="fitted on percentages"):
+        ea.encode(emap, batch, engine="spark")
+
+
+@pytest.mark.parametrize("code", ["no file", "NA"])
+def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
+    rows = [f"{at if at % 9 else code},{int(at > 150)}" for at in range(300)]
+    (source := tmp_path / "scores.csv").write_text("\n".join(["score,y", *rows]))
+    options = {"target": "y", "columns": {"score": {"special": [code]}}}
+    emap = ea.fit(source, **options)
+    with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
+        ea.fit(source, engine="spark", **options)
+    with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
+        ea.encode(emap, source, engine="spark")
+    with pytest.raises(Exception, match=f"must hold numbers, but holds {code}"):
+        ea.encode(emap, spark.createDataFrame(pa.table({"score": ["7", code]}))).collect()
+
+
+def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
+    days = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")
+    rows = [
+        f"{at},{['own', 'rent', 'NA', ''][at // 80]},{day if at % 5 else '2099-12-31'},{at if at % 4 else -9},"
+        f"{int(at > 150 or at % 5 == 0)}"
+        for at, day in enumerate(days)
+    ]
+    (source := tmp_path / "loans.csv").write_text("\n".join(["id,home,day,score,y", *rows]))
+    codes = {"home": ["NA"], "day": ["2099-12-31"], "score": [-9, "no file"]}
+    options = {
+        "target": "y",
+        "keys": "id",
+        "columns": {name: {"special": own} for name, own in codes.items()},
+    }
+    emap = ea.fit(source, **options)
+    assert ea.fit(source, engine="spark", **options).version == emap.version
+    assert_same(
+        ea.encode(emap, source, engine="spark").toArrow().to_pandas(), ea.encode(emap, source)
+    )
+
+
+@pytest.mark.parametrize("markers", [None, ["NaN", "NA", "-9", "Infinity"]])
+def test_markers_in_text_are_missing_even_where_spark_could_parse_them(spark, markers):
+    at = np.arange(300)
+    training = pd.DataFrame({"id": at, "score": at / 2, "y": at > 100})
+    emap = ea.fit(training, target="y", keys="id", missing_values=markers)
+    texts = ["7", "140.5", "", *(markers or ["NaN", "nan", "NA"])]
+    rows = pa.table({"id": range(len(texts)), "score": texts})
+    typed = pd.DataFrame({"id": range(len(texts)), "score": [7, 140.5, *[None] * (len(texts) - 2)]})
+    assert_same(
+        ea.encode(emap, spark.createDataFrame(rows)).toArrow().to_pandas(), ea.encode(emap, typed)
+    )
+
+
+def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
+    frame = spark.createDataFrame(awkward(200))
+    with pytest.raises(ea.EntropyAssetsError, match="Spark cannot write"):
+        ea.encode(local[0], frame, out=tmp_path / "encoded.csv")
+    with pytest.raises(ea.EntropyAssetsError, match="needs keys"):
+        ea.fit_encode(frame, target="y")
+    with pytest.raises(ea.EntropyAssetsError, match="'halved' holds numbers or dates as text"):
+        ea.fit(frame.selectExpr("cast(halved as string) as halved", "y"), target="y")
+    with pytest.raises(ea.EntropyAssetsError, match="'halved' must hold numbers, but holds b"):
+        ea.drift(local[0], frame.withColumn("halved", frame["branch"]))
+
+
+@pytest.mark.parametrize("source", ["loans.parquet", "loans.csv"])
+def test_the_cli_and_the_assets_can_choose_spark(spark, loans, tmp_path, source):
+    pq.write_table(pa.table(loans), tmp_path / "loans.parquet")
+    loans.to_csv(tmp_path / "loans.csv", index=False)
+    (tmp_path / "out" / "encoded.parquet").parent.mkdir()
+    (tmp_path / "out" / "encoded.parquet").write_text("an earlier output")
+    arguments = [
+        "run",
+        tmp_path / source,
+        "--target",
+        "bad",
+        "--keys",
+        "loan_id",
+        "--engine",
+        "spark",
+        "--out",
+        tmp_path / "out",
+    ]
+    result = CliRunner().invoke(main, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    emap, train = ea.fit_encode(loans, **LOANS)
+    assert ea.MapStore(tmp_path / "out" / "maps").current() == emap
+    assert (
+        pd.read_parquet(tmp_path / "out" / "encoded.parquet")
+        .sort_values("loan_id", ignore_index=True)
+        .equals(train)
+    )
+    assert "encoded by version" in repr(
+        ea.check(ea.fit(loans[:999], **LOANS), tmp_path / "out" / "encoded.parquet")
+    )
+
+
+def test_without_java_the_message_says_so(loans, monkeypatch):
+    session = pytest.importorskip("pyspark.sql").SparkSession
+    monkeypatch.setattr(session, "getActiveSession", lambda: None)
+    monkeypatch.setattr(shutil, "which", lambda name: None)
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    with pytest.raises(ea.EntropyAssetsError, match="needs Java 17"):
+        ea.fit(loans, engine="spark", **LOANS)

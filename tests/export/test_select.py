@@ -1,0 +1,179 @@
+"""Each dialect runs on its real engine, and is compared with our own encoding row by row."""
+
+import sqlite3
+
+import duckdb
+import jinja2
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+
+import entropy_assets as ea
+from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
+from tests.examples import from_counts
+
+TABLE = "new rows"
+POSTGRES_TYPES = {
+    "int64": "bigint",
+    "int32": "int",
+    "double": "float8",
+    "float": "real",
+    "string": "text",
+    "date32[day]": "date",
+    "bool": "boolean",
+}
+
+
+def column_list(table, types=None):
+    return ", ".join(
+        '"{}" {}'.format(f.name.replace('"', '""'), types[str(f.type)] if types else "")
+        for f in table.schema
+    )
+
+
+def on_duckdb(request, table, query):
+    with duckdb.connect() as connection:
+        connection.register(TABLE, table)
+        connection.execute(f"create view encoded as {query}")
+        return connection.sql("from encoded").df()
+
+
+def on_sqlite(request, table, query):
+    connection = sqlite3.connect(":memory:")
+    connection.execute(f'create table "{TABLE}" ({column_list(table)})')
+    # SQLite has neither float32 nor dates: such values arrive as they are written.
+    stored = {
+        pa.float32(): lambda c: c.cast(pa.string()).cast(pa.float64()),
+        pa.date32(): lambda c: c.cast(pa.string()),
+    }
+    rows = zip(
+        *(stored.get(c.type, lambda c: c)(c).to_pylist() for c in table.columns), strict=True
+    )
+    connection.executemany(
+        f'insert into "{TABLE}" values ({", ".join("?" * table.num_columns)})', rows
+    )
+    connection.execute(f"create view encoded as {query}")
+    return pd.read_sql("select * from encoded", connection)
+
+
+def on_postgres(request, table, query):
+    connection = request.getfixturevalue("postgres")
+    connection.execute(
+        f'drop table if exists "{TABLE}" cascade; create table "{TABLE}" ({column_list(table, POSTGRES_TYPES)})'
+    )
+    with connection.cursor().copy(f'copy "{TABLE}" from stdin') as copy:
+        for row in table.to_pylist():
+            copy.write_row(list(row.values()))
+    connection.execute(f"create view encoded as {query}")
+    cursor = connection.execute("select * from encoded")
+    return pd.DataFrame(cursor.fetchall(), columns=[column.name for column in cursor.description])
+
+
+def on_spark(request, table, query):
+    spark = request.getfixturevalue("spark")
+    spark.createDataFrame(table).createOrReplaceTempView(f"`{TABLE}`")
+    return spark.sql(query).toArrow().to_pandas()
+
+
+ENGINES = {"duckdb": on_duckdb, "sqlite": on_sqlite, "postgres": on_postgres, "spark": on_spark}
+DIALECTS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ENGINES]
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_export_gives_our_own_values(request, dialect, classes):
+    emap = ea.fit(awkward(classes=classes), **OPTIONS)
+    assert all(len(column.groups) > 1 for column in emap.columns)
+    table = new_rows(emap)
+    assert_same(
+        ENGINES[dialect](request, table, ea.to_sql(emap, TABLE, dialect)),
+        ea.encode(emap, table).to_pandas(),
+    )
+
+
+@pytest.fixture(scope="module")
+def many_levels():
+    level = np.arange(300_000) // 6
+    emap = ea.fit(
+        pd.DataFrame(
+            {"id": 0, "x": [f"level {at}" for at in level], "y": np.arange(300_000) % 6 < level % 7}
+        ),
+        target="y",
+        exclude="id",
+    )
+    assert sum(len(group.levels) for group in emap.column("x").groups) == 50_000
+    return emap
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_map_with_50000_levels_runs(request, dialect, many_levels):
+    table = pa.table({"id": range(600), "x": [f"level {at}" for at in range(0, 60_000, 100)]})
+    expected = ea.encode(many_levels, table).add_column(0, "id", table["id"]).to_pandas()
+    assert_same(
+        ENGINES[dialect](request, table, ea.to_sql(many_levels, TABLE, dialect, carry=["id"])),
+        expected,
+    )
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_unseen_error_stops_the_query_only_on_an_unseen_level(request, dialect):
+    emap = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y", unseen="error")
+    query = ea.to_sql(emap, TABLE, dialect)
+    assert len(ENGINES[dialect](request, pa.table({"x": ["a", "b"]}), query)) == 2
+    with pytest.raises(Exception, match="never met"):
+        ENGINES[dialect](request, pa.table({"x": ["a", "new"]}), query)
+
+
+@pytest.fixture(scope="module")
+def amounts_and_days():
+    at = np.arange(2000)
+    days = pd.Timestamp("2020-01-01") + pd.to_timedelta(at, "D")
+    frame = pd.DataFrame({"amount": at / 2, "day": days, "y": (at > 900) ^ (at % 7 == 0)})
+    return ea.fit(frame, target="y", columns={"amount": {"special": ["no file", "null"]}})
+
+
+def imported_into_sqlite(emap, rows, declared):
+    """As SQLite imports a CSV: every cell is handed over as text, whatever its column's type."""
+    connection = sqlite3.connect(":memory:")
+    connection.execute(f"create table t (amount {declared}, day text)")
+    connection.executemany("insert into t values (?, ?)", rows)
+    cursor = connection.execute(ea.to_sql(emap, "t", "sqlite"))
+    return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])
+
+
+@pytest.mark.parametrize("declared", ["real", "text", ""])
+def test_sqlite_reads_an_imported_csv_as_the_typed_table(amounts_and_days, declared):
+    rows = [("9", "2020-02-01"), (" 800.5 ", "2025-01-01"), ("1e2", ""), ("", "NA"), ("NA", None)]
+    days = pd.to_datetime(["2020-02-01", "2025-01-01", None, None, None])
+    typed = pd.DataFrame({"amount": [9, 800.5, 100, None, None], "day": days})
+    encoded = imported_into_sqlite(amounts_and_days, rows, declared)
+    pd.testing.assert_frame_equal(encoded, ea.encode(amounts_and_days, typed))
+
+
+@pytest.mark.parametrize(
+    "row", [("1,200", None), ("no file", None), ("null", None), (None, "03/04/2020")]
+)
+def test_sqlite_stops_on_text_that_it_cannot_read(amounts_and_days, row):
+    with pytest.raises(
+        sqlite3.OperationalError, match=f"must hold .*, but holds {row[0] or row[1]}"
+    ):
+        imported_into_sqlite(amounts_and_days, [row], "real")
+
+
+def test_as_a_dbt_model_only_the_reference_is_a_template(request):
+    emap = ea.fit(awkward(), target="y", keys="id", features=[NAME])
+    model = jinja2.Template(ea.to_sql(emap, "{{ ref('loans') }}"), undefined=jinja2.StrictUndefined)
+    table = awkward(400, seed=1).drop_columns("y")
+    assert_same(
+        on_duckdb(request, table, model.render(ref=lambda name: f'"{TABLE}"')),
+        ea.encode(emap, table).to_pandas(),
+    )
+
+
+def test_what_a_dialect_cannot_hold_is_refused():
+    emap = ea.fit(from_counts({"a": (9, 1), "b": (1, 9)}, name="x" * 60), target="y")
+    with pytest.raises(ea.EntropyAssetsError, match="63 bytes"):
+        ea.to_sql(emap, "t", "postgres")
+    with pytest.raises(ea.EntropyAssetsError, match="Unknown dialect 'oracle'"):
+        ea.to_sql(emap, "t", "oracle")

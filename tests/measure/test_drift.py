@@ -1,0 +1,78 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import entropy_assets as ea
+from entropy_assets.demo import synthetic_loans
+from tests.examples import LOANS, TEXTBOOK, from_counts
+
+FITTED = {"a": (360, 40), "b": (200, 200), None: (20, 180)}
+
+
+@pytest.fixture(scope="module")
+def emap():
+    return ea.fit(from_counts(FITTED), target="y", **TEXTBOOK)
+
+
+def test_psi_shares_and_entropy_changes_agree_with_the_formulas(emap):
+    batch = from_counts({"a": (50, 50), "b": (100, 100), None: (60, 540), "new": (50, 50)})
+    (row,) = ea.drift(emap, batch).itertuples()
+    old, new = np.array([0.4, 0.4, 0.2, 0]), np.array([0.1, 0.2, 0.6, 0.1])
+    assert row.psi == pytest.approx(((new - old) * np.log(new / np.maximum(old, 1e-4))).sum())
+    assert (row.unseen_share, row.missing_share, row.fitted_missing_share) == pytest.approx(
+        (0.1, 0.6, 0.2)
+    )
+    groups = ea.drift(emap, batch, by="group")
+    assert groups["label"].tolist() == ["a", "b", "(missing)", "(unseen)"]
+    assert groups["entropy_change"][:3].tolist() == pytest.approx(
+        [np.log(2) - stats.entropy([9, 1]), 0, 0]
+    )
+
+
+def test_the_training_rows_have_not_drifted(loans):
+    options = {"interactions": [["age", "income"]], "weight": "lucky_number", **LOANS}
+    table = loans.assign(lucky_number=loans["lucky_number"] + 1)
+    drift = ea.drift(ea.fit(table, **options), table)
+    assert drift[["psi", "unseen_share", "collapse", "entropy_change"]].to_numpy() == pytest.approx(
+        0, abs=1e-8
+    )
+    assert drift["gain_kept"].dropna().to_numpy() == pytest.approx(1)
+
+
+def test_gain_kept_ignores_a_new_class_mix_and_sees_a_reversal(emap):
+    rarer = {level: (2 * good, bad) for level, (good, bad) in FITTED.items()}
+    flipped = {level: counts[::-1] for level, counts in FITTED.items()}
+    expected = ea.rank(from_counts(rarer), target="y", **TEXTBOOK)["information_gain"][0]
+    assert ea.drift(emap, from_counts(rarer))["information_gain"][0] == pytest.approx(expected)
+    assert ea.drift(emap, from_counts(flipped))["gain_kept"][0] < 0
+    assert ea.drift(emap, from_counts(flipped).drop(columns="y"))["gain_kept"].isna().all()
+
+
+@pytest.mark.parametrize("unseen", ["prior", "missing"])
+def test_half_a_batch_unseen_is_heavy_drift(unseen):
+    emap = ea.fit(from_counts(FITTED), target="y", unseen=unseen)
+    assert ea.drift(emap, from_counts(FITTED | {"new": (500, 500)}))["psi"][0] > 4
+
+
+@pytest.mark.parametrize(
+    ("values", "stops"),
+    [
+        ([None] * 50, True),
+        (["new"] * 50, True),
+        ([None, "new"] * 25, True),
+        ([None], False),
+        (["new"] * 30 + ["a"] * 20, False),
+    ],
+)
+def test_only_a_collapse_stops_by_default(emap, values, stops):
+    drift = ea.drift(emap, pd.DataFrame({"x": values}))
+    assert [result.columns for result in ea.check_drift(drift).failures] == (
+        [["x"]] if stops else []
+    )
+    assert not ea.check_drift(drift, stop_on="population_stable").success
+
+
+def test_a_batch_like_the_training_rows_raises_no_warning():
+    drift = ea.drift(ea.fit(synthetic_loans(), **LOANS), synthetic_loans(5000, seed=3))
+    assert ea.check_drift(drift).to_frame()["success"].all()
