@@ -1,52 +1,88 @@
-"""The functions that users call. Each composes steps and holds no rule of its own."""
+"""The functions that users call. Each hands its work to `core`, and holds no rule of its own."""
 
-from collections.abc import Sequence
-from pathlib import Path
-from typing import Any
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
 
 import pandas as pd
 
-from entropy_assets import checks
+from entropy_assets import checks, core
 from entropy_assets.checks import CheckReport, check_map
-from entropy_assets.engines.local.rank import rank_by_neighbours
-from entropy_assets.engines.local.training import LocalTraining
-from entropy_assets.errors import DataError, OptionError, suggestion
+from entropy_assets.contract import Encoding
+from entropy_assets.core import Engine
+from entropy_assets.errors import OptionError
 from entropy_assets.export.dialects import dialect_named
 from entropy_assets.export.select import export_sql
-from entropy_assets.files import Location, as_path, is_location, reaching, replacing, write_text
-from entropy_assets.fitting.encode import Encoding
-from entropy_assets.fitting.fit import Training
-from entropy_assets.fitting.target import ContinuousTarget
+from entropy_assets.files import (
+    Location,
+    as_path,
+    find_files,
+    is_location,
+    reaching,
+    refuse_overwriting,
+    write_text,
+)
 from entropy_assets.measure.diff import diff_maps
-from entropy_assets.measure.drift import Drift, measure_drift
-from entropy_assets.measure.intervals import summarise
-from entropy_assets.measure.rank import rank_map
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.spec import Reading, Spec
-from entropy_assets.report import Chart, chart_of, render_report
-from entropy_assets.rows import Engine, open_rows
+from entropy_assets.model.spec import Options, Reading, Spec
+from entropy_assets.report import Chart, charts_of, render_report
 from entropy_assets.store import MapStore
-from entropy_assets.tables.opening import find_files
-from entropy_assets.tables.writing import output_path, refuse_overwriting
+from entropy_assets.tables.writing import output_path
 
-ESTIMATORS = ("groups", "neighbours")
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_SHARED_ARGUMENTS = {
+    "data": "A pandas, Arrow, Polars or Spark table, a DuckDB relation, or a path or glob.",
+    "spec": "A `Spec`. Options given as keywords override it.",
+    "emap": "An `EntropyMap`, the path of one, or a store's folder for its current map.",
+    "out": "A .parquet, .csv or .csv.gz file to stream to; an `EncodeReport` then comes back.",
+    "engine": '"local", or "spark" to have Spark touch the rows. A Spark DataFrame stays there.',
+}
 
 
+def _documented(options: type[Options] | None = None) -> Callable[[Function], Function]:
+    """Fills in the arguments that several functions share, and lists `options` from their model."""
+
+    def document(function: Function) -> Function:
+        shared = {name: f"{name}: {text}" for name, text in _SHARED_ARGUMENTS.items()}
+        listed = f"\n\nOptions, as keywords:\n{options.documented()}" if options else ""
+        function.__doc__ = inspect.cleandoc(function.__doc__ or "").format(**shared) + listed
+        return function
+
+    return document
+
+
+@_documented(Spec)
 def profile(
     data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
 ) -> pd.DataFrame:
-    """A row per feature: type, kind, missing and distinct counts, entropy, and quartiles or top levels."""
-    return _training(data, spec, engine, options).profile(describe=True).frame
+    """A row per feature: type, kind, missing, distinct, entropy, and quartiles or top levels.
+
+    Args:
+        {data}
+        {spec}
+        {engine}
+    """
+    return core.profile_table(data, _as_spec(spec, options), engine)
 
 
+@_documented(Spec)
 def fit(
     data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
 ) -> EntropyMap:
-    """Group every feature against the class `target`. Options are those of `Spec`, and override `spec`."""
-    return _training(data, spec, engine, options).fit(with_folds=False).emap
+    """Group every feature against the class `target`, and return the map.
+
+    Args:
+        {data}
+        {spec}
+        {engine}
+    """
+    training = core.open_training(data, _as_spec(spec, options), engine, with_folds=False)
+    return core.fit(training).emap
 
 
+@_documented(Spec)
 def fit_encode(
     data: Any,
     spec: Spec | None = None,
@@ -57,16 +93,20 @@ def fit_encode(
 ) -> tuple[EntropyMap, Any]:
     """The map, and the training table encoded out of fold, so that no row sees its own label.
 
-    With `out` the table is streamed to that file, and an `EncodeReport` takes its place.
+    Args:
+        {data}
+        {spec}
+        {out}
+        {engine}
     """
-    training = _training(data, spec, engine, options)
-    path = output_path(out, training.table) if out else None
-    fitted = training.fit(with_folds=True)
-    return fitted.emap, _deliver(
-        training.encoder(fitted.emap, fitted.emap.plan_for(fitted.fold_maps)), data, path
-    )
+    training = core.open_training(data, _as_spec(spec, options), engine, with_folds=True)
+    if out:
+        output_path(out, training.rows.table)  # a wrong name need not wait for the fit
+    fitted = core.fit(training)
+    return fitted.emap, core.training_batch(training, fitted).encode(out)
 
 
+@_documented(Reading)
 def encode(
     emap: EntropyMap | Location,
     data: Any,
@@ -75,16 +115,20 @@ def encode(
     engine: Engine = "local",
     **reading: Any,
 ) -> Any:
-    """Encode new rows with the full map; they need no target. `reading` says how to read this data.
+    """Encode new rows with the full map. They need no target, and are read as the fit's were.
 
-    A frame comes back as the kind that went in, and a path as pandas. With `out` the rows are streamed to
-    that Parquet or CSV file, and an `EncodeReport` comes back.
+    A frame comes back as the kind that went in, and a path as pandas.
+
+    Args:
+        {emap}
+        {data}
+        {out}
+        {engine}
     """
-    emap = as_map(emap)
-    rows = open_rows(data, emap.spec.for_new_data(**reading), engine, emap)
-    return _deliver(rows.encoder(emap), data, output_path(out, rows.table) if out else None)
+    return core.open_batch(as_map(emap), data, engine, **reading).encode(out)
 
 
+@_documented()
 def check(
     emap: EntropyMap | Location,
     table: Any = None,
@@ -92,17 +136,20 @@ def check(
     rows: int | None = None,
     engine: Engine = "local",
 ) -> CheckReport:
-    """Validate a map, and an encoded table or file, with Great Expectations.
+    """Validate a map, and an encoded table, with Great Expectations.
 
-    `rows` is the number of rows that the table should have; by default, what encoding recorded in it.
+    Args:
+        {emap}
+        table: An encoded table or file.
+        rows: How many rows it should have; by default, what encoding recorded in it.
+        {engine}
     """
     emap = as_map(emap)
     report = check_map(emap)
-    return (
-        report if table is None else report + open_rows(table, Reading(), engine).check(emap, rows)
-    )
+    return report if table is None else report + core.check_encoded(emap, table, engine, rows)
 
 
+@_documented(Spec)
 def rank(
     data: Any,
     spec: Spec | None = None,
@@ -113,29 +160,17 @@ def rank(
 ) -> pd.DataFrame:
     """A row per feature, the most informative first.
 
-    `estimator="groups"` measures the fitted groups. `"neighbours"` estimates mutual information from the raw
-    values, and also takes a continuous target.
+    Args:
+        {data}
+        {spec}
+        estimator: "groups" measures the fitted groups. "neighbours" estimates mutual information
+            from the raw values, and also takes a continuous target.
+        {engine}
     """
-    if estimator not in ESTIMATORS:
-        raise OptionError(f"Unknown estimator {estimator!r}. {suggestion(estimator, ESTIMATORS)}")
-    training = _training(data, spec, engine, options)
-    if estimator == "neighbours":
-        if not isinstance(training, LocalTraining):
-            raise OptionError(
-                "The neighbours estimator needs the rows on this machine. Rank a sample, or by groups."
-            )
-        return rank_by_neighbours(training)
-    # Rows on a cluster have no position, so without keys there is no gain out of fold.
-    with_folds = isinstance(training, LocalTraining) or bool(training.spec.keys)
-    try:
-        fitted = training.fit(with_folds=with_folds, ranked=True)
-    except ContinuousTarget as error:
-        raise DataError(
-            f"{error} To rank against it as it is, set estimator to neighbours."
-        ) from None
-    return rank_map(fitted.emap, fitted)
+    return core.rank(data, _as_spec(spec, options), engine, estimator)
 
 
+@_documented(Reading)
 def drift(
     emap: EntropyMap | Location,
     data: Any,
@@ -144,16 +179,21 @@ def drift(
     engine: Engine = "local",
     **reading: Any,
 ) -> pd.DataFrame:
-    """How new rows differ from those of the fit: a row per column or, with `by="group"`, per group.
+    """How new rows differ from the fit's. With the target, also how much of the gain they keep.
 
-    Where the rows have the target, it adds the change in entropy and the information gain kept.
+    Args:
+        {emap}
+        {data}
+        by: "column" or "group": what a row of the result stands for.
+        {engine}
     """
     if by not in ("column", "group"):
         raise OptionError(f"by cannot be {by!r}. Choose column or group.")
-    measured = measured_drift(as_map(emap), data, reading, engine)
+    measured = core.open_batch(as_map(emap), data, engine, **reading).drift()
     return measured.columns if by == "column" else measured.groups
 
 
+@_documented()
 def to_sql(
     emap: EntropyMap | Location,
     table: str,
@@ -161,32 +201,53 @@ def to_sql(
     *,
     carry: Sequence[str] | None = None,
 ) -> str:
-    """One SELECT that encodes `table` where it lives: in duckdb, postgres, sqlite or spark.
+    """One SELECT that encodes a table where it lives.
 
-    `table` is a name, which may be qualified with dots, or a dbt `{{ ref('…') }}`. `carry` are the columns to
-    pass through; by default the keys.
+    Args:
+        {emap}
+        table: A name, which may be qualified with dots, or a dbt `{{{{ ref('…') }}}}`.
+        dialect: "duckdb", "postgres", "sqlite" or "spark".
+        carry: The columns to pass through; by default the keys.
     """
     emap = as_map(emap)
     carried = emap.spec.keys if carry is None else [carry] if isinstance(carry, str) else carry
-    return export_sql(emap, table, dialect_named(dialect), carried)
+    encoding = Encoding(emap.version, emap.plan_for(), carried)
+    return export_sql(encoding, table, dialect_named(dialect))
 
 
+@_documented(DriftLimits)
 def check_drift(drift: pd.DataFrame, **limits: Any) -> CheckReport:
-    """Validate the result of `drift` with Great Expectations. `limits` are those of `DriftLimits`."""
+    """Validate a batch's drift with Great Expectations.
+
+    Args:
+        drift: The result of `drift`, by column.
+    """
     return checks.check_drift(drift, DriftLimits(**limits))
 
 
 def diff(old: EntropyMap | Location, new: EntropyMap | Location) -> pd.DataFrame:
-    """A row for each option, cut, level and entropy that differs between two maps."""
+    """A row for each option, convention, cut, level and value that differs between two maps.
+
+    Args:
+        old: An `EntropyMap`, the path of one, or a store's folder for its current map.
+        new: The same.
+    """
     return diff_maps(as_map(old), as_map(new))
 
 
+@_documented()
 def plot(emap: EntropyMap | Location, column: str) -> Chart:
-    """The sizes, class mixes and entropies of a column's groups. It shows itself in a notebook."""
+    """The sizes, class mixes and entropies of a column's groups. It shows itself in a notebook.
+
+    Args:
+        {emap}
+        column: The name of a feature.
+    """
     emap = as_map(emap)
-    return chart_of(emap, summarise(emap, [emap.column(column)])[0])
+    return charts_of(emap, [emap.column(column)])[0]
 
 
+@_documented(Reading)
 def write_report(
     emap: EntropyMap | Location,
     path: Location,
@@ -195,23 +256,22 @@ def write_report(
     batch: Any = None,
     **reading: Any,
 ) -> None:
-    """Write one offline HTML page for a validator. It also checks an `encoded` table, and a `batch` for drift."""
+    """Write one offline HTML page for a model validator.
+
+    Args:
+        {emap}
+        path: The file to write.
+        encoded: An encoded table or file, to check.
+        batch: New rows, to measure drift on. The options say how to read them.
+    """
     emap = as_map(emap)
     for data in filter(is_location, (encoded, batch)):
         refuse_overwriting(as_path(path), find_files(data)[0])
-    measured = None if batch is None else measured_drift(emap, batch, reading)
+    measured = None if batch is None else core.open_batch(emap, batch, **reading).drift()
     results = check(emap, encoded)
     if measured:
         results += check_drift(measured.columns)
-    write_text(path, render_report(emap, rank_map(emap), results, measured))
-
-
-def measured_drift(
-    emap: EntropyMap, data: Any, reading: dict[str, Any], engine: Engine = "local"
-) -> Drift:
-    return measure_drift(
-        emap, open_rows(data, emap.spec.for_new_data(**reading), engine, emap).batch(emap)
-    )
+    write_text(path, render_report(emap, results, drift=measured))
 
 
 def as_map(emap: EntropyMap | Location) -> EntropyMap:
@@ -227,18 +287,10 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
 
 
-def _training(data: Any, spec: Spec | None, engine: Engine, options: dict[str, Any]) -> Training:
+def _as_spec(spec: Spec | None, options: dict[str, Any]) -> Spec:
     if not isinstance(spec, Spec | None):
-        remedy = "Name the target as target=…, or pass ea.Spec.load(path)."
-        raise OptionError(f"The second argument must be a Spec, not {spec!r}. {remedy}")
-    spec = spec.updated(**options) if spec else Spec(**options)
-    return open_rows(data, spec, engine).training(spec)
-
-
-def _deliver(encoder: Encoding, data: Any, path: Path | None) -> Any:
-    if path is None:
-        return encoder.result(data)
-    with replacing(path) as draft:
-        encoder.write(draft)
-    encoder.report.path = path
-    return encoder.report
+        raise OptionError(
+            f"The second argument must be a Spec, not {spec!r}. "
+            "Name the target as target=…, or pass ea.Spec.load(path)."
+        )
+    return spec.updated(**options) if spec else Spec(**options)

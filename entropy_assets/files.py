@@ -1,10 +1,11 @@
 """Locations, local or remote, and writes that are whole or absent."""
 
+import glob
 import os
 import re
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any, cast
@@ -25,12 +26,9 @@ def is_location(data: Any) -> bool:
 
 def as_path(location: Location) -> Path:
     """A URL such as s3://bucket/key gives a universal path, which is used as a `Path` is."""
-    if hasattr(location, "storage_options"):
-        return (
-            Path(cast(Any, location).path)
-            if cast(Any, location).protocol in ("", "file", "local")
-            else cast(Path, location)
-        )
+    given: Any = location
+    if is_remote(given):
+        return Path(given.path) if given.protocol in ("", "file", "local") else given
     text = os.fspath(location)
     if not (url := re.match(r"([a-z][a-z0-9+]+)://([^/]*)", text)):
         return Path(text).expanduser()
@@ -57,7 +55,7 @@ def is_remote(path: Path) -> bool:
 
 @contextmanager
 def reaching(path: Path, verb: str) -> Iterator[None]:
-    """Names the location in a failure. Remote stores raise errors of their own kinds, for credentials and the like."""
+    """Names the location in a failure. Remote stores raise errors of their own kinds."""
     try:
         yield
     except Exception as error:
@@ -79,6 +77,36 @@ def reaching(path: Path, verb: str) -> Iterator[None]:
         ) from error
 
 
+def find_files(location: Location) -> tuple[list[Path], Path]:
+    """The files of a path, folder or glob in a fixed order, and the folder that they share."""
+    path = as_path(location)
+    with reaching(path, "read"):
+        if path.is_file():
+            return [path], path.parent
+        if path.is_dir():
+            root, pattern = path, "**/*"
+        else:
+            root = next(
+                (parent for parent in path.parents if not glob.has_magic(str(parent))), path
+            )
+            pattern = "/".join(path.parts[len(root.parts) :])
+        found = [each for each in root.glob(pattern) if each.is_file()] if pattern else []
+    # Spark, pyarrow and Excel keep their own records under names that start with _, . or ~.
+    files = [f for f in found if not any(part[0] in "._~" for part in f.parts[len(root.parts) :])]
+    if not files:
+        raise DataError(f"There is no file at {path}. Check the path.")
+    return sorted(files, key=str), root
+
+
+def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
+    local = not is_remote(out) and out.exists()
+    if any(
+        out.samefile(path) if local and not is_remote(path) else str(out) == str(path)
+        for path in inputs
+    ):
+        raise DataError(f"The output {out} is also an input. Choose another name.")
+
+
 @contextmanager
 def draft_of(location: Location) -> Iterator[Path]:
     """A local file to write, which is deleted unless it is committed."""
@@ -96,7 +124,7 @@ def draft_of(location: Location) -> Iterator[Path]:
 
 
 def commit(draft: Path, location: Location) -> None:
-    """By a rename, or by an upload: an object store shows a new object only once it is complete."""
+    """By a rename, or by an upload: an object store shows an object only once it is whole."""
     final = as_path(location)
     if draft.is_dir() or (not is_remote(final) and (final / "_SUCCESS").exists()):
         _swap(draft, final)
@@ -161,7 +189,7 @@ def fetch(path: Path, folder: Path) -> Path:
 
 
 def locked(folder: Path) -> AbstractContextManager[Any]:
-    """Object stores have no lock. There each file is still whole, and the last writer of each wins."""
+    """Object stores have no lock. There each file is still whole, and its last writer wins."""
     from filelock import FileLock
 
     return nullcontext() if is_remote(folder) else FileLock(folder / ".publishing.lock")

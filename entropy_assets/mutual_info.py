@@ -1,4 +1,4 @@
-"""Drop-in replacements for scikit-learn's mutual information scores, which also take missing values and text."""
+"""scikit-learn's mutual information scores, also for missing values and text."""
 
 import os
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from entropy_assets.core.pairs import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.measure.neighbours import information_of
 
@@ -22,8 +23,14 @@ def mutual_info_classif(
 ) -> np.ndarray:
     """The mutual information, in nats, of each column of X with the class `y`.
 
-    Text columns are discrete. Being missing counts as information, and rows with no `y` are left out.
-    X is never changed, whatever `copy` says.
+    Args:
+        X: A table. Text columns are discrete, and being missing counts as information.
+        y: The class for each row. Rows with none are left out.
+        discrete_features: "auto", a bool for all columns, a mask, or indices.
+        n_neighbors: More give a steadier estimate, with more bias.
+        copy: Has no effect: X is never changed.
+        random_state: Seeds the tiny noise that breaks ties.
+        n_jobs: The threads to use; -1 for one a core.
     """
     return _estimate(X, y, True, discrete_features, n_neighbors, random_state, n_jobs)
 
@@ -38,7 +45,17 @@ def mutual_info_regression(
     random_state: Any = None,
     n_jobs: int | None = None,
 ) -> np.ndarray:
-    """As `mutual_info_classif`, for a continuous `y`."""
+    """The mutual information, in nats, of each column of X with the number `y`.
+
+    Args:
+        X: A table. Text columns are discrete, and being missing counts as information.
+        y: A number for each row. Rows with none are left out.
+        discrete_features: "auto", a bool for all columns, a mask, or indices.
+        n_neighbors: More give a steadier estimate, with more bias.
+        copy: Has no effect: X is never changed.
+        random_state: Seeds the tiny noise that breaks ties.
+        n_jobs: The threads to use; -1 for one a core.
+    """
     return _estimate(X, y, False, discrete_features, n_neighbors, random_state, n_jobs)
 
 
@@ -69,16 +86,13 @@ def _estimate(
 
 
 def _paired(X: Any, y: Any, is_class: bool) -> tuple[pd.DataFrame, np.ndarray]:
-    if isinstance(X, pd.DataFrame) and isinstance(y, pd.Series) and not X.index.equals(y.index):
-        raise DataError(
-            "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
-        )
-    X = X.toarray() if hasattr(X, "toarray") else X.to_pandas() if hasattr(X, "to_pandas") else X
-    if np.ndim(X) != 2 or len(X) != len(y):
-        raise DataError(
-            f"X must be a table with a row for each of the {len(y):,} values of y, not {np.shape(X)}."
-        )
-    frame, target = pd.DataFrame(X, copy=False), pd.Series(np.ravel(y)).infer_objects()
+    table = (
+        X.toarray() if hasattr(X, "toarray") else X.to_pandas() if hasattr(X, "to_pandas") else X
+    )
+    if np.ndim(table) != 2:
+        raise DataError(f"X must be a table of rows and columns, not of shape {np.shape(table)}.")
+    refuse_unpaired(X, y, len(table))
+    frame, target = pd.DataFrame(table, copy=False), pd.Series(np.ravel(y)).infer_objects()
     known = target.notna().to_numpy()
     if not known.any():
         raise DataError("y has no values. Pass a target with at least one.")

@@ -1,29 +1,20 @@
 """How much of the machine to use. No setting changes a result."""
 
 import os
-import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import pyarrow as pa
+from pydantic import ByteSize, TypeAdapter
 
 from entropy_assets.errors import OptionError
 
 # Settings live in the environment, so that they reach the processes that Dagster starts.
 _PREFIX = "ENTROPY_ASSETS_"
-_UNITS = {
-    "kb": 1e3,
-    "mb": 1e6,
-    "gb": 1e9,
-    "tb": 1e12,
-    "kib": 2**10,
-    "mib": 2**20,
-    "gib": 2**30,
-    "tib": 2**40,
-}
 _LEAST_MEMORY = 100e6
+_BYTES = TypeAdapter(ByteSize)
 
 
 def configure(
@@ -32,9 +23,12 @@ def configure(
     memory_limit: str | None = None,
     spill_folder: str | os.PathLike | None = None,
 ) -> None:
-    """Set the threads, the working memory (such as "2GB") and the folder for temporary files.
+    """Set how much of the machine to use, for this process and those that it starts.
 
-    The same can be set as ENTROPY_ASSETS_THREADS, ENTROPY_ASSETS_MEMORY_LIMIT and ENTROPY_ASSETS_SPILL_FOLDER.
+    Args:
+        threads: By default, one for each core. Also ENTROPY_ASSETS_THREADS.
+        memory_limit: The working memory, such as "2GB". Also ENTROPY_ASSETS_MEMORY_LIMIT.
+        spill_folder: Where temporary files go. Also ENTROPY_ASSETS_SPILL_FOLDER.
     """
     if threads is not None:
         os.environ[f"{_PREFIX}THREADS"] = str(_as_threads(str(threads)))
@@ -72,9 +66,9 @@ def _as_threads(text: str) -> int:
 
 
 def _as_bytes(text: str) -> int:
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]i?b)", text.strip().lower())
-    if not found or float(found[1]) * _UNITS[found[2]] < _LEAST_MEMORY:
-        raise OptionError(
-            f"memory_limit cannot be {text!r}. Give 100MB or more, with its unit, as in '2GB'."
-        )
-    return int(float(found[1]) * _UNITS[found[2]])
+    with suppress(ValueError):
+        if (size := _BYTES.validate_python(text)) >= _LEAST_MEMORY:
+            return size
+    raise OptionError(
+        f"memory_limit cannot be {text!r}. Give 100MB or more, with its unit, as in '2GB'."
+    )

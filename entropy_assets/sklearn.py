@@ -9,27 +9,31 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from entropy_assets import api
+from entropy_assets.core.pairs import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.model.spec import Spec
 
 __all__ = ["EntropyEncoder"]
 
-# The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` defaults to None.
+# The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` is None.
 _DEFAULTS = {
     name: field.default for name, field in Spec.model_fields.items() if name != "target"
 } | {"columns": None}
 
 
 class EntropyEncoder(TransformerMixin, BaseEstimator):
-    """Replaces each value by the entropy and weight of evidence of the target in its group.
+    __doc__ = f"""Replaces each value by the entropy and weight of evidence of its group.
 
-    It takes the options of `entropy_assets.Spec` except `target`, as keywords. Missing values, text and
-    unseen levels need no preparation. `fit_transform` encodes out of fold, so it differs from
-    `fit(X, y).transform(X)`, which lets each row see its own label: train models on the first.
-    `keys` and `weight` name columns of X that steer the fit and are left out of the output.
+Missing values, text and unseen levels need no preparation. `fit_transform` encodes out of fold,
+so it differs from `fit(X, y).transform(X)`, which lets each row see its own label: train models
+on the first. `keys` and `weight` name columns of X that steer the fit, and are not in the output.
 
-    Once fitted, `entropy_map_` is the `EntropyMap`.
-    """
+Parameters, as keywords:
+{Spec.documented(without=["target"])}
+
+Attributes:
+    entropy_map_: Once fitted, the `EntropyMap`.
+"""
 
     def __init__(self, **options: Any) -> None:
         for name in options.keys() - _DEFAULTS.keys():
@@ -52,6 +56,7 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
     )
 
     def fit(self, X: Any, y: Any) -> Self:
+        """Group each column of X against the classes y."""
         self.entropy_map_ = api.fit(*self._labelled(X, y))
         return self
 
@@ -61,6 +66,7 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         return self._features(encoded)
 
     def transform(self, X: Any) -> Any:
+        """Encode new rows with the full map."""
         check_is_fitted(self)
         return self._features(api.encode(self.entropy_map_, self._frame(X, reset=False)))
 
@@ -102,9 +108,7 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         elif not reset and hasattr(self, "feature_names_in_"):
             # New rows need no weight, and their keys are not part of the output.
             spec, fitted = self.entropy_map_.spec, list(self.feature_names_in_)
-            absent = [
-                name for name in (*spec.keys, spec.weight) if name in fitted and name not in X
-            ]
+            absent = [name for _, name in spec.roles() if name in fitted and name not in X]
             if (
                 absent
                 and len(X.columns) + len(absent) == len(fitted)
@@ -121,18 +125,8 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
         if y is None:
             raise DataError("EntropyEncoder requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
-        if len(y := y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)) != len(frame):
-            raise DataError(
-                f"X has {len(frame):,} rows and y has {len(y):,}. Pass one class for each row."
-            )
-        if (
-            isinstance(X, pd.DataFrame)
-            and isinstance(y, pd.Series | pd.DataFrame)
-            and not X.index.equals(y.index)
-        ):
-            raise DataError(
-                "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
-            )
+        y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
+        refuse_unpaired(X, y, len(frame))
         target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "target"
         while target.lower() in (name.lower() for name in frame.columns):
             target += "_"

@@ -1,7 +1,6 @@
 """A folder of immutable maps, a pointer to the current one, and a log of what happened to each."""
 
 import json
-import logging
 import re
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -14,8 +13,6 @@ from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
 from entropy_assets.files import Location, as_path, reaching, read_bytes, write_text
 from entropy_assets.model.entropy_map import EntropyMap
-
-log = logging.getLogger("entropy_assets")
 
 _VERSION = re.compile(r"[0-9a-f]{16}")
 
@@ -36,11 +33,6 @@ class MapStore:
             self._log("fitted", emap.version, f"{data}, {emap.rows:,} rows".lstrip(", "))
         if held is None:
             emap.save(self.path(emap.version))
-        elif held.spec.for_new_data() != emap.spec.for_new_data():
-            log.warning(
-                "%s is already kept, and goes on reading new files as it did at its first fit.",
-                emap.version,
-            )
         return emap.version
 
     def get(self, version: str) -> EntropyMap:

@@ -1,35 +1,51 @@
 {# Pieces of SQL that a SQL macro cannot express. #}
 
-{# The class-by-class sum of a column of counts, over a group or a named window, each row taken `times` times. #}
+{# The class-by-class sum of a column of counts, over a group or a named window, with each row taken
+   `times` times. #}
 {% macro sum_counts(counts, classes, over=none, times=none, exact=false) -%}
 [{% for class in range(1, classes + 1) -%}
-    {{ "exact_" if exact }}sum({{ counts }}[{{ class }}]{{ " * " ~ times if times }}){{ " over " ~ over if over }},
+    {{ "exact_" if exact }}sum({{ counts }}[{{ class }}]{{ " * " ~ times if times }})
+    {{- " over " ~ over if over }},
 {%- endfor %}]
 {%- endmacro %}
 
-{# Adds `p_value` to contingency tables given as `statistic` (Pearson's), the class `totals`, and of the rows' sizes
-   their number `r`, their sum `n`, the `least` and the sum of their `inverses`.
-   Where an expected count is under 5 the chi-square law can be far too kind, so the p-value is also taken
-   from a chi-square scaled to the statistic's exact mean and variance under permutation (Haldane 1940,
-   Dawson 1954), and the larger is kept. #}
+{# Adds `p_value` to contingency tables given as `statistic` (Pearson's), the class `totals`, and of
+   the rows' sizes their number `r`, their sum `n`, the `least` and the sum of their `inverses`.
+   Where an expected count is small the chi-square law can be far too kind. So the p-value is also
+   taken from a chi-square scaled to the statistic's exact mean and variance under permutation
+   (Haldane 1940, Dawson 1954), and the larger is kept. #}
 {% macro with_p_value(tables) -%}
-select * exclude (n, r, c, row_skew, class_skew, sparse, mean, variance),
+select
+    * exclude (n, r, c, row_skew, class_skew, sparse, mean, variance),
     if(r < 2 or c < 2, 1, greatest(
         chi_square_tail(statistic, (r - 1) * (c - 1)),
-        case when not sparse then 0
-            when variance > 1e-9 * mean then chi_square_tail(2 * statistic * mean / variance, 2 * mean ^ 2 / variance)
-            else 1 end
+        case
+            when not sparse then 0
+            when variance > 1e-9 * mean
+                then chi_square_tail(2 * statistic * mean / variance, 2 * mean ^ 2 / variance)
+            else 1
+        end
     )) as p_value
 from (
-    select *, n * (r - 1) * (c - 1) / (n - 1) as mean,
-        if(n > 3,
-            2 * n / (n - 3) * ((r - 1) * (n - r) / (n - 1) - row_skew) * ((c - 1) * (n - c) / (n - 1) - class_skew)
+    select
+        *,
+        n * (r - 1) * (c - 1) / (n - 1) as mean,
+        if(
+            n > 3,
+            2 * n / (n - 3)
+                * ((r - 1) * (n - r) / (n - 1) - row_skew)
+                * ((c - 1) * (n - c) / (n - 1) - class_skew)
                 + n * n / (n - 1) * row_skew * class_skew,
-            0) as variance
+            0
+        ) as variance
     from (
-        select * exclude (least, inverses, totals), len(totals) as c, (n * inverses - r ^ 2) / (n - 2) as row_skew,
-            (n * list_sum(list_transform(totals, lambda size: 1 / size)) - len(totals) ^ 2) / (n - 2) as class_skew,
-            least * list_min(totals) < 5 * n as sparse
+        select
+            * exclude (least, inverses, totals),
+            len(totals) as c,
+            (n * inverses - r ^ 2) / (n - 2) as row_skew,
+            (n * list_sum(list_transform(totals, lambda size: 1 / size)) - len(totals) ^ 2)
+                / (n - 2) as class_skew,
+            least * list_min(totals) < {{ tuned.sparse_expected_count }} * n as sparse
         from (select * replace (present(totals) as totals) from {{ tables }})
     )
 )
@@ -40,8 +56,13 @@ from (
 {% macro compared(pairs) -%}
 {% set tables -%}
 (
-    select *, 2 as r, least(a_size, b_size) as least, 1 / a_size + 1 / b_size as inverses,
-        pearson_term(a_counts, a_size, totals, n) + pearson_term(b_counts, b_size, totals, n) as statistic
+    select
+        *,
+        2 as r,
+        least(a_size, b_size) as least,
+        1 / a_size + 1 / b_size as inverses,
+        pearson_term(a_counts, a_size, totals, n)
+            + pearson_term(b_counts, b_size, totals, n) as statistic
     from (select *, plus(a_counts, b_counts) as totals, a_size + b_size as n from {{ pairs }})
 )
 {%- endset %}

@@ -1,5 +1,5 @@
--- The functions that every other statement shares. `counts` is a list with one number for each class.
--- chi_square_tail(statistic, degrees of freedom) is SciPy's upper tail of the chi-square distribution.
+-- The functions that every other statement shares. `counts` is a list with one number for each
+-- class. chi_square_tail(statistic, degrees of freedom) is SciPy's upper tail of that distribution.
 
 create macro plus(a, b) as list_transform(a, lambda n, class: n + b[class]);
 create macro minus(a, b) as list_transform(a, lambda n, class: n - b[class]);
@@ -7,9 +7,9 @@ create macro times(counts, factor) as list_transform(counts, lambda n: n * facto
 create macro present(counts) as list_filter(counts, lambda n: n > 0);
 create macro logit(p) as ln(p / (1 - p));
 
--- Sums of doubles depend on their order. Sums of decimals do not, nor do sums of multiples of 2^-20.
+-- Sums of doubles depend on their order. Sums of decimals do not, nor do sums of multiples of 2⁻²⁰.
 create macro exact_sum(x) as sum(x::decimal(38, 18))::double;
-create macro on_grid(counts) as list_transform(counts, lambda n: round(n * 1048576) / 1048576);
+create macro summable(counts) as list_transform(counts, lambda n: round(n * 1048576) / 1048576);
 
 -- Shannon entropy in nats, and Gini impurity, of counts that sum to `size`.
 create macro entropy_of(counts, size) as
@@ -22,42 +22,51 @@ create macro smoothed(counts, size, prior, strength) as
         size > 0, (n + strength * prior[class]) / (size + strength), prior[class]
     ));
 
--- The weight of evidence of a class with share p in a group and q in the table. An unsmoothed share of 0 or 1
--- would give infinite odds, so the `cushioned` share, with one row at the table's mix added, stands in.
+-- The weight of evidence of a class with share p in a group and q in the table. An unsmoothed share
+-- of 0 or 1 would give infinite odds, so the `cushioned` share, with one row added, stands in.
 create macro weight_of_evidence(p, cushioned, q) as case
     when q in (0, 1) or abs(p - q) < 1e-15 then 0
-    else logit(if(p in (0, 1), cushioned, p)) - logit(q) end;
+    else logit(if(p in (0, 1), cushioned, p)) - logit(q)
+end;
 
 -- The squared Hellinger distance between two class mixes.
-create macro hellinger(p, q) as
-    1 - list_dot_product(list_transform(p, lambda share: sqrt(share)), list_transform(q, lambda share: sqrt(share)));
+create macro hellinger(p, q) as 1 - list_dot_product(
+    list_transform(p, lambda share: sqrt(share)), list_transform(q, lambda share: sqrt(share))
+);
 
--- What one row of a contingency table adds to Pearson's statistic: the sum of (observed - expected)² / expected.
+-- What one row of a contingency table adds to Pearson's statistic: Σ (observed - expected)² / expected.
 create macro pearson_term(counts, size, totals, total) as
     list_sum(list_transform(counts, lambda n, class: if(
-        totals[class] > 0, (n * total - size * totals[class]) ^ 2 / (size * totals[class] * total), 0
+        totals[class] > 0,
+        (n * total - size * totals[class]) ^ 2 / (size * totals[class] * total),
+        0
     )));
 
 -- One p-value for several tests, of which any may be null, by Simes' rule.
-create macro simes(p_values) as
-    coalesce(list_min(list_transform(list_sort(p_values), lambda p, rank: p * list_count(p_values) / rank)), 1);
+create macro simes(p_values) as coalesce(
+    list_min(list_transform(list_sort(p_values), lambda p, i: p * list_count(p_values) / i)), 1
+);
 
--- What a tree lowers (size × impurity), and how it ranks a split that lowers it by `gain`. The gain ratio (Quinlan)
--- divides by the entropy of the split's own sizes.
+-- What a tree lowers (size × impurity), and the merit of a split that lowers it by `gain`. The gain
+-- ratio (Quinlan) divides by the entropy of the split's own sizes.
 create macro burden(criterion, counts, size) as
     size * if(criterion = 'gini', gini_of(counts, size), entropy_of(counts, size));
 create macro split_gain(criterion, counts, a_counts, a_size, b_counts, b_size) as
-    burden(criterion, counts, a_size + b_size) - burden(criterion, a_counts, a_size) - burden(criterion, b_counts, b_size);
+    burden(criterion, counts, a_size + b_size)
+    - burden(criterion, a_counts, a_size)
+    - burden(criterion, b_counts, b_size);
 create macro merit(criterion, gain, a_size, b_size) as
     if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);
 
--- The log-likelihood that a group's `lifts` (its class shares over the table's) gain on counts from a table with
--- the class `mix`. It is negative where the evidence points the wrong way.
-create macro evidence(counts, lifts, mix) as list_sum(list_transform(counts, lambda n, c: if(
-    n > 0, n * ln(greatest(lifts[c] / nullif(list_dot_product(lifts, mix), 0), 1e-4)), 0
+-- The log-likelihood that a group's `lifts` (its class shares over the table's) gain on counts from
+-- a table with the class `mix`. It is negative where the lifts point the wrong way.
+create macro gain_on(counts, lifts, mix) as list_sum(list_transform(counts, lambda n, class: if(
+    n > 0,
+    n * ln(greatest(lifts[class] / nullif(list_dot_product(lifts, mix), 0), {{ tuned.least_lift }})),
+    0
 )));
 
--- Whether a cell lies in a leaf of an interaction, which holds a bit mask of the positions it allows on each axis.
+-- Whether a cell lies in a leaf, which holds a bit mask of the positions it allows on each axis.
 create macro has_bit(mask, position) as (mask >> position) & 1 = 1;
 create macro allowed(masks, positions) as
     list_bool_and(list_transform(masks, lambda mask, axis: has_bit(mask, positions[axis])));

@@ -30,7 +30,7 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
         return sorted(rendered)
 
     narrow = statements(loans[["age", "purpose", "bad"]], folds=2)
-    assert {"group/optimal", "group/merge"} <= set(narrow)
+    assert {"group/3_join/optimal", "group/3_join/merge"} <= set(narrow)
     assert statements(loans, folds=10) == narrow
 
 
@@ -174,7 +174,7 @@ main(["demo"], standalone_mode=False)
 assert not reached, reached
 from entropy_assets.database.sessions import session
 with session() as database:
-    assert database._connection.sql("select current_setting('autoinstall_known_extensions')").fetchall() == [(False,)]
+    assert database.connection.sql("select current_setting('autoinstall_known_extensions')").fetchall() == [(False,)]
 """
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True

@@ -46,12 +46,6 @@ def test_a_refit_with_a_number_that_means_missing_is_another_version(loans, tmp_
     ]
 
 
-def test_a_refit_that_only_reads_differently_says_so(loans, maps, tmp_path, caplog):
-    store = ea.MapStore(tmp_path)
-    assert store.put(maps[1]) == store.put(ea.fit(loans, date_order="dmy", **LOANS))
-    assert "as it did at its first fit" in caplog.text
-
-
 def test_a_kept_version_is_not_written_again_unless_damaged(maps, tmp_path):
     store = ea.MapStore(tmp_path)
     path = store.path(store.put(maps[0]))

@@ -9,7 +9,7 @@ from entropy_assets.checks.report import (
     CheckReport,
     CheckResult,
 )
-from entropy_assets.checks.tables import check_audited, check_table
+from entropy_assets.checks.tables import check_table
 
 __all__ = [
     "DRIFT_CHECKS",
@@ -17,7 +17,6 @@ __all__ = [
     "TABLE_CHECKS",
     "CheckReport",
     "CheckResult",
-    "check_audited",
     "check_drift",
     "check_map",
     "check_table",

@@ -67,7 +67,9 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
     with statistics_session() as database:
         database.register(stated=pa.table(stated))
         prior = [count / max(sum(emap.counts), 1e-300) for count in emap.counts]
-        expected = database.query("score/audit", prior=prior, nats_per_unit=emap.spec.nats_per_unit)
+        expected = database.query(
+            "measure/audit", prior=prior, nats_per_unit=emap.spec.nats_per_unit
+        )
     audit["expected"] = expected["entropy"].to_numpy()
     return audit.assign(misfit=(audit["entropy"] - audit["expected"]).abs())
 

@@ -1,8 +1,6 @@
 """Checks an encoded table. SQL reduces it to a row per column, whatever its size."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -11,26 +9,16 @@ import pyarrow as pa
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
-from entropy_assets.columns.reader import Columns
-from entropy_assets.database.sessions import session
+from entropy_assets.contract import Rows
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.spec import Reading
-from entropy_assets.tables.table import Header, Table
 from entropy_assets.tables.writing import as_written
 
 _COLUMNS_IN_STATEMENT = 500
 
 
-# Given columns, each marked numeric or not, the rows of sql/scan/audit.sql for the parts of a table.
-Audit = Callable[[Mapping[str, bool]], Iterable[pa.Table]]
-
-
-def check_table(emap: EntropyMap, table: Table, rows: int | None = None) -> CheckReport:
+def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> CheckReport:
     """`rows` is how many there should be; by default what the table's stamp says, if it has one."""
-    return check_audited(emap, table, partial(_audit_here, table), rows)
-
-
-def check_audited(emap: EntropyMap, table: Header, audit: Audit, rows: int | None) -> CheckReport:
+    table = encoded.table
     stamp = table.stamp()
     outputs = {
         as_written(name, table): (output, output != "imputed" or column.type == "number")
@@ -38,7 +26,7 @@ def check_audited(emap: EntropyMap, table: Header, audit: Audit, rows: int | Non
         for name, (output, _) in emap.output_names(column).items()
     }
     found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
-    counted, audits = _scan(audit, found)
+    counted, audits = _scan(encoded, found)
     expected = rows if rows is not None else stamp.get("rows", counted)
     columns = pd.DataFrame(
         {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
@@ -84,11 +72,11 @@ _EACH_COLUMN = (
 )
 
 
-def _scan(audit: Audit, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
+def _scan(encoded: Rows, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
     rows, audits, names = 0, {}, list(numeric)
     for start in range(0, len(names), _COLUMNS_IN_STATEMENT):
         part = {name: numeric[name] for name in names[start : start + _COLUMNS_IN_STATEMENT]}
-        summed = pa.concat_tables(audit(part)).to_pandas()
+        summed = pa.concat_tables(encoded.audit(part)).to_pandas()
         rows = int(summed["row_count"].sum())
         for at, name in enumerate(part):
             audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
@@ -98,16 +86,3 @@ def _scan(audit: Audit, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[s
                     "greatest": summed[f"greatest{at}"].max(),
                 }
     return rows, audits
-
-
-def _audit_here(table: Table, numeric: Mapping[str, bool]) -> Iterator[pa.Table]:
-    columns, start = Columns(table, Reading(decimal=".")), 0
-    with session(numeric=tuple(numeric.values()), table="encoded") as database:
-        for batch in table.batches(list(numeric)):
-            typed = [
-                columns.read_part(n, "number", {}, raw, start).data if numeric[n] else raw
-                for n, raw in batch.items()
-            ]
-            start += len(typed[0])
-            database.register(encoded=pa.table(typed, names=[f"c{at}" for at in range(len(typed))]))
-            yield database.query("scan/audit")

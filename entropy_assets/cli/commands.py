@@ -5,18 +5,15 @@ from typing import Any
 
 import click
 
-from entropy_assets import api, demo, settings
+from entropy_assets import api, core, demo, settings
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
+from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, Engine
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.export.dialects import DIALECTS
-from entropy_assets.files import as_path, replacing
+from entropy_assets.files import as_path, find_files, refuse_overwriting, replacing
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.spec import Reading, Spec
-from entropy_assets.rows import ENGINES, Engine
 from entropy_assets.store import MapStore
-from entropy_assets.tables.opening import find_files
-from entropy_assets.tables.writing import refuse_overwriting
 
 _PATH = click.types.FuncParamType(as_path)
 _PATH.name = "path"
@@ -100,7 +97,7 @@ def profile(data: str, engine: Engine, **flags: Any) -> None:
 @click.argument("data")
 @click.option(
     "--estimator",
-    type=click.Choice(api.ESTIMATORS),
+    type=click.Choice(ESTIMATORS),
     default="groups",
     help="neighbours also takes a continuous target.",
 )
@@ -154,7 +151,7 @@ def drift(emap: str, data: str, groups: bool, engine: Engine, **flags: Any) -> N
     """Compare new rows with those of the fit. It fails if a check in --stop-on does."""
     limits = DriftLimits(**given({name: flags.pop(name) for name in DriftLimits.model_fields}))
     with display.watching():
-        measured = api.measured_drift(api.as_map(emap), data, given(flags), engine)
+        measured = core.open_batch(api.as_map(emap), data, engine, **given(flags)).drift()
         report = api.check_drift(measured.columns, **limits.model_dump())
     if groups:
         display.show(measured.groups.dropna(axis=1, how="all"))

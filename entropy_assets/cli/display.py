@@ -13,8 +13,9 @@ from rich.table import Table
 from rich.text import Text
 
 from entropy_assets import progress
-from entropy_assets.fitting.encode import EncodeReport
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.report import cell_text
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
@@ -50,7 +51,7 @@ def show(frame: pd.DataFrame, most: int | None = None) -> None:
             Text(_printable(name)), justify="right" if numeric else "left", overflow="fold"
         )
     for row in frame.head(most).itertuples(index=False):
-        table.add_row(*(Text(_printable(_cell(value))) for value in row))
+        table.add_row(*(Text(_printable(cell_text(value))) for value in row))
     console = Console()
     if console.is_terminal:
         console.print(table)
@@ -82,8 +83,10 @@ def show_map(emap: EntropyMap) -> None:
 def show_profile(profile: pd.DataFrame) -> None:
     def values(row: Any) -> str:
         if isinstance(row.top_levels, Mapping):
-            return _cell(row.top_levels)
-        return " · ".join(_cell(value) for value in (row.min, row.q1, row.median, row.q3, row.max))
+            return cell_text(row.top_levels)
+        return " · ".join(
+            cell_text(value) for value in (row.min, row.q1, row.median, row.q3, row.max)
+        )
 
     shown = profile[["column", "type", "kind", "missing", "distinct", "entropy"]].copy()
     shown["quartiles or top levels"] = [values(row) for row in profile.itertuples()]
@@ -129,7 +132,7 @@ def show_encoding(report: EncodeReport) -> None:
     ):
         if met := (+counts).most_common():
             rest = f" and {len(met) - 8} more columns" if len(met) > 8 else ""
-            say(f"{what} values, all mapped: {_cell(dict(met[:8]))}{rest}")
+            say(f"{what} values, all mapped: {cell_text(dict(met[:8]))}{rest}")
 
 
 @contextmanager
@@ -157,22 +160,6 @@ def watching() -> Iterator[None]:
 class _Notices(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         say(f"Note: {record.getMessage()}", "yellow", stderr=True)
-
-
-def _cell(value: Any) -> str:
-    if isinstance(value, Mapping):
-        return ", ".join(f"{name} ({count:,})" for name, count in value.items())
-    if isinstance(value, list):
-        return ", ".join(map(str, value))
-    if isinstance(value, float):
-        return (
-            ""
-            if value != value
-            else f"{value:,.0f}"
-            if 1000 <= abs(value) < 1e15
-            else f"{value:.3g}"
-        )
-    return "" if value is None else f"{value:,}" if type(value) is int else str(value)
 
 
 def _printable(text: str) -> str:

@@ -1,22 +1,22 @@
 """Gives raw columns their types: from the data at fit, from the map at scoring."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns.parsing import Parser
+from entropy_assets.columns.parsing import Parsed, Parser
 from entropy_assets.columns.values import Column, Values, as_stored
-from entropy_assets.model.slots import FIRST_SPECIAL, ValueType
+from entropy_assets.errors import DataError
+from entropy_assets.model.slots import UNSEEN, Slots
 from entropy_assets.model.spec import Kind, Reading
 from entropy_assets.model.written import Written
-from entropy_assets.spelling import levels, numbers
+from entropy_assets.spelling import numbers
+from entropy_assets.spelling.levels import NUMERIC, TEXT, ValueType, spelled
 from entropy_assets.tables.staging import staged
 from entropy_assets.tables.table import Table
-
-Special = Mapping[str, Sequence[str]]
 
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
@@ -26,188 +26,182 @@ _ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
 class Columns:
-    """The typed columns of one table. Text that holds numbers or dates is parsed once, whole, and kept."""
+    """The typed columns of one table. Its two caches save work, and change no result."""
 
     def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
         self.table = table
-        self.parser = Parser(table, reading, at_fit)
-        self._reading = reading
+        self._reading, self._at_fit = reading, at_fit
+        self._parser = Parser(table, reading, at_fit or Written())
         self._coded: dict[str, pa.Array] = {}
-        self._parsed: dict[tuple[str, ValueType], Values] = {}
+        self._parsed: dict[tuple, tuple[Parsed, Values]] = {}
 
-    def infer(self, name: str, special: Special | None = None, kind: Kind | None = None) -> Column:
-        special = special or {}
+    def infer(self, slots: Slots, kind: Kind | None = None) -> Column:
+        """The column in the type that its values and the user's `kind` suggest."""
+        name = slots.column
         first = as_stored(name, next(self.table.parts(name)))
-        if first.type == "text" and (parsed := self._guess(name, first, special, kind)):
-            return Column(parsed.type, self.table.rows, lambda: [parsed])
-        if len(first.data) == self.table.rows:
-            whole = [self._with_special(self._coded_once(name, first), special)]
-            return Column(first.type, self.table.rows, lambda: whole)
-        return self._by_parts(
-            name, first.type, lambda raw: self._with_special(as_stored(name, raw), special)
-        )
+        value_type = self._guess(slots, first, kind) if first.type == "text" else first.type
+        if kind == "continuous" and value_type not in NUMERIC:
+            value_type = "number"
+        if value_type != first.type or len(first.data) < self.table.rows:
+            return self.read(replace(slots, type=value_type))
+        whole = [self._coded_once(name, first)]
+        return Column(value_type, self.table.rows, lambda: whole)
 
-    def read(self, name: str, value_type: ValueType, special: Special) -> Column:
-        """The column in the type that it had at fit."""
-        if parsed := self._parsed.get((name, value_type)):
-            return Column(value_type, self.table.rows, lambda: [parsed])
+    def read(self, slots: Slots) -> Column:
+        """The column in the type of `slots`."""
 
         def parts() -> Iterator[Values]:
-            start = 0
+            if parsed := self._parsed.get(_key(slots)):
+                yield parsed[1]
+                return
+            start, name = 0, slots.column
             for raw in [self._coded[name]] if name in self._coded else self.table.parts(name):
-                yield self.read_part(name, value_type, special, raw, start)
+                yield self.read_part(slots, raw, start)
                 start += len(raw)
 
-        return Column(value_type, self.table.rows, parts)
+        return Column(slots.type, self.table.rows, parts)
 
-    def read_part(
-        self, name: str, value_type: ValueType, special: Special, raw: pa.Array, start: int
-    ) -> Values:
-        """As `read`, for the `raw` values that begin at row `start`."""
-        if (name, value_type) not in self._parsed:
-            values = as_stored(name, raw)
-            if value_type not in ("number", "datetime") or values.type == value_type:
-                return self._with_special(values, special)
+    def read_part(self, slots: Slots, raw: pa.Array | None, start: int = 0) -> Values:
+        """As `read`, for the `raw` values that begin at row `start`; with none, for all rows."""
+        name = slots.column
+        if raw is None:
+            raw = self._coded[name] if name in self._coded else self.table.column(name)
+        values = as_stored(name, raw)
+        if not slots.is_numeric or values.type == slots.type:
+            self._refuse_other_scale(slots, values, is_percentage=False)
+            return values
+        if slots.type == "number" and values.type == "boolean":
+            return Values("number", values.data.cast(pa.int8()))
+        if _key(slots) not in self._parsed:
             if not values.data.is_null(nan_is_null=True).false_count:
-                return Values(value_type, pa.nulls(len(raw), pa.int64()))
-            if value_type == "number" and values.type == "boolean":
-                return self._with_special(Values("number", values.data.cast(pa.int8())), special)
-            text = self._text_to_parse(name, values, special)
-            self._keep(
-                name,
-                Values(value_type, self.parser.require(name, text.data, value_type), text.special),
-                special,
-            )
-        return self._parsed[name, value_type].slice(start, len(raw))
+                return Values(slots.type, pa.nulls(len(raw), pa.int64()))
+            text = self._text_to_parse(slots, values)
+            self._keep(slots, self._parser.require(name, text.data, slots.type), text)  # type: ignore[arg-type]
+        return self._parsed[_key(slots)][1].slice(start, len(raw))
 
     def carried(self, name: str) -> pa.Array:
-        """A key or the target as it came. From a text file, plain numbers are numbers and markers are null."""
+        """A key or the target as it came. From text, plain numbers are numbers and markers null."""
         raw = self.table.column(name)
-        if self.table.delimiter is None:
+        if not self.table.is_text:
             return self.table.as_stored(name, raw)
-        indices, spelled = Values("text", raw).coded()
-        spelled = pc.if_else(self.markers_among(spelled), None, spelled)
-        return numbers.if_plain(spelled).take(indices)
+        indices, found = Values("text", raw).coded()
+        absent = pc.is_in(found, pa.array(self.markers_among(found), TEXT))
+        return numbers.if_plain(pc.if_else(absent, None, found)).take(indices)
 
-    def markers_in(self, name: str) -> list[str]:
-        """The texts that were taken as missing when a column of a text file was parsed."""
-        parsed = self._parsed.get((name, "number")) or self._parsed.get((name, "datetime"))
-        if parsed is None or self.table.delimiter is None:
-            return []
-        return self.parser.markers_in(
-            self.table.column(name).filter(parsed.data.is_null(nan_is_null=True))
+    def written(self) -> Written:
+        parsed = {key[0]: own for key, (own, _) in self._parsed.items()}
+        return Written(
+            delimiter=self.table.delimiter,
+            conventions={name: own.convention for name, own in parsed.items() if own.convention},
+            percentages=tuple(name for name, own in parsed.items() if own.is_percentage),
         )
 
-    def markers_among(self, found: pa.Array) -> pa.Array:
-        """Which of a column's levels mean missing. A typed table has nulls of its own, so its text is kept."""
-        if self._reading.missing_values is None and self.table.delimiter is None:
-            return pa.repeat(False, len(found))
-        marked = levels.is_marker(found, self.parser.markers)
-        if self._reading.missing_values is not None or not marked.true_count:
-            return marked
-        among_codes = _are_region_codes(found.filter(pc.invert(marked)).drop_null())
-        real = [
-            marker
-            for marker in found.filter(marked).to_pylist()
-            if (marker.lower() == "none" or (marker == "NA" and among_codes))
-            and not self.parser.marks_missing_numbers(marker)
-        ]
-        return pc.and_not(marked, pc.is_in(found, pa.array(real, levels.TEXT)))
+    def markers_in(self, slots: Slots) -> list[str]:
+        """The texts that were taken as missing among a text file's numbers or dates."""
+        if not self.table.is_text or _key(slots) not in self._parsed:
+            return []
+        absent = self._parsed[_key(slots)][1].data.is_null(nan_is_null=True)
+        return self._parser.markers_in(self.table.column(slots.column).filter(absent))
 
-    def raw(self, name: str) -> pa.Array:
-        return self._coded[name] if name in self._coded else self.table.column(name)
+    def markers_among(self, found: pa.Array) -> list[str]:
+        """Which of a column's levels mean missing at fit. A typed table has nulls of its own."""
+        if self._reading.missing_values is None and not self.table.is_text:
+            return []
+        marked = pc.is_in(found, self._reading.slots("").markers)
+
+        def is_level(marker: str) -> bool:
+            plausible = marker.lower() == "none" or (
+                marker == "NA" and _are_region_codes(found.filter(pc.invert(marked)).drop_null())
+            )
+            return plausible and not self._parser.marks_missing_numbers(marker)
+
+        markers = sorted(set(found.filter(marked).to_pylist()))
+        return markers if self._reading.missing_values else [m for m in markers if not is_level(m)]
 
     def _coded_once(self, name: str, values: Values) -> Values:
-        """Hashing text is the dearest part of a pass, so its codes are kept for the next, if they are small."""
+        """Hashing text is the dearest part of a pass, so small codes are kept for the next."""
+        is_coded = pa.types.is_dictionary(values.data.type)
         cells = self.table.rows * len(self.table.names)
-        if (
-            values.type != "text"
-            or pa.types.is_dictionary(values.data.type)
-            or cells > _MOST_CELLS_KEPT_CODED
-        ):
+        if values.type != "text" or is_coded or cells > _MOST_CELLS_KEPT_CODED:
             return values
         coded = values.data.dictionary_encode()
         if 4 * len(coded.dictionary) < len(coded):
             self._coded[name] = coded
         return Values("text", coded)
 
-    def _by_parts(
-        self, name: str, value_type: ValueType, typed: Callable[[pa.Array], Values]
-    ) -> Column:
-        return Column(value_type, self.table.rows, lambda: map(typed, self.table.parts(name)))
+    def _guess(self, slots: Slots, first: Values, kind: Kind | None) -> ValueType:
+        """Whether a column of text holds numbers or dates."""
+        steered = kind == "continuous" or bool(slots.special)
+        sure = steered or self.table.is_text
+        if kind == "categorical" or not (sure or self._may_hold_amounts(slots, first)):
+            return "text"
+        if not (steered or self._parser.may_parse(first.data)):
+            return "text"
+        text = self._text_to_parse(slots, first)
+        parsed = self._parser.guess(slots.column, text.data)
+        if not parsed or (not sure and len(pc.unique(parsed.data)) <= _MOST_FRACTIONS_AS_LEVELS):
+            return "text"
+        self._keep(replace(slots, type=parsed.type), parsed, text)
+        return parsed.type
 
-    def _guess(
-        self, name: str, first: Values, special: Special, kind: Kind | None
-    ) -> Values | None:
-        sure = self.table.delimiter is not None or kind == "continuous" or bool(special)
-        if kind not in (None, "continuous") or not (sure or self._may_hold_amounts(name, first)):
-            return None
-        if kind is None and not special and not self.parser.may_parse(first.data):
-            return None
-        text = self._text_to_parse(name, first, special)
-        guessed = self.parser.guess(name, text.data)
-        if guessed is None and kind == "continuous":
-            guessed = "number", self.parser.require(name, text.data, "number")
-        if guessed is None or (
-            not sure and len(pc.unique(guessed[1])) <= _MOST_FRACTIONS_AS_LEVELS
-        ):
-            return None
-        return self._keep(name, Values(*guessed, text.special), special)
-
-    def _may_hold_amounts(self, name: str, first: Values) -> bool:
-        """Text in a typed table stays text, unless it looks like amounts or dates that a reader failed to parse."""
+    def _may_hold_amounts(self, slots: Slots, first: Values) -> bool:
+        """Text in a typed table stays text, unless a reader seems to have failed to parse it."""
         if pa.types.is_dictionary(first.data.type) and first.data.type.ordered:
             return False
         head = Values("text", first.data[:4096].drop_null()[:256]).decoded()
         if pc.match_substring_regex(head, _AMOUNT).true_count:
             return True
-        # After words nothing could be parsed, but after whole numbers or markers any row may decide.
+        # After words nothing could be parsed, but after whole numbers or markers any row may tell.
         whole = pc.match_substring_regex(head, r"^\W*\d+\W*$").true_count
-        if not whole and levels.is_marker(head, ("", *self.parser.markers)).false_count:
+        if not whole and pc.is_in(spelled(head).drop_null(), slots.markers).false_count:
             return False
-        distinct = (
-            as_stored(name, part).dictionary()[1].cast(levels.TEXT)
-            for part in self.table.parts(name)
-        )
+        parts = (as_stored(slots.column, part) for part in self.table.parts(slots.column))
+        distinct = (part.dictionary()[1].cast(TEXT) for part in parts)
         return any(pc.match_substring_regex(found, _AMOUNT).true_count for found in distinct)
 
-    def _text_to_parse(self, name: str, part: Values, special: Special) -> Values:
-        """The whole column as text. A special code such as "no file" is set aside, or it would stop the parse."""
-        whole = (
-            part if len(part.data) == self.table.rows else as_stored(name, self.table.column(name))
-        )
-        text = whole.decoded() if whole.type == "text" else levels.spelled(whole.data, whole.type)
-        worded = {
-            label: [c for c in codes if not numbers.is_number(c)]
-            for label, codes in special.items()
+    def _text_to_parse(self, slots: Slots, part: Values) -> Values:
+        """The whole column as text, with special codes such as "no file" set aside."""
+        name = slots.column
+        is_whole = len(part.data) == self.table.rows
+        whole = part if is_whole else as_stored(name, self.table.column(name))
+        text = whole.decoded() if whole.type == "text" else spelled(whole.data, whole.type)
+        if not slots.special:
+            return Values("text", text)
+        words = {
+            label: tuple(code for code in codes if numbers.named(code) is None)
+            for label, codes in slots.special.items()
         }
-        slots = self._with_special(Values("text", text), worded).special
-        return Values("text", text if slots is None else pc.if_else(slots != 0, None, text), slots)
+        indices, found = Values("text", text).coded()
+        located = Slots(name, special=words).of_text(found)
+        worded = np.where(located < UNSEEN, located, 0).astype(np.int16)[indices]
+        return Values("text", pc.if_else(worded != 0, None, text), worded)
 
-    def _keep(self, name: str, values: Values, special: Special) -> Values:
-        values = self._with_special(values, special)
-        batch = pa.record_batch({name: values.data})
-        kept = staged(batch.schema, [batch], _PARSED_BYTES_KEPT_IN_MEMORY).column(0).chunk(0)
-        self._parsed[name, values.type] = replace(values, data=kept)
-        return self._parsed[name, values.type]
+    def _keep(self, slots: Slots, parsed: Parsed, text: Values) -> None:
+        batch = pa.record_batch({"data": parsed.data})
+        data = staged(batch.schema, [batch], _PARSED_BYTES_KEPT_IN_MEMORY).column(0).chunk(0)
+        values = Values(parsed.type, data, text.worded)
+        self._refuse_other_scale(slots, values, is_percentage=parsed.is_percentage)
+        self._parsed[_key(slots)] = replace(parsed, data=data), values
 
-    def _with_special(self, values: Values, special: Special) -> Values:
-        """Mark special codes, and blank any number or date that the user named in missing_values."""
-        if self._reading.missing_values and values.type in ("number", "datetime"):
-            values = replace(
-                values,
-                data=pc.if_else(values.holding(self._reading.missing_values), None, values.data),
+    def _refuse_other_scale(self, slots: Slots, values: Values, *, is_percentage: bool) -> None:
+        """The text 12% reads as 12, but a spreadsheet stores that cell as 0.12."""
+        if not self._at_fit or not slots.edges:
+            return
+        if (slots.column in self._at_fit.percentages) == is_percentage:
+            return
+        then = max(map(abs, slots.edges))
+        now = pc.max(pc.abs(values.data.cast(pa.float64(), safe=False))).as_py() or 0
+        if (now > 1 >= then) if is_percentage else (then > 1 >= now > 0):
+            scales = ("fractions", "percentages") if is_percentage else ("percentages", "fractions")
+            raise DataError(
+                f"Column {slots.column!r} was fitted on {scales[0]} and now holds {scales[1]}. "
+                "Write it as at fit."
             )
-        if not special:
-            return values
-        slots = (
-            np.zeros(len(values.data), np.int16)
-            if values.special is None
-            else values.special.copy()
-        )
-        for index, codes in enumerate(special.values()):
-            slots[values.holding(codes)] = FIRST_SPECIAL - index
-        return replace(values, special=slots)
+
+
+def _key(slots: Slots) -> tuple:
+    """All that the parse of a column depends on."""
+    return slots.column, slots.type, *slots.special.values()
 
 
 def _are_region_codes(found: pa.Array) -> bool:

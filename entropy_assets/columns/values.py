@@ -1,6 +1,6 @@
 """A typed run of one column's values."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -8,10 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.engines.local.arrays import unmasked
 from entropy_assets.errors import DataError
-from entropy_assets.model.slots import ValueType
-from entropy_assets.spelling import levels, numbers
+from entropy_assets.spelling import levels
+from entropy_assets.spelling.levels import ValueType
 
 _WIDEST_RANGE_UNHASHED = 100  # such integers serve as their own indices
 _TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
@@ -19,18 +18,21 @@ _TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 @dataclass(frozen=True)
 class Values:
-    """`data` holds numbers, microseconds or text. `special` is the slot of a row's special code, or 0."""
+    """`data` holds numbers, microseconds or text.
+
+    Among numbers, a special code in words is null there, and `worded` has its slot; elsewhere 0.
+    """
 
     type: ValueType
     data: pa.Array
-    special: np.ndarray | None = None
+    worded: np.ndarray | None = None
 
     def slice(self, start: int, length: int) -> "Values":
-        special = None if self.special is None else self.special[start : start + length]
-        return Values(self.type, self.data.slice(start, length), special)
+        worded = None if self.worded is None else self.worded[start : start + length]
+        return Values(self.type, self.data.slice(start, length), worded)
 
     def dictionary(self) -> tuple[np.ndarray, pa.Array]:
-        """Each row's index into an array of values, the last of which is null. Some may be unused."""
+        """Each row's index into an array of values, of which the last is null and some unused."""
         if (
             pa.types.is_signed_integer(self.data.type)
             and len(self.data)
@@ -58,24 +60,10 @@ class Values:
             self.data.dictionary_decode() if pa.types.is_dictionary(self.data.type) else self.data
         )
 
-    def as_floats(self) -> np.ndarray:
-        """With NaN for missing."""
-        return self.data.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-
-    def holding(self, codes: Sequence[str]) -> np.ndarray:
-        if self.type != "number":
-            indices, found = self.coded()
-            return (levels.match(found, pa.array(list(codes), levels.TEXT)) > 0)[indices]
-        data, present = unmasked(self.data)
-        held = np.zeros(len(data), bool)
-        for code in filter(numbers.is_number, codes):
-            held |= data == numbers.parse(pa.array([code]), ".")[0].as_py()
-        return held if present is None else held & present
-
 
 @dataclass(frozen=True)
 class Column:
-    """A whole column, which a long table yields in parts so that it need not be in memory at once."""
+    """A whole column, which a long table yields in parts, so that it need not fit in memory."""
 
     type: ValueType
     rows: int

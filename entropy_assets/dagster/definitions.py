@@ -6,17 +6,16 @@ from typing import Any, Literal, cast
 
 import dagster as dg
 
+from entropy_assets.core import Engine
 from entropy_assets.dagster.fitting import fitting_assets
 from entropy_assets.dagster.io import Published
-from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
+from entropy_assets.dagster.pipeline import Asset, Pipeline, Workbench, key_of
 from entropy_assets.dagster.review import review_assets
 from entropy_assets.dagster.scoring import Scoring, scored_asset
-from entropy_assets.dagster.snapshots import Workbench
 from entropy_assets.dagster.versions import version_jobs
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, as_path, is_location
 from entropy_assets.model.spec import Spec
-from entropy_assets.rows import Engine
 
 MONTHLY = "0 2 1 * *"
 
@@ -86,9 +85,7 @@ def build_entropy_definitions(
     resources = {
         pipeline.resource("steps"): dg.FilesystemIOManager(),
         pipeline.resource("published"): Published(pipeline),
-        pipeline.resource("workbench"): dg.ResourceDefinition(
-            lambda _: Workbench(pipeline.root / "staging", engine)
-        ),
+        pipeline.resource("workbench"): dg.ResourceDefinition(lambda _: Workbench(pipeline)),
     }
     return dg.Definitions(assets=assets, jobs=jobs, schedules=schedules, resources=resources)
 

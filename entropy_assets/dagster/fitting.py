@@ -1,22 +1,20 @@
 """The assets of a fit: source → profile → groups → map → encoded."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import dagster as dg
 
+from entropy_assets import core
 from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map
+from entropy_assets.core import Fitted, Layout, Snapshot
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
-from entropy_assets.dagster.pipeline import Pipeline, content_version, readable_failures
-from entropy_assets.dagster.snapshots import Snapshot, Workbench
-from entropy_assets.files import Location, commit, draft_of, locked, sweep
-from entropy_assets.fitting.fit import Fitted
-from entropy_assets.fitting.layout import Layout
+from entropy_assets.dagster.pipeline import Pipeline, Workbench, readable_failures
+from entropy_assets.files import Location
 from entropy_assets.model.spec import Spec
-from entropy_assets.tables.opening import open_table
-from entropy_assets.tables.writing import output_path
 
 # Steps hand on the snapshot with their result, so that lineage stays a line.
 Profiled = tuple[Snapshot, list[Layout]]
@@ -69,15 +67,11 @@ def _source(
         bench = workbench(pipeline, context)
         with readable_failures():
             spec = pipeline.spec.updated(**context.op_execution_context.op_config)
-            snapshot = bench.snapshot(inputs.get("upstream", source), origin, spec)
+            snapshot = bench.take(inputs.get("upstream", source), origin, spec)
             training = bench.training(snapshot)
-            table, classes = training.table, training.classes.names
-            output_path(pipeline.encoded_path, table)
-            training.require_folds()
-        roles = dict.fromkeys(training.features, "feature") | dict.fromkeys(
-            training.spec.keys, "key"
-        )
-        roles |= {training.spec.weight or "": "weight", training.spec.target or "": "target"}
+        table, classes = training.rows.table, training.classes.names
+        roles = dict.fromkeys(training.features, "feature")
+        roles |= {name: role for role, name in training.spec.roles()}
         columns = [
             dg.TableColumn(n, table.type_name(at), roles.get(n, "left out"))
             for at, n in enumerate(table.names)
@@ -105,7 +99,7 @@ def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
     )
     def profile_asset(context: dg.AssetExecutionContext, source: Snapshot) -> dg.Output:
         with readable_failures():
-            profile = workbench(pipeline, context).training(source).profile(describe=True)
+            profile = core.profile(workbench(pipeline, context).training(source))
         return dg.Output((source, profile.layouts), metadata=metadata.of_profile(profile.frame))
 
     return profile_asset
@@ -120,11 +114,8 @@ def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile
         with readable_failures():
-            fitted = (
-                workbench(pipeline, context)
-                .training(snapshot)
-                .fit(layouts, with_folds=True, ranked=True)
-            )
+            training = workbench(pipeline, context).training(snapshot)
+            fitted = core.fit(training, layouts, ranked=True)
         return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
 
     return groups_asset
@@ -200,35 +191,29 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
     )
     def encoded_asset(context: dg.AssetExecutionContext, groups: Grouped) -> Iterator[Any]:
         snapshot, fitted = groups
+        bench = workbench(pipeline, context)
         with readable_failures():
             if not context.selected_asset_keys:
-                emap = pipeline.store.get(
-                    open_table(path).stamp().get("version", fitted.emap.version)
+                emap = pipeline.store.get(core.stamp_of(path).get("version", fitted.emap.version))
+                yield from check_results(
+                    context, key, core.check_encoded(emap, path, pipeline.engine)
                 )
-                yield from check_results(context, key, pipeline.check_written(emap, path))
                 return
             emap = pipeline.store.get(fitted.emap.version)
-            training = workbench(pipeline, context).training(snapshot)
-            encoder = training.encoder(emap, emap.plan_for(fitted.fold_maps))
-            with draft_of(path) as draft:
-                encoder.write(draft)
-                snapshot.verify()
-                report = pipeline.check_written(emap, draft, encoder.report.rows)
-                if report.success:
-                    digest = content_version(draft)
-                    # Of two runs at once, the same one must win both the pointer and the table.
-                    with locked(pipeline.root):
-                        commit(draft, path)
-                        if pipeline.promotes:
-                            pipeline.store.promote(emap.version, "passed its checks")
-                    workbench(pipeline, context).checked = emap, report
-                    sweep(pipeline.root, only_drafts=True)
-            if report.success:
-                shown = metadata.of_encoded(
-                    emap, encoder.report, encoder.carried, pipeline.key("source")
+            batch = core.training_batch(bench.training(snapshot), replace(fitted, emap=emap))
+            report, checks, digest = core.publish(
+                batch,
+                path,
+                pipeline.engine,
+                source=snapshot,
+                promote_in=pipeline.store if pipeline.promotes else None,
+            )
+            if digest:
+                bench.checked = emap, checks
+                shown = metadata.of_encoded(batch, report, pipeline.key("source"))
+                yield dg.MaterializeResult(
+                    asset_key=key, data_version=dg.DataVersion(digest), metadata=shown
                 )
-                shown["path"] = dg.MetadataValue.path(str(path))
-                yield dg.MaterializeResult(asset_key=key, data_version=digest, metadata=shown)
-            yield from check_results(context, key, report)
+            yield from check_results(context, key, checks)
 
     return encoded_asset

@@ -6,11 +6,11 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from entropy_assets.core import stamp_of
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.errors import DataError
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.tables.opening import open_table
-from entropy_assets.tables.table import STAMP
+from entropy_assets.model.stamps import STAMP
 
 
 class Published(dg.IOManager):
@@ -72,7 +72,7 @@ class Published(dg.IOManager):
     def _version_of_training_table(self) -> str:
         """A model must get the map that made its table, even while another is current."""
         path = self._pipeline.encoded_path
-        return open_table(path).stamp()["version"] if path.exists() else "current"
+        return stamp_of(path)["version"] if path.exists() else "current"
 
 
 def _one_path(paths: list[Path]) -> Path:
@@ -88,5 +88,5 @@ def _one_path(paths: list[Path]) -> Path:
 
 def _read(path: Path) -> pd.DataFrame:
     frame = pd.read_parquet(str(path))
-    frame.attrs = frame.attrs or {STAMP: open_table(path).stamp()}
+    frame.attrs = frame.attrs or {STAMP: stamp_of(path)}
     return frame

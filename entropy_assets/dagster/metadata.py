@@ -1,17 +1,15 @@
-"""What each asset shows in the Dagster UI. Users' text goes in tables and plain text, never in Markdown."""
+"""What each asset shows in the UI. Users' text goes in tables and plain text, never Markdown."""
 
 import base64
-from collections.abc import Mapping
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
-from entropy_assets.fitting.encode import EncodeReport
-from entropy_assets.measure.information import information
-from entropy_assets.measure.intervals import summarise
+from entropy_assets.core import Batch
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.report import chart_of
+from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.report import cell_text, charts_of_strongest
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
@@ -26,22 +24,9 @@ _MEANINGS = {
 
 
 def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
-    def cell(value: Any) -> str | int | None:
-        if isinstance(value, Mapping):
-            return ", ".join(f"{level} ({rows:,})" for level, rows in value.items())
-        if isinstance(value, list):
-            return ", ".join(value)
-        if isinstance(value, float):
-            return (
-                None if value != value else f"{value:.4g}" if abs(value) < 1000 else f"{value:,.0f}"
-            )
-        return (
-            value if isinstance(value, int | None) and not isinstance(value, bool) else str(value)
-        )
-
     records = [
         dg.TableRecord(
-            {name: "" if (shown := cell(value)) is None else shown for name, value in row.items()}
+            {name: own if type(own) is int else cell_text(own) for name, own in row.items()}
         )
         for row in frame.head(_ROWS_SHOWN).to_dict("records")
     ]
@@ -83,9 +68,8 @@ def of_map(emap: EntropyMap) -> dict[str, Any]:
     }
 
 
-def of_encoded(
-    emap: EntropyMap, report: EncodeReport, carried: list[str], source: dg.AssetKey | None
-) -> dict[str, Any]:
+def of_encoded(batch: Batch, report: EncodeReport, source: dg.AssetKey | None) -> dict[str, Any]:
+    emap, carried = batch.emap, batch.carried
     columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
     lineage = {name: [name] for name in carried}
     for column in emap.columns:
@@ -100,6 +84,7 @@ def of_encoded(
         **_lineage(lineage, source),
         "missing_values": sum(report.missing.values()),
         "unseen_values": sum(report.unseen.values()),
+        "path": dg.MetadataValue.path(str(report.path)),
     }
 
 
@@ -131,11 +116,7 @@ def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[s
 
 
 def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:
-    strongest = information(emap.columns, 1)["information_gain"].nlargest(_COLUMNS_CHARTED).index
-    charts = (
-        chart_of(emap, summary)
-        for summary in summarise(emap, [emap.columns[col] for col in strongest])
-    )
+    charts = charts_of_strongest(emap, _COLUMNS_CHARTED)
     images = (base64.b64encode(chart.svg.encode()).decode() for chart in charts)
     return dg.MetadataValue.md(
         "\n\n".join(f"![groups](data:image/svg+xml;base64,{image})" for image in images)

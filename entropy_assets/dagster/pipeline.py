@@ -1,6 +1,5 @@
-"""What the assets of one pipeline share: its name, its options and the places where its files go."""
+"""What the assets of one pipeline share: its name, its options and where its files go."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -9,12 +8,11 @@ from pathlib import Path
 import dagster as dg
 
 from entropy_assets.checks import CheckReport
+from entropy_assets.core import Engine, Snapshots
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.spec import Reading, Spec
-from entropy_assets.rows import Engine, open_rows
+from entropy_assets.model.spec import Spec
 from entropy_assets.store import MapStore
-from entropy_assets.tables.opening import find_files
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
 
@@ -38,9 +36,6 @@ class Pipeline:
     def scored_path(self, partition: str) -> Path:
         return self.root / "scored" / f"{partition.replace(':', '')}.parquet"
 
-    def check_written(self, emap: EntropyMap, path: Path, rows: int | None = None) -> CheckReport:
-        return open_rows(path, Reading(), self.engine).check(emap, rows)
-
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])
 
@@ -50,6 +45,15 @@ class Pipeline:
 
     def inputs(self, *assets: str) -> dict[str, dg.AssetIn]:
         return {asset: dg.AssetIn(self.key(asset)) for asset in assets}
+
+
+class Workbench(Snapshots):
+    """A resource, and so one for each process of a run."""
+
+    checked: tuple[EntropyMap, CheckReport] | None = None  # what this run published
+
+    def __init__(self, pipeline: Pipeline) -> None:
+        super().__init__(pipeline.root / "staging", pipeline.encoded_path, pipeline.engine)
 
 
 @contextmanager
@@ -67,11 +71,3 @@ def key_of(asset: Asset) -> dg.AssetKey:
     if isinstance(asset, str):
         return dg.AssetKey.from_user_string(asset)
     return asset if isinstance(asset, dg.AssetKey) else dg.AssetKey(asset)
-
-
-def content_version(path: Path) -> dg.DataVersion:
-    digest = hashlib.sha256()
-    for part in find_files(path)[0]:
-        with part.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return dg.DataVersion(digest.hexdigest()[:16])

@@ -5,14 +5,13 @@ from typing import Any
 import dagster as dg
 import pandas as pd
 
+from entropy_assets import core
 from entropy_assets.checks import check_map
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.files import write_text
-from entropy_assets.measure.rank import rank_map
 from entropy_assets.report import render_report
-from entropy_assets.tables.opening import open_table
 
 
 def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
@@ -23,7 +22,7 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
     )
     def ranking_asset(groups: Grouped) -> dg.MaterializeResult[pd.DataFrame]:
         _, fitted = groups
-        ranking = rank_map(fitted.emap, fitted)
+        ranking = core.rank_fitted(fitted)
         return dg.MaterializeResult(
             value=ranking,
             data_version=dg.DataVersion(fitted.emap.version),
@@ -43,12 +42,11 @@ def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
             checked = workbench(pipeline, context).checked
             if checked is None:
                 path = pipeline.encoded_path
-                emap = pipeline.store.get(open_table(path).stamp()["version"])
-                checked = emap, pipeline.check_written(emap, path)
+                emap = pipeline.store.get(core.stamp_of(path)["version"])
+                checked = emap, core.check_encoded(emap, path, pipeline.engine)
             emap, table_checks = checked
-            ranking = ranking if ranking.attrs.get("version") == emap.version else rank_map(emap)
             path = pipeline.root / "reports" / f"{emap.version}.html"
-            write_text(path, render_report(emap, ranking, check_map(emap) + table_checks, None))
+            write_text(path, render_report(emap, check_map(emap) + table_checks, ranking=ranking))
         shown: dict[str, Any] = {
             "file": dg.MetadataValue.path(str(path)),
             "map_version": emap.version,

@@ -6,24 +6,20 @@ from typing import Any, Literal
 
 import dagster as dg
 
-from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, CheckReport, check_drift
+from entropy_assets import core
+from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, check_drift
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import (
     Asset,
     Pipeline,
-    content_version,
     key_of,
     readable_failures,
 )
 from entropy_assets.errors import OptionError
-from entropy_assets.files import Location, commit, draft_of, is_location
-from entropy_assets.measure.drift import measure_drift
-from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.files import Location, is_location
 from entropy_assets.model.limits import DriftLimits
-from entropy_assets.rows import Rows, open_rows
-from entropy_assets.tables.writing import output_path
 
 _PARTITIONS = {
     "month": dg.MonthlyPartitionsDefinition,
@@ -113,45 +109,26 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
                 "date": context.partition_time_window.start,
             }
             data = inputs["batch"] if upstream else _filled(str(scoring.source), fields)
-            reading = emap.spec.for_new_data(
-                table=scoring.table and _filled(scoring.table, fields), sheet=scoring.sheet
+            table = scoring.table and _filled(scoring.table, fields)
+            batch = core.open_batch(emap, data, pipeline.engine, table=table, sheet=scoring.sheet)
+            drift = batch.drift().columns
+            report, checks, digest = core.publish(
+                batch,
+                pipeline.scored_path(context.partition_key),
+                pipeline.engine,
+                other_checks=check_drift(drift, limits),
             )
-            rows = open_rows(data, reading, pipeline.engine, emap)
-            checks, result = _score(pipeline, emap, rows, context.partition_key, limits, upstream)
-            yield from [] if result is None else [result]
+            if digest:
+                shown = metadata.of_encoded(batch, report, upstream[0] if upstream else None)
+                shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
+                yield dg.MaterializeResult(
+                    asset_key=key,
+                    data_version=dg.DataVersion(digest),
+                    metadata=shown | metadata.of_drift(drift),
+                )
             yield from check_results(context, key, checks)
 
     return scored
-
-
-def _score(
-    pipeline: Pipeline,
-    emap: EntropyMap,
-    rows: Rows,
-    partition: str,
-    limits: DriftLimits,
-    upstream: list[dg.AssetKey],
-) -> tuple[CheckReport, dg.MaterializeResult | None]:
-    path = output_path(pipeline.scored_path(partition), rows.table)
-    drift = measure_drift(emap, rows.batch(emap)).columns
-    encoder = rows.encoder(emap)
-    with draft_of(path) as draft:
-        encoder.write(draft)
-        checks = pipeline.check_written(emap, draft, encoder.report.rows) + check_drift(
-            drift, limits
-        )
-        if not checks.success:
-            return checks, None
-        version = content_version(draft)
-        commit(draft, path)
-    shown = metadata.of_encoded(
-        emap, encoder.report, encoder.carried, upstream[0] if upstream else None
-    )
-    shown |= metadata.of_drift(drift) | {"path": dg.MetadataValue.path(str(path))}
-    shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
-    return checks, dg.MaterializeResult(
-        asset_key=pipeline.key("scored"), data_version=version, metadata=shown
-    )
 
 
 def _filled(template: str, fields: dict[str, Any]) -> str:

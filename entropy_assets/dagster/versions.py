@@ -2,9 +2,9 @@
 
 import dagster as dg
 
+from entropy_assets import api
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
-from entropy_assets.measure.diff import diff_maps
 
 
 class DiffConfig(dg.Config):
@@ -35,7 +35,7 @@ def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
         """Shows the cuts, levels, entropies and options that differ between two maps."""
         with readable_failures():
             old, new = store.get(config.old), store.get(config.new)
-        changes = diff_maps(old, new)
+        changes = api.diff(old, new)
         context.add_output_metadata(
             {"old": old.version, "new": new.version, "changes": metadata.table(changes)}
         )

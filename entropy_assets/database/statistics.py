@@ -7,14 +7,15 @@ from typing import Any
 
 import duckdb
 import duckdb.func
+import numpy as np
 import pyarrow as pa
 import scipy
 
 from entropy_assets import settings
-from entropy_assets.database.sessions import Session, open_database
+from entropy_assets.database.sessions import Session, session
 
-# Opening a database is a fifth of a small fit, so one is kept, emptied, for the next. It has no thread and no
-# file of its own, and so is safe to fork and to leave open.
+# Opening a database is a fifth of a small fit, so one is kept, emptied, for the next. It has no
+# thread and no file of its own, and so is safe to fork and to leave open.
 _KEPT: dict[str, Any] = {
     "autoinstall_known_extensions": False,
     "threads": 1,
@@ -27,15 +28,18 @@ _spare: deque[duckdb.DuckDBPyConnection] = deque(maxlen=1)
 @contextmanager
 def statistics_session(*, small: bool = True, **shape: Any) -> Iterator[Session]:
     """`small` work gains nothing from DuckDB's threads, and never spills."""
-    database = _kept_database() if small and not settings.memory_bytes() else _own_database()
-    with database as connection, Session(connection, shape).twin() as session:
-        yield session
+    if small and not settings.memory_bytes():
+        with _kept_database() as connection, Session(connection, shape).twin() as database:
+            yield database
+    else:
+        with session(**shape) as database:
+            _with_statistics(database.connection)
+            yield database
 
 
-@contextmanager
-def _own_database() -> Iterator[duckdb.DuckDBPyConnection]:
-    with open_database() as connection:
-        yield _with_statistics(connection)
+def lists(matrix: np.ndarray) -> pa.Array:
+    """Each row of counts as one list, which is how the statements take them."""
+    return pa.ListArray.from_arrays(np.arange(len(matrix) + 1) * matrix.shape[1], matrix.ravel())
 
 
 @contextmanager
@@ -48,9 +52,8 @@ def _kept_database() -> Iterator[duckdb.DuckDBPyConnection]:
         on_failure.enter_context(connection)
         yield connection
         tables = connection.execute("select table_name from duckdb_tables()").fetchall()
-        connection.execute(
-            "".join(f"drop table {name};" for (name,) in tables) + "reset disabled_optimizers"
-        )
+        drops = "".join(f"drop table {name};" for (name,) in tables)
+        connection.execute(f"{drops} reset disabled_optimizers")
         on_failure.pop_all()
     _spare.append(connection)
 

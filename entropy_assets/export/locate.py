@@ -1,161 +1,150 @@
-"""Slots as the conditions of a SQL CASE: what local/locate.py does with arrays."""
+"""Looks values up in a column's slots, as SQL: what `engines/local/locate.py` does with arrays."""
 
-import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from entropy_assets.export.dialects import Dialect
-from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number, Slots
-from entropy_assets.spelling import dates, levels, numbers
+from entropy_assets.database.templates import macros
+from entropy_assets.export import values
+from entropy_assets.export.dialects.base import Dialect
+from entropy_assets.model.slots import MISSING, UNSEEN, Slots
+from entropy_assets.spelling.letters import rewritten_by
+from entropy_assets.spelling.levels import TEXT, in_form, lowered
 
-_TRUTHS = {"0": "false", "1": "true"}
-
-
-@dataclass(frozen=True)
-class Case:
-    """What sql/scan/locate.sql renders. `results` has one more item than `bounds`."""
-
-    value: str
-    first: list[tuple[str, object]]
-    bounds: list[str]
-    results: list[object]
+_ITEMS_IN_A_LINE = 8
 
 
-def is_numeric(slots: Slots) -> bool:
-    return slots.type in ("number", "datetime")
+class TextTables(NamedTuple):
+    """The slots of texts as they are, and then of texts in lower case."""
+
+    exact: dict[str, int]
+    lowered: dict[str, int]
+
+    @property
+    def letters(self) -> str:
+        return "".join(set("".join([*self.exact, *self.lowered])))
 
 
-def case_of(
-    slots: Slots,
-    value: str,
-    results: Sequence[object],
-    dialect: Dialect,
-    markers: Sequence[str],
-    *,
-    narrow: bool = False,
-    lowered: Callable[[str], str] = "lower({})".format,
-) -> Case:
-    """`value` is a cleaned column, and `results` hold what each slot gives, from the lowest.
+class Locator:
+    """Writes expressions, and gathers the `steps` that must come before them, each by its name."""
 
-    `narrow` says that the value is a float32 made wider, which the bounds must then be too. `lowered` gives text
-    in lower case.
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self.steps: dict[str, dict[str, str]] = {"cleaned": {}, "lowered": {}}
+        self._names: dict[str, str] = {}
+
+    def keep(self, step: str, label: str, expression: str) -> str:
+        """The name under which `step` computes the expression, once."""
+        columns = self.steps.setdefault(step, {})
+        if (key := f"{step} {expression}") not in self._names:
+            while self.dialect.name(label) in columns:
+                label += "_"
+            self._names[key] = self.dialect.name(label)
+            columns[self._names[key]] = expression
+        return self._names[key]
+
+    def value(self, slots: Slots) -> str:
+        return self.keep("cleaned", f"{slots.column}__value", values.value_of(slots, self.dialect))
+
+    def by_width(self, slots: Slots, narrow: str, wide: str) -> str:
+        """`narrow` where the column is of float32, and else `wide`."""
+        is_narrow = self.dialect.stored_as(self.dialect.column(slots.column), "float32")
+        if isinstance(is_narrow, str) and narrow != wide:
+            is_narrow = self.keep("cleaned", f"{slots.column}__f32", is_narrow)
+        return values.either(is_narrow, narrow, wide)
+
+    def locate(self, slots: Slots, results: Sequence[object]) -> str:
+        """Each row's result, from `results`, which has one for each slot, from the lowest."""
+        by_slot = dict(zip(slots.every, results, strict=True))
+        if not slots.is_numeric:
+            return self._among_texts(slots, by_slot)
+        wide = self._among_numbers(slots, by_slot, narrow=False)
+        if slots.type == "datetime" or slots.numbers() == slots.numbers(narrow=True):
+            return wide
+        return self.by_width(slots, self._among_numbers(slots, by_slot, narrow=True), wide)
+
+    def _among_numbers(self, slots: Slots, results: dict[int, object], *, narrow: bool) -> str:
+        value, (named, edges) = self.value(slots), slots.numbers(narrow=narrow)
+        listed = {
+            self.dialect.literal(n, narrow=narrow): results[slot] for n, slot in named.items()
+        }
+        first = [(f"{value} is null", results[MISSING]), *members(value, listed.items())]
+        if edges is None:
+            return case(first, results[UNSEEN])
+        bounds = [self.dialect.literal(edge, narrow=narrow) for edge in edges]
+        return intervals(first, value, bounds, [results[slot] for slot in slots.every if slot > 0])
+
+    def _among_texts(self, slots: Slots, results: dict[int, object]) -> str:
+        dialect, value, tables = self.dialect, self.value(slots), text_tables(slots, self.dialect)
+
+        def among(subject: str, table: dict[str, int]) -> list[tuple[str, object]]:
+            return members(subject, ((dialect.text(key), results[at]) for key, at in table.items()))
+
+        first = [(f"{value} is null", results[MISSING]), *among(value, tables.exact)]
+        if tables.lowered:
+            key = values.lowered(value, tables.letters, dialect)
+            first += among(self.keep("lowered", f"{slots.column}__key", key), tables.lowered)
+        return case([*first, *doubts(slots, value, tables, dialect)], results[UNSEEN])
+
+
+def text_tables(slots: Slots, dialect: Dialect) -> TextTables:
+    """The plan's tables, with no text that the second would settle alike.
+
+    For a database that cannot compose accents, each text also stands with its accents apart.
     """
-
-    def literal(number: Number) -> str:
-        return dialect.literal(float(np.float32(number)) if narrow else number)
-
-    members: dict[object, list[str]] = defaultdict(list)
-    if is_numeric(slots):
-        subject = value
-        for number, slot in numeric_keys(slots, markers).items():
-            members[results[slot - slots.lowest]].append(literal(number))
-    else:
-        keys, folded = text_keys(slots, markers)
-        subject = lowered(value) if folded else value
-        for key, slot in keys.items():
-            members[results[slot - slots.lowest]].append(dialect.text(key))
-    otherwise = results[UNSEEN - slots.lowest]
-    listed = [
-        (result, each)
-        for result, each in members.items()
-        if slots.edges is not None or result != otherwise
-    ]
-    first = [(f"{subject} is null", results[MISSING - slots.lowest])]
-    first += [(f"{subject} in ({_wrapped(each)})", result) for result, each in listed]
-    if slots.edges is None:
-        return Case(value, first, [], [otherwise])
-    observed = results[1 - slots.lowest :]
-    changes = [at for at in range(len(slots.edges)) if observed[at] != observed[at + 1]]
-    return Case(
-        value,
-        first,
-        [literal(slots.edges[at]) for at in changes],
-        [observed[at] for at in (*changes, -1)],
-    )
+    tables = TextTables({}, {})
+    for table in slots.spellings():
+        own = tables.lowered if table.is_lowered else tables.exact
+        settled = table.slots if table.is_lowered else slots.of_text(table.texts)
+        for form in (
+            [table.texts] if dialect.composed else [table.texts, in_form("NFD", table.texts)]
+        ):
+            for text, slot in zip(form.to_pylist(), settled.tolist(), strict=True):
+                own.setdefault(text or "", slot)
+    keys = lowered(in_form("NFC", pa.array(list(tables.exact), TEXT))).to_pylist()
+    exact = zip(tables.exact.items(), keys, strict=True)
+    needed = {text: slot for (text, slot), key in exact if tables.lowered.get(key) != slot}
+    return tables._replace(exact=needed)
 
 
-def parsed_or_failure(
-    parsed: str, column: str, slots: Slots, dialect: Dialect, markers: Sequence[str]
+def doubts(slots: Slots, value: str, tables: TextTables, dialect: Dialect) -> list[tuple[str, str]]:
+    """Text in neither Unicode form is in no table, and might still be a level. It stops the query."""
+    if dialect.composed:
+        return []
+    runs = [rewritten_by(form, tables.letters) for form in ("NFC", "NFD")]
+    if not all(runs):
+        return []
+    is_mixed = " and ".join(f"({dialect.holds(value, each)})" for each in runs)
+    cause = "holds text that mixes Unicode forms. Normalise it to NFC:"
+    return [(is_mixed, values.failure(slots, cause, value, dialect))]
+
+
+def members(subject: str, listed: Iterable[tuple[str, object]]) -> list[tuple[str, object]]:
+    """A condition for each result, given literals with their results."""
+    by_result = defaultdict(list)
+    for literal, result in listed:
+        by_result[result].append(literal)
+    return [(f"{subject} in ({_wrapped(own)})", result) for result, own in by_result.items()]
+
+
+def case(first: Sequence[tuple[str, object]], otherwise: object) -> str:
+    return intervals(first, "", [], [otherwise])
+
+
+def intervals(
+    first: Sequence[tuple[str, object]],
+    value: str,
+    bounds: Sequence[object],
+    results: Sequence[object],
 ) -> str:
-    """`parsed` reads the text of `column` as a number or moment. Any other text must mean missing, or it stops all."""
-    text, codes = (
-        dialect.cleaned_text(column),
-        {code.lower() for each in slots.special.values() for code in each},
-    )
-    missing = [marker for marker in map(str.lower, ("", *markers)) if marker not in codes]
-    wanted = "numbers" if slots.type == "number" else "dates"
-    message = dialect.text(f"Column {slots.column!r} must hold {wanted}, but holds ")
-    failure = dialect.failure.format(column, f"{message} || {text}")
-    listed = ", ".join(map(dialect.text, missing))
-    # Markers come first, since an engine may parse one, such as NaN.
-    return f"case when lower({text}) not in ({listed}) then coalesce({parsed}, {failure}) end"
+    """`results` has one more item than `bounds`. A bound between equal results is left out."""
+    changes = [at for at in range(len(bounds)) if results[at] != results[at + 1]]
+    kept = [results[at] for at in (*changes, -1)]
+    return macros("export/locate").locate(first, value, [bounds[at] for at in changes], kept)
 
 
-def numeric_keys(slots: Slots, markers: Sequence[str]) -> dict[Number, int]:
-    """The slot of each number or moment that is a level, a special code, or named as missing."""
-    keys: dict[Number, int] = {}
-    for texts, slot in _named(slots, markers):
-        for text in texts:
-            if slots.type == "datetime":
-                number = dates.readings(pa.array([text]))["dmy"][0].as_py()
-            else:
-                number = (
-                    numbers.parse(pa.array([text]), ".")[0].as_py()
-                    if numbers.is_number(text)
-                    else None
-                )
-            if number is not None and np.isfinite(float(number)):
-                keys.setdefault(number, slot)
-    return keys
-
-
-def text_keys(slots: Slots, markers: Sequence[str]) -> tuple[dict[str, int], bool]:
-    """The slot of each trimmed text, and whether texts are to be put in lower case first."""
-    folded = len(levels.loose(slots.levels).unique()) == len(slots.levels)
-    keys: dict[str, int] = {}
-    for texts, slot in _named(slots, markers):
-        for text in texts:
-            for key in _spellings(text) if folded else (text, unicodedata.normalize("NFD", text)):
-                keys.setdefault(key, slot)
-    short = levels.unpadded(levels.loose(slots.levels))
-    if len(short.unique()) == len(short):
-        for at in np.flatnonzero(pc.starts_with(slots.levels, "0")).tolist():
-            for key in _spellings(short[at].as_py()):
-                keys.setdefault(key, at + 1)
-    return keys, folded
-
-
-def _named(slots: Slots, markers: Sequence[str]) -> Iterable[tuple[Sequence[str], int]]:
-    yield from ((codes, FIRST_SPECIAL - at) for at, codes in enumerate(slots.special.values()))
-    yield from (([level], slot) for slot, level in enumerate(slots.levels.to_pylist(), start=1))
-    yield markers, MISSING
-
-
-def _spellings(text: str) -> list[str]:
-    lower = text.lower()
-    if not text.isascii():
-        # Some engines lower ASCII letters only, and none composes accents.
-        forms = (
-            form
-            for whole in (text, unicodedata.normalize("NFD", text))
-            for form in (whole.lower(), whole.encode().lower().decode())
-        )
-        return list(dict.fromkeys(forms))
-    whole = {truth: digit for digit, truth in _TRUTHS.items()}.get(lower) or re.sub(
-        r"^(-?\d+)[.,]00?$", r"\1", lower
-    )
-    if not re.fullmatch(r"-?\d+", whole):
-        return [lower]
-    return list(dict.fromkeys([lower, whole, f"{whole}.0", _TRUTHS.get(whole, whole)]))
-
-
-def _wrapped(items: list[str], per_line: int = 8) -> str:
-    return ",\n        ".join(
-        ", ".join(items[at : at + per_line]) for at in range(0, len(items), per_line)
-    )
+def _wrapped(items: list[str]) -> str:
+    starts = range(0, len(items), _ITEMS_IN_A_LINE)
+    return ",\n        ".join(", ".join(items[at : at + _ITEMS_IN_A_LINE]) for at in starts)

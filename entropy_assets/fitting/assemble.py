@@ -1,8 +1,10 @@
 """Writes the groups that SQL chose as column maps, with their cuts, levels and labels."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,68 +13,76 @@ import pyarrow as pa
 from entropy_assets.fitting.candidates import cut_between
 from entropy_assets.fitting.evidence import explain
 from entropy_assets.fitting.group import Grouped
-from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.tallies import Counted
 from entropy_assets.model.groups import Axis, ColumnMap, Group
-from entropy_assets.model.labels import interval_label, levels_label, rule_label, whole_if_possible
-from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number
+from entropy_assets.model.labels import interval_label, levels_label, rule_label
+from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
+from entropy_assets.spelling.numbers import Number, whole_if_possible
 
 Row = dict[str, Any]
-# A column map, and the observed group nearest to its missing values.
-Assembled = tuple[ColumnMap, int | None]
 
 
-def assemble(grouped: Grouped, layouts: list[Layout]) -> Iterator[list[Assembled]]:
-    """For each column, its map on all rows and then on each fold."""
-    reasons = iter(grouped.evidence.to_pylist())
-    by_column = groupby(_rows(grouped.groups), key=lambda row: row["col"])
-    for layout, (_, rows) in zip(layouts, by_column, strict=True):
-        builder = _Builder(layout)
-        variants = []
-        for fold, groups in groupby(rows, key=lambda row: row["fold"]):
-            reason = next(reasons)
-            column = builder.column_map(list(groups), reason)
-            if fold == 0:
-                column = column.model_copy(update={"evidence": explain(column, layout, reason)})
-            variants.append((column, reason["nearest"]))
-        yield variants
+@dataclass(frozen=True)
+class Assembled:
+    counted: Counted
+    variants: list[ColumnMap]  # on all rows, and then without each fold
+    nearest: list[int | None]  # in each variant, the observed group most like the missing values
+    held_out: float | None
+
+    @property
+    def is_split(self) -> bool:
+        return len(self.variants[0].groups) > 1
 
 
-def _rows(groups: pa.Table) -> Iterator[Row]:
+def assemble(grouped: Grouped) -> list[Assembled]:
+    features = []
+    by_column = groupby(_rows(grouped.scores), itemgetter("col"))
+    reasons = groupby(grouped.reasons.to_pylist(), itemgetter("col"))
+    for counted, (col, rows), (_, own) in zip(grouped.counted, by_column, reasons, strict=True):
+        builder, why = _Builder(counted), list(own)
+        by_sample = zip(groupby(rows, itemgetter("sample")), why, strict=True)
+        full, *by_fold = (
+            builder.column_map(list(groups), reason) for (_, groups), reason in by_sample
+        )
+        full = full.model_copy(update={"evidence": explain(full, counted.layout, why[0])})
+        gain = grouped.held_out.get(col, 0.0) if grouped.held_out else None
+        features.append(
+            Assembled(counted, [full, *by_fold], [each["nearest"] for each in why], gain)
+        )
+    return features
+
+
+def _rows(scores: pa.Table) -> Iterator[Row]:
     """With `slots` as a sorted array, since a group may have very many."""
-    members = groups["slots"].combine_chunks()
-    slots, ends = members.values.to_numpy(), members.offsets.to_pylist()
-    for row, (start, stop) in zip(
-        groups.drop_columns("slots").to_pylist(), pairwise(ends), strict=True
-    ):
+    members = scores["slots"].combine_chunks()
+    slots, spans = members.values.to_numpy(), pairwise(members.offsets.to_pylist())
+    for row, (start, stop) in zip(scores.drop_columns("slots").to_pylist(), spans, strict=True):
         yield row | {"slots": np.sort(slots[start:stop])}
 
 
 class _Builder:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._met = layout.slots_met() if layout.axes else []
+    def __init__(self, counted: Counted) -> None:
+        self._layout, self._met = counted.layout, counted.slots_met()
+        self._axes = tuple(map(_as_axis, counted.layout.axes))
         self._cut_after = cache(self._word_cut)
 
     def column_map(self, rows: list[Row], reason: Row) -> ColumnMap:
         layout, slots = self._layout, self._layout.slots
         cuts = None
         if slots.edges is not None:
-            cuts = tuple(
-                self._cut_after(int(row["slots"][-1]))
-                for row in [r for r in rows if r["grp"] > 0][:-1]
-            )
+            observed = [row for row in rows if row["grp"] > 0]
+            cuts = tuple(self._cut_after(int(row["slots"][-1])) for row in observed[:-1])
         groups = [self._group(row, cuts) for row in rows]
         for at, masks in enumerate(reason["masks"] or ()):
             rule = tuple(map(_allowed, layout.axes, masks, self._met))
-            groups[at] = groups[at].model_copy(
-                update={"rule": rule, "label": rule_label(layout.axes, rule)}
-            )
+            ruled = {"rule": rule, "label": rule_label(self._axes, rule)}
+            groups[at] = groups[at].model_copy(update=ruled)
         chose_ranking = layout.trials[reason["trial"] - 1].method == "ranked"
         return ColumnMap(
             name=slots.column,
             type=slots.type,
             kind="high_cardinality" if chose_ranking else layout.kind,
-            axes=layout.axes,
+            axes=self._axes,
             cuts=cuts,
             missing_rows=reason["missing_rows"] or 0,
             special=slots.special,
@@ -86,28 +96,27 @@ class _Builder:
             return (layout.slots.edges or ())[slot - 1]
         low, high = (side[slot - 1] for side in layout.gaps)
         # Published trees and MDLP cut at the midpoint itself.
-        return cut_between(
-            low, high, layout.slots.type, rounded=layout.options.cuts not in ("tree", "mdlp")
-        )
+        rounded = layout.options.cuts not in ("tree", "mdlp")
+        return cut_between(low, high, layout.slots.type, rounded=rounded)
 
     def _group(self, row: Row, cuts: tuple[Number, ...] | None) -> Group:
         number, members, slots = row["grp"], row["slots"], self._layout.slots
         levels = []
         if len(slots.levels):
-            levels = slots.levels.take(
-                members[(members > 0) & (members <= slots.highest)] - 1
-            ).to_pylist()
+            listed = members[(members > 0) & (members <= slots.highest)]
+            levels = slots.levels.take(listed - 1).to_pylist()
         others = cuts is None and int(members[-1]) > slots.highest
-        if number <= FIRST_SPECIAL:
-            parts = [f"special: {list(slots.special)[FIRST_SPECIAL - number]}"]
-        elif number > 0 and cuts is not None:
-            parts = [interval_label(cuts, number, slots.type)]
-        else:
-            parts = [levels_label(levels), "(any other)" * others, "(unseen)" * (number == UNSEEN)]
         missing = int(members[0]) == MISSING
+        if number <= FIRST_SPECIAL:
+            values = f"special: {list(slots.special)[FIRST_SPECIAL - number]}"
+        elif number > 0 and cuts is not None:
+            values = interval_label(cuts, number, slots.type)
+        else:
+            values = levels_label(levels)
+        also = {"(any other)": others, "(unseen)": number == UNSEEN, "(missing)": missing}
         return Group(
             group=number,
-            label=" | ".join(filter(None, [*parts, "(missing)" * missing])),
+            label=" | ".join(filter(None, [values, *filter(also.get, also)])),
             levels=tuple(levels),
             missing=missing,
             others=others,
@@ -121,13 +130,22 @@ class _Builder:
         )
 
 
-def _allowed(axis: Axis, mask: int, met: list[int]) -> tuple[int, ...] | None:
-    lowest = axis.slots().lowest
-    return None if mask == -1 else tuple(slot for slot in met if mask >> (slot - lowest) & 1)
+def _as_axis(slots: Slots) -> Axis:
+    return Axis(
+        name=slots.column,
+        type=slots.type,
+        cuts=slots.edges,
+        levels=tuple(slots.levels.to_pylist()),
+        special=slots.special,
+    )
+
+
+def _allowed(axis: Slots, mask: int, met: list[int]) -> tuple[int, ...] | None:
+    return None if mask == -1 else tuple(slot for slot in met if mask >> (slot - axis.lowest) & 1)
 
 
 def rounded_counts(counts: list[float]) -> tuple[Number, ...]:
-    """Weighted counts keep ten digits, so that rescaling the weights leaves the version as it is."""
+    """Weighted counts keep ten digits, so that rescaling the weights leaves the version alone."""
     return tuple(
         int(n) if n.is_integer() else whole_if_possible(float(f"{n:.10g}")) for n in counts
     )

@@ -4,29 +4,26 @@ from typing import Any
 
 import numpy as np
 
+from entropy_assets.database.templates import tuned
 from entropy_assets.fitting.summaries import Gaps
-from entropy_assets.model.labels import whole_if_possible
-from entropy_assets.model.slots import Number, ValueType
+from entropy_assets.spelling.levels import ValueType
+from entropy_assets.spelling.numbers import Number, plain, whole_if_possible
 
-# With both sides of heavy values, the tails and the quantiles of a search, there are at most 120 candidates.
-# sql/group/optimal.sql holds a set of cuts in 127 bits.
-STEPS = 60
-_TAILS = (0.0025, 0.005, 0.01)
 _MICROSECONDS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
 
 
-def spread(ranks: np.ndarray, rows: int, steps: int = STEPS, *, tails: bool = True) -> np.ndarray:
-    """The indices of about `steps` gaps at equal frequencies, finer in the tails and around heavy values."""
+def spread(ranks: np.ndarray, rows: int, steps: int, *, tails: bool = True) -> np.ndarray:
+    """The indices of about `steps` evenly filled gaps, and more in the tails and by heavy values."""
     if len(ranks) <= steps:
         return np.arange(len(ranks))
     sizes = np.diff(ranks, prepend=0, append=rows)
-    # A value that fills many steps counts as one, so that the other steps go to the rest of the range.
+    # A value that fills many steps counts as one, so that the other steps go to the rest.
     fair = sizes
     for _ in range(8):
         fair = np.minimum(sizes, -(-int(fair.sum()) // steps))
     reach = np.cumsum(fair)
     heavy = np.flatnonzero(2 * rows <= steps * sizes)
-    ends = np.array(_TAILS if tails else ()) * rows
+    ends = np.array(tuned.tail_shares if tails else ()) * rows
     chosen = np.concatenate(
         [
             np.searchsorted(reach * steps, np.arange(1, steps) * reach[-1]),
@@ -39,7 +36,7 @@ def spread(ranks: np.ndarray, rows: int, steps: int = STEPS, *, tails: bool = Tr
 
 
 def quantile_gaps(gaps: Gaps, groups: int, least_rows: float) -> dict[int, bool]:
-    """The gap after each quantile, and whether the quantile lies inside it rather than on its low value."""
+    """The gap after each quantile, and whether the quantile is inside it, not on its low value."""
     chosen: dict[int, bool] = {}
     below = 0
     for step in range(1, groups):
@@ -50,16 +47,6 @@ def quantile_gaps(gaps: Gaps, groups: int, least_rows: float) -> dict[int, bool]
         if min(rank - below, gaps.rows - rank) >= max(least_rows - 1e-9, 1):
             chosen[index], below = rank * groups == step * gaps.rows, rank
     return chosen
-
-
-def plain(value: np.generic) -> Number:
-    """As a Python number; a float32 as the decimal that it prints as."""
-    return plain_list(np.array([value]))[0]
-
-
-def plain_list(values: np.ndarray) -> list[Number]:
-    exact = values.astype(str).astype(float) if values.dtype == np.float32 else values
-    return list(map(whole_if_possible, exact.tolist()))
 
 
 def cut_between(low: Any, high: Any, value_type: ValueType, *, rounded: bool) -> Number:

@@ -5,29 +5,22 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from entropy_assets.database.templates import tuned
 from entropy_assets.errors import OptionError, listing
 from entropy_assets.fitting import candidates
-from entropy_assets.fitting.layout import (
-    RARE_ROWS,
-    Layout,
-    Trial,
-    pins_to,
-    refuse_repeats,
-    special_codes,
-)
+from entropy_assets.fitting.layout import Layout, Trial, pins_to
 from entropy_assets.fitting.summaries import LevelCounts
-from entropy_assets.model.slots import MISSING, Slots
-from entropy_assets.model.spec import MOST_CATEGORIES, ColumnSpec, Kind
-from entropy_assets.spelling import levels
-
-_MOST_LEVELS_MERGED_ON_TRIAL = 200
+from entropy_assets.model.slots import MISSING, Slots, places_among
+from entropy_assets.model.spec import MOST_CATEGORIES, ColumnSpec, Kind, refuse_repeats
+from entropy_assets.spelling.levels import TEXT, spelled_options
 
 
-def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout:
+def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Layout:
+    name = slots.column
     found = _in_given_order(name, found, options) if options.order else found
     found = replace(found, ordered=True) if options.monotonic and found.type == "boolean" else found
     kind = _kind(name, found, options)
-    slots = Slots(name, found.type, levels=found.levels, special=special_codes(name, options))
+    slots = replace(slots, levels=found.levels)
     if found.unlisted.size and (options.groups or found.ordered):
         raise OptionError(
             f"Column {name!r} has {found.distinct:,} levels, too many for groups or an order."
@@ -41,7 +34,7 @@ def lay_out_levels(name: str, found: LevelCounts, options: ColumnSpec) -> Layout
     if found.ordered and (
         options.monotonic or (kind == "high_cardinality" and options.merge != "none")
     ):
-        cuts = candidates.spread(np.cumsum(found.counts)[:-1], int(found.counts.sum()))
+        cuts = candidates.spread(np.cumsum(found.counts)[:-1], found.rows, tuned.candidate_steps)
         trial = Trial(
             "optimal", "optimal", pins_to(np.searchsorted(cuts, np.arange(len(found.counts))))
         )
@@ -78,7 +71,9 @@ def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
             "Use kind=high_cardinality, or drop the option."
         )
     limit = (
-        _MOST_LEVELS_MERGED_ON_TRIAL if options.max_categories == "auto" else options.max_categories
+        tuned.most_levels_merged_on_trial
+        if options.max_categories == "auto"
+        else options.max_categories
     )
     return options.kind or (
         "binary" if distinct == 2 else "categorical" if distinct <= limit else "high_cardinality"
@@ -86,22 +81,20 @@ def _kind(name: str, found: LevelCounts, options: ColumnSpec) -> Kind:
 
 
 def _listed(found: LevelCounts, may_pool: bool) -> np.ndarray:
-    """Which levels the map names. Where most rows hold a level of their own, the rare ones are identifiers."""
+    """Which levels the map names. If most rows have one of their own, the rare are identifiers."""
     frequency, repeats = found.frequencies
     identifiers = may_pool and 2 * repeats[frequency == 1].sum() > found.rows
-    return found.counts >= (RARE_ROWS if identifiers else 1)
+    return found.counts >= (tuned.rare_rows if identifiers else 1)
 
 
 def _fixed_groups(slots: Slots, kind: Kind, options: ColumnSpec) -> Layout:
-    """Levels that no group names form one more group. Named levels that the data lacks are kept for scoring."""
+    """Levels that no group names form one more. Named levels that the data lacks are kept."""
     members = [
         (number, level) for number, group in enumerate(options.groups or (), 1) for level in group
     ]
-    named = levels.spelled_options("" if level is None else level for _, level in members)
+    named = spelled_options("" if level is None else level for _, level in members)
     special = [code for codes in slots.special.values() for code in codes]
-    found = levels.match(
-        pa.array([level or None for level in named], levels.TEXT), slots.levels
-    ).tolist()
+    found = places_among(slots.levels, pa.array([level or None for level in named], TEXT)).tolist()
     if len(slots.levels) and max(found) <= MISSING and any(named):
         raise OptionError(
             f"Column {slots.column!r} has none of the levels in its groups. It holds "
@@ -117,13 +110,13 @@ def _fixed_groups(slots: Slots, kind: Kind, options: ColumnSpec) -> Layout:
     pinned = {slot: group_of.get(level, len(members) + 1) for slot, level in enumerate(known, 1)}
     pinned |= {MISSING: group_of[""]} if "" in group_of else {}
     trial = Trial("listed groups", "fixed", pinned)
-    return Layout(replace(slots, levels=pa.array(known, levels.TEXT)), kind, options, (trial,))
+    return Layout(replace(slots, levels=pa.array(known, TEXT)), kind, options, (trial,))
 
 
 def _in_given_order(name: str, found: LevelCounts, options: ColumnSpec) -> LevelCounts:
-    order = levels.spelled_options(options.order or ())
+    order = spelled_options(options.order or ())
     refuse_repeats(name, "level", order)
-    places = levels.match(found.levels, pa.array(order, levels.TEXT))
+    places = places_among(pa.array(order, TEXT), found.levels)
     if (places < 0).any():
         left_out = listing(found.levels.filter(places < 0).to_pylist())
         raise OptionError(f"The order of column {name!r} leaves out {left_out}. List every level.")

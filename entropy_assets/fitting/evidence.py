@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
+from entropy_assets.database.templates import tuned
 from entropy_assets.fitting.candidates import cut_between
-from entropy_assets.fitting.layout import RARE_ROWS, Layout, Trial
+from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.model.groups import Candidate, ColumnMap, Evidence, Merge
 from entropy_assets.model.labels import levels_label, span_label
 
-_SHARE_THAT_SUGGESTS_A_LEAK = 0.75
+_LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
 
 
 def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
@@ -33,7 +34,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
         for fit in contest
     ]
     rows_in_group = sum(reason["totals"]) / max(len(column.groups), 1)
-    leak = reason["explained"] >= _SHARE_THAT_SUGGESTS_A_LEAK and rows_in_group >= RARE_ROWS
+    leak = reason["explained"] >= tuned.leak_share and rows_in_group >= tuned.rare_rows
     return Evidence(
         likely_leak=leak,
         identifier=layout.identifier,
@@ -42,10 +43,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
         notes=(
             *_on_groups(column, layout, trial, reason),
             *_on_missing(column, layout, reason),
-            *[
-                "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
-            ]
-            * leak,
+            *([_LEAK] if leak else []),
         ),
         merges=tuple(merges),
         candidates=tuple(candidates),
@@ -72,7 +70,8 @@ def _on_groups(
     if not observed:
         yield "No ordinary value was observed."
     elif layout.axes:
-        yield from ["One group: no split is significant."] * (observed == 1)
+        if observed == 1:
+            yield "One group: no split is significant."
     elif layout.others and not len(slots.levels):
         yield "Its values look like identifiers, so none is listed."
     elif slots.highest == 1 and not layout.others:
@@ -87,7 +86,7 @@ def _on_groups(
         yield "One group: no grouping meets min_group_share, max_groups and any monotonic trend."
     if reason["pooled"] and observed > 1:
         why = (
-            f"with fewer than {RARE_ROWS} rows"
+            f"with fewer than {tuned.rare_rows} rows"
             if trial.method == "ranked"
             else "too small to stand alone"
         )

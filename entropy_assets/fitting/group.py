@@ -1,143 +1,151 @@
-"""Runs the statements that turn counts into groups, for all columns and folds at once."""
+"""Runs the statements of sql/group/, which turn counts into groups for all columns at once."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets import progress
+from entropy_assets.contract import ClassWeights
 from entropy_assets.database.lanes import Step, run_in_lanes
 from entropy_assets.database.statistics import statistics_session
-from entropy_assets.fitting.layout import MAX_GROUPS, RARE_ROWS, Layout, Method, Trial
-from entropy_assets.fitting.target import Classes
+from entropy_assets.database.templates import tuned
+from entropy_assets.fitting.layout import Layout, Trial
+from entropy_assets.fitting.tallies import Counted
+from entropy_assets.fitting.training import Training
 from entropy_assets.model.slots import MISSING, strides_of
-from entropy_assets.model.spec import Spec
-
-# The penalty on a group, in nats, is least + trust² × (class × (classes − 1) + search × ln(candidates)).
-PENALTY = {"least_penalty": 0.15, "class_penalty": 0.25, "search_penalty": 0.7}
 
 _UNITS_WORTH_THREADS = 200
 _COUNTS_WORTH_THREADS = 250_000
 _DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
-_OFTEN_EMPTY = {"smoothing": pa.float64(), "others_slot": pa.int32()}
-_OFTEN_EMPTY |= dict.fromkeys(("strides", "extents"), pa.list_(pa.int32()))
-
-
-@dataclass(frozen=True)
-class Counts:
-    tallies: pa.Table
-    class_weights: pa.Table
-    heaviest: int
-    folds: int
+_OFTEN_EMPTY = {
+    "smoothing": pa.float64(),
+    "others_slot": pa.int32(),
+    "strides": pa.list_(pa.int32()),
+    "extents": pa.list_(pa.int32()),
+}
 
 
 @dataclass(frozen=True)
 class Grouped:
-    """The rows of sql/score/groups.sql and evidence.sql, and by column the result of held_out.sql."""
+    """The tables `scores` and `reasons` of sql/README.md, and each column's gain out of fold."""
 
-    groups: pa.Table
-    evidence: pa.Table
+    counted: list[Counted]
+    scores: pa.Table
+    reasons: pa.Table
     held_out: dict[int, float]
 
     @property
     def totals(self) -> list[float]:
-        return self.evidence["totals"][0].as_py()
+        return self.reasons["totals"][0].as_py()
 
 
 def group_counts(
-    counts: Counts, layouts: list[Layout], spec: Spec, classes: Classes, *, held_out: bool
+    training: Training, counted: list[Counted], tallies: pa.Table, *, held_out: bool
 ) -> Grouped:
-    numbered = [
-        (col, number, layout, trial)
-        for col, layout in enumerate(layouts)
-        for number, trial in enumerate(layout.trials, start=1)
-    ]
-    positive = classes.names.index(classes.positive) + 1
-    settings = [
-        {"col": col, "trial": at, "positive": positive, **_settings(layout, trial)}
-        for col, at, layout, trial in numbered
-    ]
-    trials = pa.Table.from_pylist(settings)
-    trials = trials.cast(
-        pa.schema({field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema})
-    )
-    pins = [
-        (col, number, *pin) for col, number, _, trial in numbered for pin in trial.pinned.items()
-    ]
-    methods = frozenset(trial.method for *_, trial in numbered)
+    spec, classes, weights = training.spec, training.classes, training.sample.class_weights
+    layouts = [each.layout for each in counted]
+    trials, pinned = _trials(layouts, positive=classes.names.index(classes.positive) + 1)
     shape = {
         "classes": len(classes.names),
-        "folds": counts.folds,
+        "folds": training.folds.number if training.folds else 0,
         "weighted": bool(spec.weight),
-        "methods": methods,
-        "pins": bool(pins),
+        "methods": frozenset(trials["method"].to_pylist()),
+        "pins": len(pinned) > 0,
         "ordered": any(layout.ordered for layout in layouts),
-        "missing": MISSING in counts.tallies["slot"].to_numpy(),
-        "competing": len(numbered) > len(layouts),
+        "missing": MISSING in tallies["slot"].to_numpy(),
+        "competing": len(trials) > len(layouts),
         "monotonic": any(layout.options.monotonic for layout in layouts),
-        "trended": any(row["trended"] for row in settings),
+        "trended": pc.any(trials["trended"]).as_py(),
     }
-    steps = _steps(methods, bool(shape["trended"]), counts, spec)
-    units, numbers = len(numbered) * (counts.folds + 1), len(counts.tallies) * len(classes.names)
-    small = units < _UNITS_WORTH_THREADS and numbers < _COUNTS_WORTH_THREADS
+    steps = statements(shape, weights.heaviest, spec.nats_per_unit)
+    units, counts = len(trials) * (shape["folds"] + 1), len(tallies) * len(classes.names)
+    small = units < _UNITS_WORTH_THREADS and counts < _COUNTS_WORTH_THREADS
 
     with statistics_session(small=small, **shape) as database:
         database.run("group/planning")
-        database.register(tallies=counts.tallies, class_weights=counts.class_weights, trials=trials)
-        if pins:
-            database.register(pinned=pa.table(list(zip(*pins, strict=True)), schema=_PINNED))
-        if "leaves" in methods:
-            database.register(axes=_axes(layouts))
+        database.register(tallies=tallies, class_weights=_class_weights(weights), trials=trials)
+        if shape["pins"]:
+            database.register(pinned=pinned)
+        if "leaves" in shape["methods"]:
+            database.register(axes=_axes(counted))
         for _ in progress.tracked("Grouping", run_in_lanes(database, steps), len(steps)):
             pass
-        gains = (
-            database.query("score/held_out", nats_per_unit=spec.nats_per_unit).to_pylist()
-            if held_out
-            else []
-        )
-        groups = database.table("scores").drop_columns(["prior", "cushioned"])
-        return Grouped(
-            groups, database.table("evidence"), {row["col"]: row["gain"] for row in gains}
-        )
+        gains = []
+        if held_out and training.folds:
+            gains = database.query(
+                "group/4_finish/held_out", nats_per_unit=spec.nats_per_unit
+            ).to_pylist()
+        scores = database.table("scores").drop_columns(["prior", "cushioned"])
+        by_col = {row["col"]: row["gain"] for row in gains}
+        return Grouped(counted, scores, database.table("reasons"), by_col)
 
 
-def _steps(methods: frozenset[Method], trended: bool, counts: Counts, spec: Spec) -> list[Step]:
-    """The statements that these methods need, in an order that they may run in."""
-    parameters: dict[str, dict[str, Any]] = {
-        "samples": {"heaviest": counts.heaviest} if spec.weight else {},
-        "optimal": PENALTY,
+def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) -> dict[str, Step]:
+    """Each statement, with those that must end before it starts."""
+    methods, trended, weighted = shape["methods"], shape["trended"], shape["weighted"]
+    by_penalty, by_tree = bool(methods & {"optimal", "ranked"}), bool(methods & {"tree", "mdlp"})
+    first, final = {"first_cut": True}, {"first_cut": False}
+    return {
+        "samples": Step(
+            "group/1_prepare/samples", parameters={"heaviest": heaviest} if weighted else {}
+        ),
+        "slot_counts": Step("group/1_prepare/slot_counts", ("samples",) if weighted else ()),
+        "units": Step("group/1_prepare/units", ("samples",)),
+        "atoms": Step("group/1_prepare/atoms", ("slot_counts", "units")),
+        "results": Step("group/1_prepare/results"),
+        "buckets": Step("group/2_judge/buckets", ("atoms",)),
+        "signal": Step("group/2_judge/signal", ("buckets",)),
+        # A column with a trend is first cut without it, to see which of the two fits better.
+        "first_rungs": Step("group/3_join/rungs", ("atoms", "results"), trended, first),
+        "first_optimal": Step("group/3_join/optimal", ("first_rungs", "signal"), trended, first),
+        "trend": Step("group/2_judge/trend", ("buckets",), trended),
+        "smoothing": Step("group/2_judge/smoothing", ("trend",)),
+        "anchors": Step("group/2_judge/anchors", ("smoothing",)),
+        "retry": Step("group/2_judge/retry", ("anchors", "first_optimal"), trended),
+        "rungs": Step("group/3_join/rungs", ("retry",), by_penalty or by_tree, final),
+        "optimal": Step("group/3_join/optimal", ("rungs",), by_penalty, final),
+        "tree": Step("group/3_join/tree", ("optimal",), by_tree),
+        "merge": Step("group/3_join/merge", ("signal", "results"), "merge" in methods),
+        "grid": Step("group/3_join/grid", ("atoms",), "leaves" in methods),
+        "leaves": Step("group/3_join/leaves", ("grid", "merge"), "leaves" in methods),
+        "proposals": Step("group/4_finish/proposals", ("tree", "leaves")),
+        "missing": Step("group/4_finish/missing", ("proposals",)),
+        "groups": Step("group/4_finish/groups", ("missing",)),
+        "choose": Step("group/4_finish/choose", ("groups",)),
+        "scores": Step(
+            "group/4_finish/scores",
+            ("choose",) if shape["competing"] else ("groups",),
+            parameters={"nats_per_unit": nats_per_unit},
+        ),
+        "reasons": Step("group/4_finish/reasons", ("choose",)),
     }
 
-    def steps(*names: str, needed: object = True, on_trial: bool = False) -> list[Step]:
-        return [
-            Step(f"group/{name}", parameters.get(name, {}), {"on_trial": on_trial})
-            for name in names
-            if needed
-        ]
 
-    return [
-        *steps("samples", "cells", "units", "atoms", "results", "buckets", "signal"),
-        # A column with a trend is first cut without it, to see which of the two fits better.
-        *steps("rungs", "optimal", needed=trended, on_trial=True),
-        *steps("trend", needed=trended),
-        *steps("smoothing", "anchors"),
-        *steps("retry", needed=trended),
-        *steps("rungs", needed=methods & {"optimal", "ranked", "tree", "mdlp"}),
-        *steps("optimal", needed=methods & {"optimal", "ranked"}),
-        *steps("tree", needed=methods & {"tree", "mdlp"}),
-        *steps("merge", needed="merge" in methods),
-        *steps("grid", "leaves", needed="leaves" in methods),
-        *steps("proposals", "missing", "groups", "choose"),
-        Step("score/groups", {"nats_per_unit": spec.nats_per_unit}),
-        Step("score/evidence"),
-    ]
+def _trials(layouts: list[Layout], positive: int) -> tuple[pa.Table, pa.Table]:
+    """The tables `trials` and `pinned`."""
+    rows, pins = [], []
+    for col, layout in enumerate(layouts):
+        for number, trial in enumerate(layout.trials, start=1):
+            rows.append(
+                {"col": col, "trial": number, "positive": positive, **_settings(layout, trial)}
+            )
+            pins += [(col, number, *pin) for pin in trial.pinned.items()]
+    trials = pa.Table.from_pylist(rows)
+    types = {field.name: _OFTEN_EMPTY.get(field.name, field.type) for field in trials.schema}
+    pinned = pa.table(list(np.array(pins, np.int32).reshape(-1, 4).T), schema=_PINNED)
+    return trials.cast(pa.schema(types)), pinned
 
 
 def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
-    options = layout.options
+    options, slots = layout.options, layout.slots
     unmerged = trial.method == "unmerged"
-    extents = [axis.slots().size for axis in layout.axes]
+    only_ranked = {each.method for each in layout.trials} == {"ranked"}
+    extents = [axis.size for axis in layout.axes]
     return {
         "method": trial.method,
         "gated": layout.gated,
@@ -152,34 +160,35 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         # Missing is one more level, so where no level merges it does not either.
         "missing": "separate" if unmerged and options.missing == "auto" else options.missing,
         "alpha": options.alpha,
-        "max_groups": options.max_groups or (layout.slots.size if unmerged else MAX_GROUPS),
+        "max_groups": options.max_groups or (slots.size if unmerged else tuned.max_groups),
         "min_group_share": float(options.min_group_share),
         "smoothing": None if options.smoothing == "auto" else options.smoothing,
         # Ranking treats levels with the same counts alike, so they need only one row.
-        "interchangeable": layout.slots.highest
-        if {each.method for each in layout.trials} == {"ranked"}
-        else 0,
-        "rare_rows": RARE_ROWS if trial.method == "ranked" else 0,
-        "others_slot": layout.slots.highest + 1 if layout.others else None,
+        "interchangeable": slots.highest if only_ranked else 0,
+        "rare_rows": tuned.rare_rows if trial.method == "ranked" else 0,
+        "others_slot": slots.highest + 1 if layout.others else None,
         "extents": extents,
         "strides": strides_of(extents),
     }
 
 
-def _axes(layouts: list[Layout]) -> pa.Table:
-    return pa.Table.from_pylist(
-        [
-            {
-                "col": col,
-                "axis": number,
-                "position": slot - axis.slots().lowest,
-                "sorted": axis.cuts is not None,
-                "reserved": slot <= 0,
-            }
-            for col, layout in enumerate(layouts)
-            for number, (axis, met) in enumerate(
-                zip(layout.axes, layout.slots_met(), strict=True), start=1
-            )
-            for slot in met
-        ]
-    )
+def _class_weights(weights: ClassWeights) -> pa.Table:
+    fold, class_index = np.indices(weights.mass.shape).reshape(2, -1) + 1
+    sums = {"mass": weights.mass.ravel(), "squares": weights.squares.ravel()}
+    return pa.table({"fold": fold, "class": class_index, **sums})
+
+
+def _axes(counted: list[Counted]) -> pa.Table:
+    rows = [
+        {
+            "col": col,
+            "axis": at + 1,
+            "position": slot - each.layout.axes[at].lowest,
+            "sorted": each.layout.axes[at].edges is not None,
+            "reserved": slot <= 0,
+        }
+        for col, each in enumerate(counted)
+        for at, met in enumerate(each.slots_met())
+        for slot in met
+    ]
+    return pa.Table.from_pylist(rows)

@@ -1,77 +1,67 @@
-"""What the output `imputed` fills in: the typical value of the group most like the missing rows."""
+"""What `imputed` fills in: the typical value of the group most like the missing rows.
+
+Where the fit met no missing value, the typical value is the whole column's.
+"""
 
 from bisect import bisect_right
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from entropy_assets.contract import Order, Question, Sample
 from entropy_assets.fitting.assemble import Assembled
-from entropy_assets.fitting.candidates import plain
-from entropy_assets.fitting.layout import Layout
-from entropy_assets.model.groups import ColumnMap
-from entropy_assets.model.labels import whole_if_possible
-from entropy_assets.model.slots import Number
-
-# Given ranks from 0 for some columns, the counted values at those ranks, with infinities as the finite ends.
-RankedValues = Callable[[Mapping[str, np.ndarray]], Mapping[str, np.ndarray]]
+from entropy_assets.spelling.numbers import plain_list, whole_if_possible
 
 
-def with_fills(
-    assembled: list[list[Assembled]], layouts: list[Layout], values_at: RankedValues
-) -> list[list[ColumnMap]]:
-    """Where the fit met no missing value, the typical value is the whole column's. No class is read here."""
-    ranks = {
-        layout.slots.column: np.array(
-            [(0, layout.sizes.sum() - 1), *(_middle(layout, *each) for each in variants)]
-        )
-        for layout, variants in zip(layouts, assembled, strict=True)
-        if layout.slots.edges is not None and layout.sizes.any()
+def with_fills(sample: Sample, features: list[Assembled]) -> list[Assembled]:
+    questions = {
+        slots.column: Question(slots, "continuous", _medians(feature))
+        for feature in features
+        if (slots := feature.counted.layout.slots).edges is not None
     }
-    found = values_at(ranks)
+    surveys = sample.survey(list(questions.values()))
+    orders = {name: survey.order for name, survey in zip(questions, surveys, strict=True)}
     filled = []
-    for layout, variants in zip(layouts, assembled, strict=True):
-        updates: list[dict[str, Any]]
-        if layout.slots.edges is None:
-            updates = [
-                {"fill": None if layout.axes else _commonest(layout, *each)} for each in variants
-            ]
-        else:
-            limits, *middles = found.get(
-                layout.slots.column, np.zeros((1 + len(variants), 2), np.int64)
-            )
-            ends = {"limits": tuple(map(plain, limits))}
-            updates = [
-                {"fill": _mean(plain(a), plain(b), layout.slots.type), **ends} for a, b in middles
-            ]
+    for feature in features:
+        name = feature.counted.layout.slots.column
+        fills = _amounts(feature, orders[name]) if name in orders else _levels(feature)
+        variants = zip(feature.variants, fills, strict=True)
         filled.append(
-            [
-                column.model_copy(update=own)
-                for (column, _), own in zip(variants, updates, strict=True)
-            ]
+            replace(feature, variants=[own.model_copy(update=fill) for own, fill in variants])
         )
     return filled
 
 
-def _commonest(layout: Layout, column: ColumnMap, nearest: int | None) -> str | None:
-    rows = dict(zip(layout.slots.levels.to_pylist(), layout.sizes.tolist(), strict=True))
-    alike = next((group.levels for group in column.groups if group.group == nearest), None)
-    return max(alike or rows, key=rows.__getitem__, default="(missing)" if layout.others else None)
+def _levels(feature: Assembled) -> list[dict[str, Any]]:
+    layout = feature.counted.layout
+    rows = dict(zip(layout.slots.levels.to_pylist(), feature.counted.sizes.tolist(), strict=False))
+    fills = []
+    for column, nearest in zip(feature.variants, feature.nearest, strict=True):
+        alike = next((group.levels for group in column.groups if group.group == nearest), None)
+        none_listed = "(missing)" if layout.others else None
+        fills.append({"fill": max(alike or rows, key=rows.__getitem__, default=none_listed)})
+    return fills
 
 
-def _middle(layout: Layout, column: ColumnMap, nearest: int | None) -> tuple[int, int]:
-    """The ranks of the median of the nearest group."""
-    reach = np.append(0, np.cumsum(layout.sizes))
-    bounds = [
-        0,
-        *(int(reach[bisect_right(layout.slots.edges or (), cut)]) for cut in column.cuts or ()),
-        int(reach[-1]),
-    ]
-    start, stop = bounds[nearest - 1 : nearest + 1] if nearest else (0, bounds[-1])
-    return (start + stop - 1) // 2, (start + stop) // 2
+def _amounts(feature: Assembled, order: Order | None) -> list[dict[str, Any]]:
+    """An infinity counts as the finite end beside it."""
+    if order is None or not len(finite := order.values[np.isfinite(order.values)]):
+        return [{"fill": 0, "limits": (0, 0)}] * len(feature.variants)
+    limits = tuple(plain_list(finite[[0, -1]]))
+    middles = map(plain_list, order.at(_medians(feature)(order.rows)).clip(finite[0], finite[-1]))
+    if feature.counted.layout.slots.type == "datetime":
+        return [{"fill": int(low + high) // 2, "limits": limits} for low, high in middles]
+    return [{"fill": whole_if_possible(a / 2 + b / 2), "limits": limits} for a, b in middles]
 
 
-def _mean(low: Number, high: Number, value_type: str) -> Number:
-    return (
-        int(low + high) // 2 if value_type == "datetime" else whole_if_possible(low / 2 + high / 2)
-    )
+def _medians(feature: Assembled) -> Callable[[int], np.ndarray]:
+    """For each variant, the two ranks in the middle of its nearest group."""
+    reach = np.append(0, np.cumsum(feature.counted.sizes))
+    edges, ranks = feature.counted.layout.slots.edges or (), []
+    for column, nearest in zip(feature.variants, feature.nearest, strict=True):
+        bounds = [0, *(reach[bisect_right(edges, cut)] for cut in column.cuts or ()), reach[-1]]
+        start, stop = bounds[nearest - 1 : nearest + 1] if nearest else (0, reach[-1])
+        ranks.append(((start + stop - 1) // 2, (start + stop) // 2))
+    return lambda rows: np.array(ranks)

@@ -6,49 +6,29 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from entropy_assets.database.templates import tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting import candidates
-from entropy_assets.fitting.layout import (
-    MAX_GROUPS,
-    Layout,
-    Trial,
-    pins_to,
-    refuse_repeats,
-    special_codes,
-    wants_intervals,
-)
+from entropy_assets.fitting.layout import Layout, Trial, pins_to
 from entropy_assets.fitting.summaries import Gaps
-from entropy_assets.model.labels import whole_if_possible
-from entropy_assets.model.slots import Number, Slots, ValueType
-from entropy_assets.model.spec import ColumnSpec
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import ColumnSpec, refuse_repeats
 from entropy_assets.spelling import dates
-
-QUANTILES = 10
-_CHIMERGE_START = 20
-_SEARCH_QUANTILES = (3, 4, 5, 8, 10)
-_RANKS = 2520  # every quantile count up to 10 divides it
-_RANKS_FOR_TREES = 20_160
+from entropy_assets.spelling.numbers import Number, plain, plain_list, whole_if_possible
 
 
 def resolution(options: ColumnSpec) -> int:
     if options.cuts in ("tree", "mdlp"):
-        return _RANKS_FOR_TREES
+        return tuned.ranks_for_trees
     groups = _quantile_count(options) if options.cuts == "quantile" else 1
-    return -(-_RANKS // groups) * groups
+    return -(-tuned.ranks_surveyed // groups) * groups
 
 
-def is_binary(gaps: Gaps, value_type: ValueType, options: ColumnSpec) -> bool:
-    steered = wants_intervals(options) or options.monotonic
-    return gaps.distinct == 2 and value_type == "number" and not gaps.infinite and not steered
-
-
-def lay_out_intervals(
-    name: str, value_type: ValueType, gaps: Gaps | None, options: ColumnSpec
-) -> Layout:
-    slots = Slots(name, value_type, edges=(), special=special_codes(name, options))
+def lay_out_intervals(slots: Slots, gaps: Gaps | None, options: ColumnSpec) -> Layout:
+    slots = replace(slots, edges=())
     cuts = options.cuts
     if isinstance(cuts, tuple):
-        slots = replace(slots, edges=_listed_cuts(name, value_type, cuts))
+        slots = replace(slots, edges=_listed_cuts(slots, cuts))
         return Layout(slots, "continuous", options, (Trial("listed cuts", "fixed"),), ordered=True)
     if gaps is None:
         return Layout(slots, "continuous", options, (Trial(cuts, "optimal"),), ordered=True)
@@ -63,9 +43,9 @@ def lay_out_intervals(
             else candidates.quantile_gaps(gaps, 2, 0)
         )
         edges = tuple(
-            candidates.cut_between(gaps.low[at], gaps.high[at], value_type, rounded=False)
+            candidates.cut_between(gaps.low[at], gaps.high[at], slots.type, rounded=False)
             if inside
-            else candidates.plain(gaps.low[at])
+            else plain(gaps.low[at])
             for at, inside in chosen.items()
         )
         return Layout(
@@ -80,17 +60,25 @@ def lay_out_intervals(
     if cuts in ("tree", "mdlp"):
         indices, trials = np.arange(len(gaps.ranks)), [Trial(cuts, cuts)]
     elif cuts == "chimerge":
-        indices, trials = np.array(list(quantiles(_CHIMERGE_START)), int), [Trial(cuts, "merge")]
+        indices, trials = (
+            np.array(list(quantiles(tuned.chimerge_start)), int),
+            [Trial(cuts, "merge")],
+        )
     else:
-        indices, trials = candidates.spread(gaps.ranks, gaps.rows), [Trial("optimal", "optimal")]
+        indices, trials = (
+            candidates.spread(gaps.ranks, gaps.rows, tuned.candidate_steps),
+            [Trial("optimal", "optimal")],
+        )
     if cuts == "search":
-        counts = [n for n in (2, *_SEARCH_QUANTILES) if n <= (options.max_groups or MAX_GROUPS)]
-        starts = {n: list(quantiles(n)) for n in (*counts, _CHIMERGE_START)}
+        counts = [
+            n for n in (2, *tuned.search_quantiles) if n <= (options.max_groups or tuned.max_groups)
+        ]
+        starts = {n: list(quantiles(n)) for n in (*counts, tuned.chimerge_start)}
         indices = np.union1d(indices, [at for each in starts.values() for at in each]).astype(int)
         pins = {n: pins_to(np.searchsorted(starts[n], [*indices, len(gaps.ranks)])) for n in starts}
         trials += [Trial("median" if n == 2 else f"quantile {n}", "fixed", pins[n]) for n in counts]
-        trials += [Trial("chimerge", "merge", pins[_CHIMERGE_START]), Trial("mdlp", "mdlp")]
-    slots = replace(slots, edges=tuple(candidates.plain_list(gaps.low[indices])))
+        trials += [Trial("chimerge", "merge", pins[tuned.chimerge_start]), Trial("mdlp", "mdlp")]
+    slots = replace(slots, edges=tuple(plain_list(gaps.low[indices])))
     return Layout(
         slots,
         "continuous",
@@ -101,22 +89,20 @@ def lay_out_intervals(
     )
 
 
-def _listed_cuts(
-    name: str, value_type: ValueType, cuts: tuple[Number | str, ...]
-) -> tuple[Number, ...]:
-    edges: list[Any] = list(cuts)
-    if value_type == "datetime":
-        day_first, month_first = dates.readings(pa.array(map(str, cuts), pa.string())).values()
-        edges = day_first.to_pylist() if day_first.equals(month_first) else [None]
+def _listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:
+    is_dates = slots.type == "datetime"
+    edges: list[Any] = (
+        dates.named(pa.array(map(str, cuts), pa.string())) if is_dates else list(cuts)
+    )
     if not all(isinstance(edge, int | float) for edge in edges):
-        wanted = "dates, such as 2026-03-31" if value_type == "datetime" else "numbers"
+        wanted = "dates, such as 2026-03-31" if is_dates else "numbers"
         raise OptionError(
-            f"The cuts {list(cuts)} do not suit column {name!r}. They must be {wanted}."
+            f"The cuts {list(cuts)} do not suit column {slots.column!r}. They must be {wanted}."
         )
-    refuse_repeats(name, "cut", edges)
+    refuse_repeats(slots.column, "cut", edges)
     return tuple(sorted(whole_if_possible(edge) for edge in edges))
 
 
 def _quantile_count(options: ColumnSpec) -> int:
     room = int(1 / options.min_group_share + 1e-9) if options.min_group_share else None
-    return min(filter(None, (options.max_groups or QUANTILES, room)))
+    return min(filter(None, (options.max_groups or tuned.quantiles, room)))

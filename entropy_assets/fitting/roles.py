@@ -7,19 +7,11 @@ from entropy_assets.tables.table import Header, name_key
 
 def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     """The spec with its names spelled as the table spells them, and the features."""
-    target = spec.target and table.resolve(spec.target, "target")
-    weight = spec.weight and table.resolve(spec.weight, "weight column")
-    keys = [table.resolve(name, "key") for name in spec.keys]
     roles: dict[str, str] = {}
-    for role, name in (
-        ("the target", target or ""),
-        ("the weight", weight or ""),
-        *(("a key", key) for key in keys),
-    ):
-        if name and roles.setdefault(name_key(name), role) != role:
-            raise OptionError(
-                f"{name!r} cannot be both {roles[name_key(name)]} and {role}. Choose one."
-            )
+    for role, name in spec.roles():
+        table.position(name, role)
+        if (other := roles.setdefault(name_key(name), role)) != role:
+            raise OptionError(f"{name!r} cannot be both the {other} and the {role}. Choose one.")
     # Two columns that share a name may both be excluded by it, and so keep it as given.
     exclude = [
         name if table.repeats(name) else table.resolve(name, "excluded column")
@@ -34,7 +26,7 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
         for name in candidates:
             if taken := roles.get(name_key(name)):
                 raise OptionError(
-                    f"{name!r} is {taken}, so it cannot be a feature. Take it out of features."
+                    f"{name!r} is the {taken}, so it cannot be a feature. Take it out of features."
                 )
     features = list(
         dict.fromkeys(
@@ -53,7 +45,7 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     for name in columns.keys() - set(features):
         if name_key(name) in roles:
             raise OptionError(
-                f"{name!r} is {roles[name_key(name)]}, not a feature. Take it out of `columns`."
+                f"{name!r} is the {roles[name_key(name)]}, not a feature. Take it out of `columns`."
             )
     sets = spec.interactions
     if isinstance(sets, tuple):
@@ -68,13 +60,12 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
                     f"The interaction {list(members)} must name different features, none excluded."
                 )
     named = {
-        "interactions": sets,
-        "target": target,
-        "weight": weight,
-        "keys": tuple(keys),
+        "target": spec.target and table.resolve(spec.target),
+        "weight": spec.weight and table.resolve(spec.weight),
+        "keys": tuple(map(table.resolve, spec.keys)),
+        "features": spec.features and tuple(features),
+        "exclude": tuple(dict.fromkeys(exclude)),
         "columns": columns,
+        "interactions": sets,
     }
-    named["exclude"] = tuple(dict.fromkeys(exclude))
-    return spec.model_copy(
-        update={**named, "features": spec.features and tuple(features)}
-    ), features
+    return spec.model_copy(update=named), features

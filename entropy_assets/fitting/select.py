@@ -1,12 +1,13 @@
-"""Keeps the most informative columns that do not repeat each other, and says why each other one went."""
+"""Keeps the most informative columns that do not repeat each other, and says why others went."""
 
 from collections import deque
 from collections.abc import Sequence
 from itertools import islice
 
+from entropy_assets.contract import Sample, View
 from entropy_assets.database.statistics import statistics_session
 from entropy_assets.errors import OptionError
-from entropy_assets.fitting.tallies import RowCounter, View, joint_counts
+from entropy_assets.fitting.tallies import joint_counts
 from entropy_assets.measure.information import information
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import resolve, slots_of
@@ -15,7 +16,7 @@ from entropy_assets.model.spec import Spec
 _PAIRS_IN_A_PASS = 2000
 
 
-def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -> dict[str, str]:
+def columns_to_drop(columns: list[ColumnMap], sample: Sample, spec: Spec) -> dict[str, str]:
     """An interaction repeats its own columns by design, so it competes on gain alone."""
     gains = information(columns, spec.nats_per_unit)["information_gain"].sort_values(
         ascending=False, kind="stable"
@@ -27,7 +28,7 @@ def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -
         for column, gain in ranked
         if _varies(column) and gain >= least_gain and not column.axes
     ]
-    repetition = _Repetition(rivals, counter, spec.max_redundancy)
+    repetition = _Repetition(rivals, sample, spec)
     dropped = {}
     for column, gain in ranked:
         if not _varies(column):
@@ -53,10 +54,11 @@ def columns_to_drop(columns: list[ColumnMap], counter: RowCounter, spec: Spec) -
 class _Repetition:
     """Judges columns in turn against those that it kept. A pass over the rows serves many turns."""
 
-    def __init__(self, rivals: Sequence[ColumnMap], counter: RowCounter, most: float) -> None:
-        self._upcoming = map(_by_group, rivals)  # under select_top, most are never reached
+    def __init__(self, rivals: Sequence[ColumnMap], sample: Sample, spec: Spec) -> None:
+        # Under select_top, most are never reached.
+        self._upcoming = (_by_group(column, spec) for column in rivals)
         self._waiting: deque[View] = deque()
-        self._counter, self._most = counter, most
+        self._sample, self._most = sample, spec.max_redundancy
         self._kept: list[View] = []
         self._shares: dict[tuple[View, View], float] = {}
 
@@ -87,9 +89,9 @@ class _Repetition:
             pairs += [(view, other) for other in earlier]
             earlier.append(view)
         with statistics_session() as database:
-            database.register(joint=joint_counts(self._counter, pairs))
+            database.register(joint=joint_counts(self._sample, pairs))
             self._shares = dict(
-                zip(pairs, database.query("score/redundancy")["share"].to_pylist(), strict=True)
+                zip(pairs, database.query("measure/redundancy")["share"].to_pylist(), strict=True)
             )
 
 
@@ -97,6 +99,6 @@ def _varies(column: ColumnMap) -> bool:
     return sum(group.rows > 0 for group in column.groups) > 1
 
 
-def _by_group(column: ColumnMap) -> View:
-    slots = slots_of(column)
+def _by_group(column: ColumnMap, spec: Spec) -> View:
+    slots = slots_of(column, spec.slots)
     return View(slots, resolve(column, [slots], "prior"))

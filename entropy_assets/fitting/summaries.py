@@ -1,34 +1,27 @@
-"""What an engine learns of a column in one pass. A summary's size does not grow with the rows."""
+"""What an engine's survey says of a column: its levels, or the gaps where it could be cut."""
 
-from dataclasses import dataclass, field, replace
-from typing import Protocol
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.model.slots import ValueType
-from entropy_assets.model.spec import ColumnSpec
-from entropy_assets.spelling import levels
+from entropy_assets.contract import Frequencies, Order, Survey
+from entropy_assets.model.slots import UNSEEN, Slots
+from entropy_assets.spelling.levels import ValueType, spelled, unified
 
-MOST_LEVELS_LISTED = 250_000
-QUARTILES = (0, 0.25, 0.5, 0.75, 1)
-
-# Two rows: how often a value occurs, and how many distinct values occur that often.
-Frequencies = np.ndarray
+_MOST_STEPS_BETWEEN_SERIALS = 10
 
 
 @dataclass(frozen=True)
 class LevelCounts:
-    """Levels in their natural order, with their rows. `unlisted` counts those too rare to be among them."""
+    """Levels in their natural order, with their rows. `unlisted` counts the rarest."""
 
     type: ValueType
     levels: pa.Array
     counts: np.ndarray
-    ordered: bool = False
-    markers: tuple[str, ...] = ()  # texts that were taken as missing
-    unlisted: Frequencies = field(default_factory=lambda: np.zeros((2, 0), np.int64))
-    examples: pa.Array | None = None  # some levels, where none may be listed
+    ordered: bool
+    unlisted: Frequencies
 
     @property
     def frequencies(self) -> Frequencies:
@@ -45,93 +38,79 @@ class LevelCounts:
 
 @dataclass(frozen=True)
 class Gaps:
-    """Places where a column could be cut: `ranks` of its `rows` are at most `low`, and the next is `high`."""
+    """Places to cut: `ranks` of a column's `rows` are at most `low`, and the next is `high`."""
 
     rows: int
-    distinct: int
-    infinite: bool
-    serial: bool  # whole numbers, each once, and nearly consecutive
+    is_serial: bool  # whole numbers, each once, and nearly consecutive
     low: np.ndarray
     high: np.ndarray
     ranks: np.ndarray
 
 
-@dataclass(frozen=True)
-class Spread:
-    """For each of `QUARTILES`, the values at the ranks that `quartile_ranks` gives."""
-
-    quartiles: np.ndarray
-    frequencies: Frequencies
-    markers: tuple[str, ...] = ()
-
-
-class Survey(Protocol):
-    """One column, as an engine sees it. `gaps` and `levels` cover the counted rows, special codes aside."""
-
-    type: ValueType
-
-    def observed(self) -> bool: ...
-
-    def gaps(self, resolution: int) -> Gaps | None:
-        """Every gap if there are at most `resolution` values; else those beside each of `marked_ranks`."""
-
-    def levels(self, *, every_row: bool = False) -> LevelCounts: ...
-
-    def spread(self) -> Spread:
-        """Of every row."""
-
-
-class Surveyor(Protocol):
-    rows: int
-
-    def survey(self, name: str, options: ColumnSpec) -> Survey: ...
-
-
-def marked_ranks(rows: int, resolution: int) -> np.ndarray:
+def marked_ranks(resolution: int, rows: int) -> np.ndarray:
     """Evenly spaced ranks, from 0."""
     return (np.arange(1, resolution) * rows - 1) // resolution
 
 
-def quartile_ranks(rows: int) -> np.ndarray:
-    places = np.array(QUARTILES) * (rows - 1)
-    return np.column_stack([np.floor(places), np.ceil(places)]).astype(np.int64)
-
-
-def is_serial(rows: int, distinct: int, least: float, greatest: float) -> bool:
-    """Short of knowing that the values are whole."""
-    return rows == distinct and rows - 1 <= greatest - least <= 10 * rows
-
-
-def least_rows_listed(frequencies: Frequencies) -> int:
-    """The fewest rows that a level needs, if at most MOST_LEVELS_LISTED are to be listed."""
-    too_many = np.cumsum(frequencies[1][::-1])[::-1] > MOST_LEVELS_LISTED
-    return int(frequencies[0][too_many].max(initial=0)) + 1
-
-
-def tidied(raw: LevelCounts, marked: np.ndarray, *, is_target: bool) -> LevelCounts:
-    """Without blanks and `marked` texts, with one spelling of each level, and in order."""
-    markers = tuple(sorted(set(raw.levels.filter(marked & (raw.counts > 0)).to_pylist())))
-    names, counts = levels.unified(
-        raw.levels, raw.counts * ~marked, short_codes_have_case=not is_target
+def gaps_of(order: Order, resolution: int) -> Gaps | None:
+    """Every gap if there are at most `resolution` values; else those beside `marked_ranks`."""
+    at = np.flatnonzero(np.isfinite(order.values))
+    if not len(at):
+        return None
+    finite = order.values[at]
+    span = float(finite[-1]) - float(finite[0])
+    is_serial = (
+        order.rows - 1 <= span <= _MOST_STEPS_BETWEEN_SERIALS * order.rows
+        and (order.through - order.below == 1).all()
+        and not (finite % 1).any()
     )
-    value_type = raw.type if len(names) or raw.unlisted.size else "empty"
-    if raw.ordered:
-        order = pc.sort_indices(pc.index_in(names, raw.levels))
+    if not order.is_complete or len(at) > resolution:
+        marked = np.searchsorted(order.through, marked_ranks(resolution, order.rows), "right")
+        at = marked.clip(at[0], at[-1])  # an infinity counts as the finite end beside it
+        at = at[np.diff(at, prepend=-1) > 0]
+    # The gap below each value, then the gap above it.
+    sides = (
+        (order.below, order.through),
+        (order.previous, order.values),
+        (order.values, order.next),
+    )
+    ranks, low, high = (np.column_stack([under[at], over[at]]).ravel() for under, over in sides)
+    is_new = (np.diff(ranks, prepend=0) > 0) & (ranks < order.rows)
+    real = is_new & np.isfinite(low) & np.isfinite(high)
+    return Gaps(order.rows, bool(is_serial), low[real], high[real], ranks[real])
+
+
+def level_counts(survey: Survey, slots: Slots, *, is_target: bool = False) -> LevelCounts:
+    """Without blanks, markers and special codes, with one spelling of each level, and in order."""
+    values, counts, unlisted = survey.values, survey.counts, survey.frequencies
+    if order := survey.order:
+        values, counts, unlisted = (
+            pa.array(order.values),
+            order.through - order.below,
+            unlisted[:, :0],
+        )
+    # A typed table has nulls of its own, so only the user's markers count there.
+    slots = replace(slots, type=survey.type, missing_values=slots.missing_values or survey.markers)
+    names = spelled(values, survey.type)
+    may_be_named = slots.special or slots.missing_values
+    is_level = (
+        pa.array(slots.of_values(values, survey.type) == UNSEEN)
+        if may_be_named
+        else names.is_valid()
+    )
+    found = names.filter(is_level)
+    names, counts = unified(
+        found, counts[np.asarray(is_level)], short_codes_have_case=not is_target
+    )
+
+    value_type = survey.type if len(names) or unlisted.size else "empty"
+    if survey.is_ordered:
+        rising = pc.sort_indices(pc.index_in(names, found))
     else:
         key = names.cast(pa.float64()) if value_type == "number" else pc.utf8_lower(names)
-        order = pc.sort_indices(
-            pa.table({"key": key, "name": names}), [("key", "ascending"), ("name", "ascending")]
-        )
-    if (
-        value_type == "text"
-        and len(names)
-        and set(pc.utf8_lower(names[:3]).to_pylist()) <= {"true", "false"}
-    ):
+        by = [("key", "ascending"), ("name", "ascending")]
+        rising = pc.sort_indices(pa.table({"key": key, "name": names}), by)
+    first = set(pc.utf8_lower(names[:3]).to_pylist())
+    if value_type == "text" and first and first <= {"true", "false"}:
         value_type, names = "boolean", pc.utf8_lower(names)
-    return replace(
-        raw,
-        type=value_type,
-        levels=names.take(order),
-        counts=counts[order.to_numpy()],
-        markers=markers,
-    )
+    return LevelCounts(value_type, names.take(rising), counts[rising], survey.is_ordered, unlisted)

@@ -1,7 +1,6 @@
-"""What a target and its weights must be, on any engine."""
+"""What a target must be."""
 
-import logging
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -9,10 +8,9 @@ import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, OptionError, listing
 from entropy_assets.fitting.summaries import LevelCounts
+from entropy_assets.model.slots import places_among
 from entropy_assets.model.spec import Spec
-from entropy_assets.spelling import levels
-
-log = logging.getLogger("entropy_assets")
+from entropy_assets.spelling.levels import NUMERIC, TEXT, spelled_options
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 10
@@ -23,32 +21,18 @@ class ContinuousTarget(DataError):
     pass
 
 
-@dataclass(frozen=True)
-class Classes:
+class Classes(NamedTuple):
     names: tuple[str, ...]
     positive: str
     rows: int
-    unlabelled_rows: int
 
 
-def target_name(spec: Spec) -> str:
-    if spec.target is None:
-        raise OptionError("No target is named. Set target to the column that holds the class.")
-    return spec.target
-
-
-def report_left_out(rows: int, spec: Spec) -> None:
-    cause = f"no {spec.target!r}" + (" or a weight of 0" if spec.weight else "")
-    log.warning(
-        "%s rows have %s. They are left out of the counts, and still encoded.", f"{rows:,}", cause
-    )
-
-
-def classes_of(name: str, found: LevelCounts) -> tuple[str, ...]:
+def classes_of(spec: Spec, found: LevelCounts) -> Classes:
     if found.distinct < 2:
         held = f"only one class, {found.levels[0].as_py()!r}" if found.distinct else "no values"
         raise DataError(
-            f"The target {name!r} has {held}. It needs two classes or more: check the rows chosen."
+            f"The target {spec.target!r} has {held}. "
+            "It needs two classes or more: check the rows chosen."
         )
     fractional = found.type == "number" and pc.any(pc.match_substring(found.levels, ".")).as_py()
     mostly_alone = 10 * np.count_nonzero(found.counts == 1) > found.distinct
@@ -57,34 +41,18 @@ def classes_of(name: str, found: LevelCounts) -> tuple[str, ...]:
         or (fractional and found.distinct > _MOST_FRACTIONAL_CLASSES)
         or (found.distinct > _MOST_UNQUESTIONED_CLASSES and mostly_alone)
     ):
-        looks = "continuous" if found.type in ("number", "datetime") else "like an identifier"
+        looks = "continuous" if found.type in NUMERIC else "like an identifier"
         raise ContinuousTarget(
-            f"The target {name!r} looks {looks}: it has {found.distinct:,} distinct values. Name a column of "
-            f"classes (at most {MOST_CLASSES}), or band this one into classes first."
+            f"The target {spec.target!r} looks {looks}: it has {found.distinct:,} distinct values. "
+            f"Name a column of classes (at most {MOST_CLASSES}), or band this one into classes "
+            "first."
         )
-    return tuple(found.levels.to_pylist())
-
-
-def positive_class(spec: Spec, classes: tuple[str, ...]) -> str:
-    if spec.positive is None:
-        return classes[-1]
-    named = pa.array(levels.spelled_options([spec.positive]), levels.TEXT)
-    slot = levels.match(named, pa.array(classes, levels.TEXT))[0]
-    if slot <= 0:
+    names, place = tuple(found.levels.to_pylist()), found.distinct
+    if spec.positive is not None:
+        (place,) = places_among(found.levels, pa.array(spelled_options([spec.positive]), TEXT))
+    if place <= 0:
         raise OptionError(
-            f"positive is {spec.positive!r}, but {spec.target!r} has the classes {listing(classes, 20)}. "
-            "Name one of them; in YAML, quote a class such as 'yes'."
+            f"positive is {spec.positive!r}, but {spec.target!r} has the classes "
+            f"{listing(names, 20)}. Name one of them; in YAML, quote a class such as 'yes'."
         )
-    return classes[slot - 1]
-
-
-def refuse_bad_weights(name: str, unusable_rows: int, any_positive: bool) -> None:
-    if unusable_rows:
-        raise DataError(
-            f"The weight {name!r} is missing, negative or infinite in {unusable_rows:,} rows. "
-            "Give every row a weight of 0 or more."
-        )
-    if not any_positive:
-        raise DataError(
-            f"The weight {name!r} is zero in every row. Give some rows a weight above zero."
-        )
+    return Classes(names, names[place - 1], found.rows)

@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap, Group
-from entropy_assets.model.labels import levels_label, span_label, value_label
+from entropy_assets.model.labels import levels_label, span_label
 from entropy_assets.model.plan import resolve, slots_of
 from entropy_assets.model.slots import Slots
+from entropy_assets.spelling.levels import TEXT, value_label
 
 Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 
@@ -37,7 +38,7 @@ def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
 
 
 def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
-    before, after = (m.spec.fitted_options() for m in (old, new))
+    before, after = (m.spec.deciding_options() for m in (old, new))
     for options in (before, after):
         options |= {
             f"columns.{c}.{k}": v
@@ -49,6 +50,9 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
         for k in before | after
         if before.get(k) != after.get(k)
     )
+    for what, was in old.written:
+        if was != (now := getattr(new.written, what)):
+            yield "reading", what, was, now
     for what in ("classes", "rows", "counts"):
         if getattr(old, what) != getattr(new, what):
             yield "data", what, getattr(old, what), getattr(new, what)
@@ -96,7 +100,8 @@ def _in_column(
     a, b = (next((group for group in c.groups if group.missing), c.unseen) for c in (old, new))
     if a.label != b.label and (a.missing or b.missing):
         yield "missing", "", a.label, b.label
-    shared += [("(missing)", a, b)] * (a.missing or b.missing)
+    if a.missing or b.missing:
+        shared.append(("(missing)", a, b))
     special = {group.label: group for group in new.groups if group.group < 0}
     shared += [
         (group.label, group, special[group.label]) for group in old.groups if group.label in special
@@ -110,9 +115,9 @@ def _in_column(
 
 
 def _shared_intervals(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Group]]:
-    edges = slots_of(old, [new]).edges or ()
+    edges = slots_of(old, Slots, [new]).edges or ()
     owners = zip(
-        *(_owners(column, replace(slots_of(column), edges=edges)) for column in (old, new)),
+        *(_owners(column, replace(slots_of(column, Slots), edges=edges)) for column in (old, new)),
         strict=True,
     )
     return [
@@ -125,8 +130,10 @@ def _shared_levels(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Gro
     levels = sorted(
         {level for column in (old, new) for group in column.groups for level in group.levels}
     )
-    every = pa.array(levels, pa.large_string())
-    owners = [_owners(column, replace(slots_of(column), levels=every)) for column in (old, new)]
+    every = pa.array(levels, TEXT)
+    owners = [
+        _owners(column, replace(slots_of(column, Slots), levels=every)) for column in (old, new)
+    ]
     together, groups = defaultdict(list), {}
     for level, a, b in zip(levels, *owners, strict=True):
         together[a.group, b.group].append(level)

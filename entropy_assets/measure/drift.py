@@ -1,19 +1,23 @@
 """Compares new rows with those that a map was fitted on."""
 
-from dataclasses import dataclass
+import logging
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.database.statistics import statistics_session
-from entropy_assets.fitting.tallies import RowCounter, Tally, View, lists
+from entropy_assets.contract import Question, Rows, Strata, Tally, View
+from entropy_assets.database.statistics import lists, statistics_session
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
-from entropy_assets.tables.table import Header
+from entropy_assets.model.spec import Reading
+from entropy_assets.spelling.levels import TEXT
+
+log = logging.getLogger("entropy_assets")
 
 
 @dataclass(frozen=True)
@@ -22,17 +26,16 @@ class Drift:
     groups: pd.DataFrame
 
 
-def refuse_unfit_batch(emap: EntropyMap, table: Header) -> None:
-    table.require(emap.sources)
-    table.require_rows()
-
-
-def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
-    tallies = counter.tally([[View(slots) for slots in lookup.axes] for lookup in emap.plan])
+def measure_drift(emap: EntropyMap, rows: Rows, reading: Reading) -> Drift:
+    rows.table.require(emap.sources)
+    rows.table.require_rows()
+    plan = emap.plan_for(reading)
+    sample = rows.sample(_strata(emap, rows, reading))
+    tallies = sample.tally([[View(slots) for slots in lookup.axes] for lookup in plan])
     counted = zip(
         emap.columns,
-        emap.plan,
-        progress.tracked("Measuring drift", tallies, len(emap.plan)),
+        plan,
+        progress.tracked("Measuring drift", tallies, len(plan)),
         strict=True,
     )
     batch = pa.concat_tables(_occupied_cells(col, *each) for col, each in enumerate(counted))
@@ -56,10 +59,10 @@ def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
         database.register(
             batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing)
         )
-        database.run("score/drift", nats_per_unit=emap.spec.nats_per_unit)
+        database.run("measure/drift", nats_per_unit=emap.spec.nats_per_unit)
         groups, columns = (
             database.table("shifts").to_pandas(),
-            database.query("score/drift_by_column").to_pandas(),
+            database.query("measure/drift_by_column").to_pandas(),
         )
 
     names = [column.name for column in emap.columns]
@@ -75,6 +78,25 @@ def measure_drift(emap: EntropyMap, counter: RowCounter) -> Drift:
     return Drift(columns.rename(columns={"col": "column"}).assign(column=names), groups)
 
 
+def _strata(emap: EntropyMap, rows: Rows, reading: Reading) -> Strata:
+    """Every row counts, and those with none of the map's classes under one more."""
+    name, weight = emap.spec.target or "", emap.spec.weight
+    target = None
+    if name in rows.table:
+        (found,) = rows.sample(Strata()).survey([Question(reading.slots(name))])
+        target = replace(reading.slots(name), type=found.type, levels=pa.array(emap.classes, TEXT))
+        if strangers := found.counts[target.of_values(found.values, found.type) == UNSEEN].sum():
+            log.warning(
+                "%s rows have a %r that the fit never met, and count as unlabelled.",
+                strangers,
+                name,
+            )
+    weights = (
+        replace(reading.slots(weight), type="number") if weight and weight in rows.table else None
+    )
+    return Strata(target, weights, has_spare_class=True)
+
+
 def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -> pa.Table:
     rows = tally.rows.sum(axis=(1, 2))
     cells = np.flatnonzero(rows)
@@ -82,6 +104,9 @@ def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -
     # A value that the fit never met is drift, whichever group the `unseen` rule lends it.
     novel = np.isin(slot, lookup.novel)
     position = np.where(novel, len(column.groups), lookup.groups[0, cells])
+    # With no target in the batch, the spare class is the only one.
+    labelled = tally.mass[cells, 0, :-1]
+    mass = np.pad(labelled, [(0, 0), (0, len(column.unseen.counts) - labelled.shape[1])])
     return pa.table(
         {
             "col": np.full(len(cells), col),
@@ -89,6 +114,6 @@ def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -
             "missing": slot == MISSING,
             "unseen": (position == len(column.groups)) & (slot != MISSING) & (not column.axes),
             "rows": rows[cells],
-            "mass": lists(tally.mass[cells].sum(axis=1)[:, :-1]),
+            "mass": lists(mass),
         }
     )

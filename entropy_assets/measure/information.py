@@ -27,6 +27,6 @@ def information(columns: Sequence[ColumnMap], nats_per_unit: float) -> pd.DataFr
     """A row per column, in the order given."""
     with statistics_session(classes=len(columns[0].unseen.counts)) as database:
         database.register(stated=stated_groups(columns))
-        measures = database.query("score/information", nats_per_unit=nats_per_unit).to_pandas()
+        measures = database.query("measure/information", nats_per_unit=nats_per_unit).to_pandas()
     named = pd.DataFrame({"column": [c.name for c in columns], "kind": [c.kind for c in columns]})
     return pd.concat([named, measures.drop(columns="col")], axis=1)

@@ -13,7 +13,7 @@ from entropy_assets.model.groups import ColumnMap
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """`intervals` holds a row of sql/score/intervals.sql for each group that has rows."""
+    """`intervals` holds a row of sql/measure/intervals.sql for each group with rows."""
 
     column: ColumnMap
     intervals: dict[int, dict[str, Any]]
@@ -25,9 +25,9 @@ def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSumm
         database.register(stated=stated_groups(columns))
         positive = emap.classes.index(emap.positive) + 1
         rows = database.query(
-            "score/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
+            "measure/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
         )
-        pairs = database.query("score/lookalikes")
+        pairs = database.query("measure/lookalikes")
     intervals: dict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
     for row in rows.to_pylist():
         intervals[row["col"]][row["grp"]] = row

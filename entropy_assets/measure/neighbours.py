@@ -1,6 +1,7 @@
-"""Mutual information from nearest neighbours: Ross (2014) for a class, Kraskov et al. (2004) for a number.
+"""Mutual information from nearest neighbours.
 
-In one dimension a sort takes the place of a search tree.
+Ross (2014) for a class, and Kraskov et al. (2004) for a number. In one dimension a sort takes the
+place of a search tree.
 """
 
 from collections.abc import Iterable
@@ -22,10 +23,10 @@ def information_of(
     random: np.random.RandomState | None = None,
     threads: int = 1,
 ) -> np.ndarray:
-    """In nats, for columns given as (values, whether discrete). NaN in a continuous column is missing."""
+    """In nats, for columns given as (values, whether discrete). NaN is missing."""
     listed = list(columns)
     random = random or np.random.RandomState(0)
-    # Ties are broken by tiny noise, drawn as scikit-learn draws it so that the same seed gives the same result.
+    # Ties are broken by tiny noise, drawn as scikit-learn draws it: the same seed, the same result.
     noise = iter(
         random.standard_normal((len(target), sum(not discrete for _, discrete in listed))).T
     )
@@ -145,7 +146,7 @@ def _closer_than(ordered: np.ndarray, radii: np.ndarray) -> np.ndarray:
     padded = np.concatenate([[-np.inf], ordered, [np.inf]])
     high = np.searchsorted(ordered, ordered + radii)
     low = np.searchsorted(ordered, ordered - radii, "right")
-    # The neighbour that set a radius lies exactly on it, where a sum and a difference may round apart.
+    # The neighbour that set a radius lies on it, where a sum and a difference may round apart.
     high += (padded[high + 1] - ordered < radii).astype(np.intp) - (padded[high] - ordered >= radii)
     low -= (ordered - padded[low] < radii).astype(np.intp) - (ordered - padded[low + 1] >= radii)
     return np.maximum(high - low, 1)

@@ -1,8 +1,8 @@
 """The entropy map: every column's groups, as immutable JSON with a content version."""
 
-import hashlib
 import json
 import math
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -13,12 +13,14 @@ from entropy_assets.errors import MapError, listing, suggestion
 from entropy_assets.files import Location, as_path, write_text
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
-from entropy_assets.model.slots import Number
-from entropy_assets.model.spec import Spec
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.versions import FORMAT_VERSION, checksum, version_of
 from entropy_assets.model.written import Written
+from entropy_assets.spelling.numbers import Number
 
-FORMAT_VERSION = 2
 MOST_MAP_BYTES = 1 << 30
+_TOTALS = {"classes", "positive", "rows", "counts", "unlabelled_rows"}
 
 
 class EntropyMap(Record):
@@ -33,23 +35,39 @@ class EntropyMap(Record):
     unlabelled_rows: int
     columns: tuple[ColumnMap, ...]
     written: Written = Written()
-    dropped: dict[str, str] = Field({})  # the columns that selection left out, each with the reason
+    dropped: dict[str, str] = Field({})  # what selection left out, each with the reason
 
     @cached_property
     def version(self) -> str:
-        """A hash of the options, groups and counts: equal content, equal version."""
+        """A hash of all that can change an answer: the same version, the same answers."""
         return self._version(self._checksums())
 
-    @cached_property
-    def plan(self) -> list[Lookup]:
-        """How new rows are encoded."""
-        return self.plan_for({})
+    def plan_for(
+        self, reading: Reading | None = None, fold_maps: FoldMaps | None = None
+    ) -> list[Lookup]:
+        """How rows are encoded: new ones read as `reading` says, or training rows out of fold."""
+        if fold_maps or (reading and reading != self._reading):
+            return self._compiled(reading or self._reading, fold_maps or {})
+        return self._usual_plan
 
-    def plan_for(self, fold_maps: FoldMaps) -> list[Lookup]:
+    @cached_property
+    def _reading(self) -> Reading:
+        return self.spec.for_new_data()
+
+    @cached_property
+    def _usual_plan(self) -> list[Lookup]:
+        return self._compiled(self._reading, {})
+
+    def _compiled(self, reading: Reading, fold_maps: FoldMaps) -> list[Lookup]:
+        def blank(name: str) -> Slots:
+            marks = (reading.decimal, self.written.conventions.get(name))
+            return replace(reading.slots(name), has_decimal_comma="," in marks)
+
         return [
             compile_lookup(
                 column,
                 fold_maps.get(column.name, [column]),
+                blank,
                 self.output_names(column),
                 self.spec.for_column(column.name).unseen,
             )
@@ -59,8 +77,8 @@ class EntropyMap(Record):
     def model_copy(self, **arguments: Any) -> Self:
         """A copy that works out its own version and plan."""
         copy = super().model_copy(**arguments)
-        for cached in ("version", "plan"):
-            copy.__dict__.pop(cached, None)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
         return copy
 
     def __eq__(self, other: object) -> bool:
@@ -219,16 +237,13 @@ class EntropyMap(Record):
         return emap
 
     def _checksums(self) -> dict[str, str]:
-        return {column.name: _digest(_content(column)) for column in self.columns}
+        return {column.name: checksum(column) for column in self.columns}
 
     def _version(self, checksums: dict[str, str]) -> str:
-        options = self.spec.fitted_options()
-        if self.format_version == 1:
-            options.pop("missing_values", None)
-        totals = self.model_dump(
-            mode="json", exclude={"format_version", "spec", "columns", "dropped", "written"}
+        totals = self.model_dump(mode="json", include=_TOTALS)
+        return version_of(
+            self.format_version, self.spec, self.written, totals, list(checksums.values())
         )
-        return _digest([options, totals, list(checksums.values())])
 
     def __repr__(self) -> str:
         groups = sum(len(column.groups) for column in self.columns)
@@ -247,20 +262,6 @@ class EntropyMap(Record):
             )
             table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
         return f"<h4>Entropy map {self.version}</h4>{why}{table}"
-
-
-def _content(column: ColumnMap) -> dict[str, Any]:
-    """A column without its evidence. Logarithms are rounded: their last bit depends on the platform."""
-    content = column.model_dump(exclude={"evidence"}, exclude_defaults=True)
-    for group in (*content["groups"], content["unseen"]):
-        values = (group.pop("entropy"), *group.pop("probability"), *group.pop("woe"))
-        values += (group.pop("smoothing") / (1 + group["rows"]), *group.pop("toward", ()))
-        group["values"] = [round(value, 9) + 0.0 for value in values]
-    return content
-
-
-def _digest(content: Any) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _fault(error: Exception) -> str:

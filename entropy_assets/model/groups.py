@@ -1,12 +1,15 @@
 """One column of an entropy map: its groups, and the evidence behind them."""
 
+from dataclasses import replace
 from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
-from entropy_assets.model.slots import Number, Slots, ValueType
+from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Kind
+from entropy_assets.spelling.levels import TEXT, ValueType
+from entropy_assets.spelling.numbers import Number
 
 
 class Record(BaseModel):
@@ -14,16 +17,15 @@ class Record(BaseModel):
 
 
 class Group(Record):
-    """Values that are encoded alike. `counts`, `probability` and `woe` hold one number for each class."""
+    """Values that are encoded alike. `counts`, `probability` and `woe` are by class."""
 
     group: int
     label: str
     levels: tuple[str, ...] = ()
     missing: bool = False
     others: bool = False  # also takes every level that no group lists
-    rule: tuple[
-        tuple[int, ...] | None, ...
-    ] = ()  # in an interaction, the slots allowed on each axis, or any
+    # In an interaction: the slots allowed on each axis, or None for any.
+    rule: tuple[tuple[int, ...] | None, ...] = ()
     rows: int
     counts: tuple[Number, ...]
     smoothing: float  # rows added to the counts: at the mix `toward`, or else at the table's
@@ -73,14 +75,13 @@ class Axis(Record):
     levels: tuple[str, ...] = ()
     special: dict[str, tuple[str, ...]] = {}
 
-    def slots(self) -> Slots:
-        return Slots(
-            self.name, self.type, self.cuts, pa.array(self.levels, pa.large_string()), self.special
-        )
+    def slots(self, blank: Slots) -> Slots:
+        levels = pa.array(self.levels, TEXT)
+        return replace(blank, type=self.type, edges=self.cuts, levels=levels, special=self.special)
 
 
 class ColumnMap(Record):
-    """With `cuts`, group n is the n-th interval. With `axes`, each group has a rule. Else each lists its levels."""
+    """With `cuts`, group n is the n-th interval. With `axes`, each has a rule; else, its levels."""
 
     name: str
     type: ValueType

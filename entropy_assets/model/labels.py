@@ -1,29 +1,13 @@
-"""Readable names for values, intervals and sets of levels."""
+"""Readable names for intervals and sets of levels."""
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from entropy_assets.model.groups import Axis
-from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number, ValueType
+from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN
+from entropy_assets.spelling.levels import ValueType, value_label
+from entropy_assets.spelling.numbers import Number
 
 LEVELS_SHOWN = 6
-
-
-def value_label(value: Number, value_type: ValueType) -> str:
-    """The shortest text that reads back as exactly this value. Datetimes are microseconds since 1970."""
-    if value_type == "datetime":
-        moment = np.datetime_as_string(np.datetime64(int(value), "us"), unit="auto")
-        return str(moment).replace("T", " ")
-    return repr(whole_if_possible(value))
-
-
-def whole_if_possible(value: Number) -> Number:
-    return (
-        int(value)
-        if isinstance(value, float) and value.is_integer() and abs(value) < 2**63
-        else value
-    )
 
 
 def interval_label(cuts: Sequence[Number], number: int, value_type: ValueType) -> str:

@@ -1,92 +1,111 @@
-"""The lookup plan: a map with every rule settled, so that executing it only looks values up."""
+"""The plan: a map with every rule settled, so that executing it only looks values up."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets.model.groups import ColumnMap
-from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Number, Slots
+from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
+from entropy_assets.spelling.levels import TEXT, loose
 
 # For each column, the map that encodes each fold. A column that is absent uses the full map.
 FoldMaps = Mapping[str, Sequence[ColumnMap]]
+# Given a column's name, its slots before any is laid out: they say how it is read.
+Blank = Callable[[str], Slots]
+
+
+@dataclass(frozen=True)
+class Imputation:
+    """The output `imputed`. A row takes the first of these three that gives it a value."""
+
+    name: str
+    listed: pa.Array  # by slot, from the lowest: the map's own spelling of a level
+    is_kept: np.ndarray  # by slot: the row keeps its value, with an infinity moved to `limits`
+    fills: pa.Array  # by fold
+    limits: tuple[float, ...] | None
 
 
 @dataclass(frozen=True)
 class Lookup:
     """One feature's outputs, as arrays indexed by [fold, cell].
 
-    A column has one axis, and its cell is the slot less the lowest. An interaction has an axis for each of its
-    columns, the last changing fastest.
+    A column has one axis, and its cell is the slot less the lowest. An interaction has an axis for
+    each of its columns, the last changing fastest.
     """
 
+    name: str
     axes: tuple[Slots, ...]
     names: tuple[str, ...]
     values: dict[str, np.ndarray]
     groups: np.ndarray  # the index of the group, with unseen last
+    group_numbers: np.ndarray  # by that index, in the full map
     novel: tuple[int, ...]  # the slots that the fit never met
     refuse_novel: bool
-    imputed: str | None  # the name of the imputed column, if that output is wanted
-    fills: tuple[Number | str | None, ...]
-    limits: tuple[Number, Number] | None
-    by_fold: bool
+    imputation: Imputation | None
+
+    @property
+    def by_fold(self) -> bool:
+        return len(self.groups) > 1
 
 
-def slots_of(column: ColumnMap, variants: Sequence[ColumnMap] = ()) -> Slots:
+def slots_of(column: ColumnMap, blank: Blank, variants: Sequence[ColumnMap] = ()) -> Slots:
     """The coarsest slots that tell apart the groups of a column and of its fold variants."""
+    slots = replace(blank(column.name), type=column.type, special=column.special)
     if column.cuts is not None:
-        edges = sorted({cut for each in (column, *variants) for cut in each.cuts or ()})
-        return Slots(column.name, column.type, edges=tuple(edges), special=column.special)
-    levels = pa.array(
-        [level for group in column.groups for level in group.levels], pa.large_string()
-    )
-    return Slots(column.name, column.type, levels=levels, special=column.special)
+        edges = {cut for each in (column, *variants) for cut in each.cuts or ()}
+        return replace(slots, edges=tuple(sorted(edges)))
+    levels = [level for group in column.groups for level in group.levels]
+    return replace(slots, levels=pa.array(levels, TEXT))
 
 
 def compile_lookup(
     column: ColumnMap,
     variants: Sequence[ColumnMap],
+    blank: Blank,
     names: Mapping[str, tuple[str, int | None]],
     policy: str,
 ) -> Lookup:
     """`variants` encode the folds, `names` are the outputs, and `policy` is the option `unseen`."""
-    axes = tuple(axis.slots() for axis in column.axes) or (slots_of(column, variants),)
+    axes = tuple(axis.slots(blank(axis.name)) for axis in column.axes)
+    axes = axes or (slots_of(column, blank, variants),)
     resolved = [(variant, resolve(variant, axes, policy)) for variant in variants]
-    values = {
-        name: np.stack([_values(variant, output, index)[chosen] for variant, chosen in resolved])
-        for name, (output, index) in names.items()
-        if output != "imputed"
-    }
+    values, imputation = {}, None
+    for name, (output, index) in names.items():
+        if output == "imputed":
+            imputation = _imputation(name, axes[0], column, variants)
+        else:
+            values[name] = np.stack([_values(v, output, index)[chosen] for v, chosen in resolved])
     met = {
-        MISSING: any(g.missing for g in column.groups),
-        UNSEEN: any(g.others for g in column.groups),
+        MISSING: any(group.missing for group in column.groups),
+        UNSEEN: any(group.others for group in column.groups),
     }
     return Lookup(
+        name=column.name,
         axes=axes,
         names=tuple(names),
         values=values,
         groups=np.stack([chosen for _, chosen in resolved]),
+        group_numbers=_values(column, "group", None),
         novel=tuple(slot for slot in met if not met[slot]),
         refuse_novel=policy == "error",
-        imputed=next((name for name, (output, _) in names.items() if output == "imputed"), None),
-        fills=tuple(variant.fill for variant in variants),
-        limits=column.limits,
-        by_fold=len(variants) > 1,
+        imputation=imputation,
     )
 
 
 def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray:
-    """For each cell, the index of the group that encodes it; one past the last means the table's mix."""
+    """For each cell, the index of its group; one past the last means the table's mix."""
     # A column with one group is one constant, whatever arrives.
     prior = 0 if len(column.groups) == 1 else len(column.groups)
     if column.axes:
         return _resolve_rules(column, axes, prior)
     (slots,) = axes
     index = {group.group: position for position, group in enumerate(column.groups)}
-    missing = next((index[g.group] for g in column.groups if g.missing), prior)
+    missing = next((index[group.group] for group in column.groups if group.missing), prior)
     unseen = next(
-        (index[g.group] for g in column.groups if g.others),
+        (index[group.group] for group in column.groups if group.others),
         missing if policy == "missing" else prior,
     )
     special = [index[number] for number in range(slots.lowest, FIRST_SPECIAL + 1)]
@@ -104,7 +123,7 @@ def _resolve_rules(column: ColumnMap, axes: Sequence[Slots], prior: int) -> np.n
     grid = np.full([slots.size for slots in axes], prior)
     for position, group in enumerate(column.groups):
         allowed = [
-            np.arange(slots.size) if rule is None else np.array(rule) - slots.lowest
+            np.array(slots.every if rule is None else rule) - slots.lowest
             for slots, rule in zip(axes, group.rule, strict=True)
         ]
         grid[np.ix_(*allowed)] = position
@@ -114,3 +133,26 @@ def _resolve_rules(column: ColumnMap, axes: Sequence[Slots], prior: int) -> np.n
 def _values(column: ColumnMap, output: str, index: int | None) -> np.ndarray:
     values = np.array([getattr(group, output) for group in (*column.groups, column.unseen)])
     return values if index is None else values[:, index]
+
+
+def _imputation(
+    name: str, slots: Slots, column: ColumnMap, variants: Sequence[ColumnMap]
+) -> Imputation:
+    given = [variant.fill for variant in variants]
+    is_kept = np.array(slots.every) != MISSING
+    listed = pa.concat_arrays([pa.nulls(slots.size - len(slots.levels), TEXT), slots.levels])
+    if slots.type == "text":
+        return Imputation(name, listed, is_kept, pa.array(given, TEXT), None)
+    if slots.type == "boolean":
+        listed, fills = (pc.equal(loose(each), "1") for each in (listed, pa.array(given, TEXT)))
+        return Imputation(name, listed, np.zeros_like(is_kept), fills, None)
+    if slots.type == "datetime":
+        fills, limits = (
+            pa.array(np.array([fill or 0 for fill in given], object).astype("M8[us]")),
+            None,
+        )
+    else:
+        fills = pa.array([float(fill or 0) if slots.is_numeric else 0.0 for fill in given])
+        limits = column.limits and tuple(map(float, column.limits))
+    unlisted = pa.nulls(slots.size, fills.type)
+    return Imputation(name, unlisted, is_kept & slots.is_numeric, fills, limits)

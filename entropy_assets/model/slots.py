@@ -1,34 +1,65 @@
-"""Slots: the numbered places that the values of a column fall into.
+"""Slots: the numbered places that the values of a column fall into, and the tables that say which.
 
-Slots and groups share one numbering. Observed values take 1 and up, and the rest have fixed numbers, so a
-number means the same in every fold.
+These tables are the one rule book. Arrays, exported SQL and Spark only look values up in them.
+
+Slots and groups share one numbering. Observed values take 1 and up, and the rest have fixed
+numbers, so a number means the same in every fold.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from math import prod
-from typing import Literal
+from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.spelling import dates, numbers
+from entropy_assets.spelling.levels import (
+    NUMERIC,
+    TEXT,
+    ValueType,
+    loose,
+    loose_spellings,
+    lowered,
+    spelled,
+)
+from entropy_assets.spelling.markers import marker_spellings
+from entropy_assets.spelling.numbers import Number
 
 MISSING = 0
 UNSEEN = -1
 FIRST_SPECIAL = -2
 
-# "empty" is a column with no observed value at fit, so any type may follow.
-ValueType = Literal["number", "datetime", "text", "boolean", "empty"]
-Number = int | float
+
+class Spellings(NamedTuple):
+    """Texts and their slots. Where a text stands twice, the first counts."""
+
+    texts: pa.Array
+    slots: np.ndarray
+    is_lowered: bool = False  # a value is `lowered` before it is looked up
+
+
+class Numbers(NamedTuple):
+    """A number takes the slot that `named` gives it, or else that of its interval."""
+
+    named: dict[Number, int]
+    edges: tuple[Number, ...] | None
 
 
 @dataclass(frozen=True)
 class Slots:
-    """Intervals `(low, high]` between `edges`, one slot for each of `levels`, or the `cells` of a grid."""
+    """Intervals `(low, high]` between `edges`, a slot for each of `levels`, or a grid's `cells`."""
 
     column: str
-    type: ValueType
+    type: ValueType = "empty"
     edges: tuple[Number, ...] | None = None
-    levels: pa.Array = field(default_factory=lambda: pa.array([], pa.large_string()))
+    levels: pa.Array = field(default_factory=lambda: pa.array([], TEXT))
     special: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    missing_values: tuple[str, ...] | None = None
+    has_decimal_comma: bool = False  # so the text 1.234 may be a whole number
     cells: int = 0
 
     @property
@@ -42,6 +73,109 @@ class Slots:
     @property
     def size(self) -> int:
         return self.highest - self.lowest + 1
+
+    @property
+    def every(self) -> range:
+        return range(self.lowest, self.highest + 1)
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.type in NUMERIC
+
+    @property
+    def markers(self) -> pa.Array:
+        return marker_spellings(self.missing_values, self.is_numeric)
+
+    def spellings(self) -> Iterator[Spellings]:
+        """The tables for `spelled` text. The first that holds a text decides; in none, it is unseen."""
+        yield self._exact
+        yield self._loose
+        yield Spellings(self.markers, np.full(len(self.markers), MISSING))
+
+    def numbers(self, *, narrow: bool = False) -> Numbers:
+        """The tables for numbers and moments.
+
+        A `narrow` column is of float32. It meets them rounded to that width, so 0.1 is at most 0.1.
+        """
+        if not narrow:
+            return Numbers(self._named, self.edges)
+        named = {_narrowed(number): slot for number, slot in self._named.items()}
+        return Numbers(named, self.edges and tuple(map(_narrowed, self.edges)))
+
+    def of_text(self, texts: pa.Array) -> np.ndarray:
+        """The slot of each `spelled` text."""
+        found = np.where(texts.is_null(), MISSING, UNSEEN)
+        for table in self.spellings():
+            place = pc.index_in(lowered(texts) if table.is_lowered else texts, table.texts)
+            listed = np.append(table.slots, UNSEEN)[place.fill_null(-1)]
+            found = np.where(found == UNSEEN, listed, found)
+            # The later tables are built only for a column that needs them.
+            if UNSEEN not in found:
+                break
+        return found
+
+    def of_values(self, values: pa.Array, value_type: ValueType) -> np.ndarray:
+        """The slot of each value, of those that are named. For a column's distinct values."""
+        if not self.is_numeric:
+            return self.of_text(spelled(values, value_type))
+        named = self.numbers(narrow=pa.types.is_float32(values.type)).named
+        found = [named.get(value, UNSEEN) for value in values.to_pylist()]
+        return np.where(values.is_null(nan_is_null=True), MISSING, np.array(found, int))
+
+    @cached_property
+    def _codes(self) -> Spellings:
+        texts = [code for codes in self.special.values() for code in codes]
+        slots = [
+            FIRST_SPECIAL - at for at, codes in enumerate(self.special.values()) for _ in codes
+        ]
+        return Spellings(spelled(pa.array(texts, TEXT)), np.array(slots, int))
+
+    @cached_property
+    def _levels(self) -> Spellings:
+        # A stored map may hold its levels in another Unicode form.
+        return Spellings(spelled(self.levels), np.arange(1, len(self.levels) + 1))
+
+    @cached_property
+    def _exact(self) -> Spellings:
+        texts = pa.concat_arrays([self._codes.texts, self._levels.texts])
+        return Spellings(texts, np.append(self._codes.slots, self._levels.slots))
+
+    @cached_property
+    def _loose(self) -> Spellings:
+        texts, slots = [], []
+        for table in (self._codes, self._levels):
+            variants, owners = loose_spellings(table.texts)
+            texts.append(variants)
+            slots.append(table.slots[owners])
+        return Spellings(pa.concat_arrays(texts), np.concatenate(slots), is_lowered=True)
+
+    @cached_property
+    def _named(self) -> dict[Number, int]:
+        """A number that is both missing and special is missing."""
+        missing = pa.array(self.missing_values or (), TEXT)
+        levels = self.levels if self.type == "datetime" else loose(self.levels)
+        texts = pa.concat_arrays([missing, self._codes.texts.fill_null(""), levels])
+        slots = [
+            *[MISSING] * len(missing),
+            *self._codes.slots.tolist(),
+            *self._levels.slots.tolist(),
+        ]
+        if self.type == "datetime":
+            found: Sequence[Number | None] = dates.named(texts)
+        else:
+            found = [numbers.named(text) for text in texts.to_pylist()]
+        last_to_first = reversed(list(zip(found, slots, strict=True)))
+        return {number: slot for number, slot in last_to_first if number is not None}
+
+
+def _narrowed(number: Number) -> float:
+    with np.errstate(over="ignore"):
+        return float(np.float32(float(number)))
+
+
+def places_among(levels: pa.Array, texts: pa.Array) -> np.ndarray:
+    """The place of each text among `levels`, from 1, or else missing or unseen."""
+    return Slots("", "text", levels=levels, missing_values=()).of_text(texts)
 
 
 def strides_of(sizes: Sequence[int]) -> list[int]:

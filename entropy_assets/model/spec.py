@@ -1,9 +1,11 @@
-"""Every option and its default, defined once for Python, YAML, the CLI, scikit-learn and Dagster."""
+"""Every option and its default, defined once for every interface."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from itertools import islice
+from textwrap import fill
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -19,8 +21,10 @@ from pydantic import (
     model_validator,
 )
 
-from entropy_assets.errors import OptionError, suggestion
+from entropy_assets.errors import OptionError, listing, suggestion
 from entropy_assets.files import Location, as_path
+from entropy_assets.model.slots import Slots
+from entropy_assets.spelling.levels import spelled_options
 
 
 def _plain(value: Any) -> Any:
@@ -56,6 +60,13 @@ def listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
 
 
+def refuse_repeats(column: str, what: str, items: Iterable[object]) -> None:
+    if repeated := [item for item, times in Counter(items).items() if times > 1]:
+        raise OptionError(
+            f"Column {column!r} names the {what} {listing(repeated)} twice. Keep one."
+        )
+
+
 Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
 Output = Literal["entropy", "woe", "group", "probability", "imputed"]
 CutMethod = Literal["optimal", "median", "quantile", "chimerge", "mdlp", "tree", "search"]
@@ -63,7 +74,6 @@ Value = bool | int | float | str
 Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
-MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
 MOST_CATEGORIES = 500
 MOST_SPEC_BYTES = 2_000_000
 
@@ -96,6 +106,21 @@ class Options(BaseModel):
                 f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}"
             ) from None
 
+    @classmethod
+    def documented(cls, *, without: Iterable[str] = ()) -> str:
+        """Each option with its default and meaning, for a docstring."""
+        entries = (
+            fill(
+                f"{name} (default {field.default!r}): {field.description}",
+                width=92,
+                initial_indent=" " * 4,
+                subsequent_indent=" " * 8,
+            )
+            for name, field in cls.model_fields.items()
+            if name not in without
+        )
+        return "\n".join(entries)
+
 
 class Reading(Options):
     """How text becomes values. These settle what a file leaves ambiguous."""
@@ -115,10 +140,9 @@ class Reading(Options):
         "auto", description="How to read 03/04/2026: auto, dmy or mdy."
     )
 
-    @property
-    def markers(self) -> tuple[str, ...]:
-        """The texts that mean missing."""
-        return MARKERS if self.missing_values is None else self.missing_values
+    def slots(self, name: str) -> Slots:
+        """A column's slots before any is laid out: they say how it is read."""
+        return Slots(name, missing_values=self.missing_values)
 
 
 class Grouping(Options):
@@ -224,6 +248,21 @@ class ColumnSpec(Grouping):
     def overrides(self) -> dict[str, Any]:
         return self.model_dump(mode="json", exclude_unset=True)
 
+    @property
+    def asked_kind(self) -> Kind | None:
+        """Levels, as "categorical", or intervals, as "continuous", if an option needs either."""
+        if self.kind not in (None, "continuous") or self.groups or self.order:
+            return "categorical"
+        return "continuous" if self.kind or "cuts" in self.model_fields_set else None
+
+    def special_codes(self, column: str) -> dict[str, tuple[str, ...]]:
+        if isinstance(self.special, dict):
+            named = {label: tuple(spelled_options(own)) for label, own in self.special.items()}
+        else:
+            named = {code: (code,) for code in spelled_options(self.special)}
+        refuse_repeats(column, "special code", [code for own in named.values() for code in own])
+        return named
+
 
 class Roles(Options):
     """What each column of the table is for."""
@@ -243,10 +282,14 @@ class Roles(Options):
         description="The class that woe, probability and monotonic refer to; by default the last.",
     )
 
+    def roles(self) -> list[tuple[str, str]]:
+        """Each column that steers a fit and is no feature, after its role."""
+        keys = [("key", key) for key in self.keys]
+        named = [("target", self.target), ("weight", self.weight), *keys]
+        return [(role, name) for role, name in named if name]
+
 
 class Spec(Reading, Grouping, Roles):
-    """All the options of a fit."""
-
     outputs: Annotated[tuple[Output, ...], BeforeValidator(listed)] = Field(
         ("entropy", "woe"),
         min_length=1,
@@ -338,17 +381,18 @@ class Spec(Reading, Grouping, Roles):
     def nats_per_unit(self) -> float:
         return math.log(2) if self.base == 2 else 1.0
 
-    def fitted_options(self) -> dict[str, Any]:
-        """As JSON, without how a file was spelled. A number or date that means missing is more than a spelling."""
-        options = self.model_dump(mode="json", exclude=set(Reading.model_fields))
-        codes = sorted(marker for marker in self.markers if any(map(str.isdigit, marker)))
-        return options | ({"missing_values": codes} if codes else {})
+    def deciding_options(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
+        """As JSON, the options that can change an answer. A sheet or table only finds the data."""
+        ordered = self.missing_values and tuple(sorted(set(self.missing_values)))
+        return self.model_copy(update={"missing_values": ordered}).model_dump(
+            mode="json", exclude={"sheet", "table"}, exclude_defaults=exclude_defaults
+        )
 
     def updated(self, **options: Any) -> "Spec":
         return Spec(**{**self.model_dump(), **options}) if options else self
 
     def for_new_data(self, **given: Any) -> Reading:
-        """New data is read as the training data was, unless told otherwise. Its sheet or table is its own."""
+        """New data is read as the training data was, but for what is given."""
         inherited = {
             name: getattr(self, name) for name in ("missing_values", "decimal", "date_order")
         }
@@ -365,3 +409,11 @@ class Spec(Reading, Grouping, Roles):
 
 
 _PLAIN_COLUMN = ColumnSpec()
+Spec.__doc__ = f"""All the options of a fit, as keywords.
+
+Options:
+{Spec.documented()}
+
+Under `columns`, a column takes those from `cuts` to `smoothing`, and:
+{ColumnSpec.documented(without=Grouping.model_fields)}
+"""

@@ -1,4 +1,6 @@
-"""How the training data wrote its numbers and dates, which settles what a small batch leaves open."""
+"""How the training data wrote its numbers and dates, which settles what a batch leaves open."""
+
+from collections.abc import Collection
 
 from pydantic import Field
 
@@ -6,8 +8,17 @@ from entropy_assets.model.groups import Record
 
 
 class Written(Record):
-    """`conventions` holds a column's decimal mark or date order. None of this is part of the version."""
+    """`conventions` holds a column's decimal mark or date order, where it is not the plain one."""
 
     delimiter: str | None = None
     conventions: dict[str, str] = Field({})
     percentages: tuple[str, ...] = ()
+
+    def of(self, names: Collection[str]) -> "Written":
+        """Only what can change how these columns are read, since all of it is in the version."""
+        conventions = {name: self.conventions[name] for name in names if name in self.conventions}
+        return Written(
+            delimiter=self.delimiter if conventions else None,
+            conventions=conventions,
+            percentages=tuple(name for name in names if name in self.percentages),
+        )

@@ -1,10 +1,13 @@
 """A column's groups as an SVG: their sizes, class mixes and entropies."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from entropy_assets.files import Location, write_text
-from entropy_assets.measure.intervals import ColumnSummary
+from entropy_assets.measure.information import information
+from entropy_assets.measure.intervals import ColumnSummary, summarise
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.groups import ColumnMap
 from entropy_assets.report.rendering import render
 
 GROUPS_DRAWN = 30
@@ -24,6 +27,15 @@ class Chart:
 
     def _repr_svg_(self) -> str:
         return self.svg
+
+
+def charts_of(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[Chart]:
+    return [chart_of(emap, summary) for summary in summarise(emap, columns)]
+
+
+def charts_of_strongest(emap: EntropyMap, most: int) -> list[Chart]:
+    strongest = information(emap.columns, 1)["information_gain"].nlargest(most).index
+    return charts_of(emap, [emap.columns[col] for col in strongest])
 
 
 def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:

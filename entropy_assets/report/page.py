@@ -6,14 +6,22 @@ import yaml
 from entropy_assets.checks import CheckReport
 from entropy_assets.measure.drift import Drift
 from entropy_assets.measure.intervals import summarise
+from entropy_assets.measure.rank import rank_map
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.report.chart import chart_of
 from entropy_assets.report.rendering import render
 
 
 def render_report(
-    emap: EntropyMap, ranking: pd.DataFrame, checks: CheckReport, drift: Drift | None
+    emap: EntropyMap,
+    checks: CheckReport,
+    *,
+    ranking: pd.DataFrame | None = None,
+    drift: Drift | None = None,
 ) -> str:
+    """A `ranking` from this map's own fit adds the gains out of fold."""
+    if ranking is None or ranking.attrs.get("version") != emap.version:
+        ranking = rank_map(emap)
     ranked = [row for row in ranking.to_dict("records") if row["column"] not in emap.dropped]
     by_name = {column.name: column for column in emap.columns}
     summaries = summarise(emap, [by_name[row["column"]] for row in ranked])

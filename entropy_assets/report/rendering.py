@@ -5,6 +5,8 @@ from typing import Any
 
 import jinja2
 
+from entropy_assets.report.cells import cell_text
+
 
 def render(template: str, **context: Any) -> str:
     return _templates().get_template(template).render(**context)
@@ -25,13 +27,8 @@ def _templates() -> jinja2.Environment:
 
 
 def _number(value: Any, form: str = ".3f") -> str:
-    return (
-        ""
-        if value is None or value != value
-        else format(value, form).replace("-", "−", 1)
-        if value < 0
-        else format(value, form)
-    )
+    text = cell_text(value, form)
+    return f"−{text[1:]}" if text.startswith("-") else text
 
 
 def _without_control_codes(value: Any) -> Any:

@@ -1,93 +1,116 @@
-"""Levels: one spelling for each, and the matching of other spellings to it."""
+"""Levels: one spelling for each, and the other spellings that stand for it."""
 
+import unicodedata
 from collections.abc import Iterable
+from typing import Literal
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.model.labels import value_label
-from entropy_assets.model.slots import MISSING, UNSEEN, ValueType
-from entropy_assets.model.spec import Value
+from entropy_assets.spelling.numbers import Number, whole_if_possible
+
+# "empty" is a column with no observed value at fit, so any type may follow.
+ValueType = Literal["number", "datetime", "text", "boolean", "empty"]
+NUMERIC = ("number", "datetime")
 
 TEXT = pa.large_string()
+BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))
+NO_BREAK_SPACE = "\xa0"
+
+_ZERO_DECIMALS = (".0", ".00", ",0", ",00")
+_TRUTHS = pa.array(["false", "true"], TEXT)
+
+
+def value_label(value: Number, value_type: ValueType) -> str:
+    """The shortest text that reads back as this value. Datetimes are microseconds since 1970."""
+    if value_type == "datetime":
+        moment = np.datetime_as_string(np.datetime64(int(value), "us"), unit="auto")
+        return str(moment).replace("T", " ")
+    return repr(whole_if_possible(value))
 
 
 def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
     """Values as text, alike however they are stored: 1 and 1.0 are "1". Blanks and NaN are null."""
     if value_type == "datetime":
-        return pa.array(
-            [None if v is None else value_label(v, "datetime") for v in values.to_pylist()], TEXT
-        )
+        moments = values.to_pylist()
+        return pa.array([None if v is None else value_label(v, value_type) for v in moments], TEXT)
     if pa.types.is_floating(values.type):
         whole = pc.and_(pc.equal(pc.floor(values), values), pc.less(pc.abs(values), 2.0**63))
         as_integer = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(TEXT)
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(as_integer, values.cast(TEXT)))
-    text = pc.utf8_trim_whitespace(values.cast(TEXT))
-    if not pc.all(pc.string_is_ascii(text), min_count=0).as_py():
-        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\xa0", " ")
+    text = pc.utf8_trim(values.cast(TEXT), BLANKS)
+    if pc.string_is_ascii(text).false_count:
+        text = pc.replace_substring(in_form("NFC", text), NO_BREAK_SPACE, " ")
     return pc.if_else(pc.equal(text, ""), None, text)
 
 
-def spelled_options(values: Iterable[Value]) -> list[str]:
+def spelled_options(values: Iterable[object]) -> list[str]:
     """The levels that a user named in an option."""
     return [spelled(pa.array([value]))[0].as_py() or "" for value in values]
 
 
+def in_form(form: Literal["NFC", "NFD"], text: pa.Array) -> pa.Array:
+    """By Python, since Arrow's own NFC decomposes in some of its releases."""
+    accented = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+    if not accented.true_count:
+        return text
+    rewritten = [unicodedata.normalize(form, each) for each in text.filter(accented).to_pylist()]
+    return pc.replace_with_mask(text, accented, pa.array(rewritten, text.type))
+
+
+def lowered(levels: pa.Array) -> pa.Array:
+    return in_form("NFC", pc.utf8_lower(levels))
+
+
 def loose(levels: pa.Array) -> pa.Array:
     """A key that levels share if they differ only in letter case, or as 1, 1.0 and true do."""
-    key = pc.utf8_lower(levels)
+    key = lowered(levels)
     ending_in_zero = key.filter(pc.ends_with(key, "0"))
     if any(pc.match_substring(ending_in_zero, mark).true_count for mark in ".,"):
-        key = pc.replace_substring_regex(key, r"^(-?\d+)[.,]0{1,2}$", r"\1")
-    truth = pc.index_in(key, pa.array(["false", "true"], TEXT))
+        endings = "|".join(_ZERO_DECIMALS).replace(".", "[.]")
+        key = pc.replace_substring_regex(key, rf"^(-?\d+)(?:{endings})$", r"\1")
+    truth = pc.index_in(key, _TRUTHS)
     return key if truth.null_count == len(truth) else pc.coalesce(truth.cast(TEXT), key)
 
 
-def unpadded(levels: pa.Array) -> pa.Array:
-    """Codes as they are once a reader has taken them for numbers: 007 is 7."""
+def loose_spellings(levels: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """Every text that, once `lowered`, stands for one of `levels`, with that level's index.
+
+    There are none where `loose` cannot tell the levels apart.
+    """
+    keys, owners = loose(levels), np.arange(len(levels))
+    if len(pc.unique(keys)) < len(keys):
+        return keys[:0], owners[:0]
+    # A reader that takes codes for numbers turns 007 into 7.
+    unpadded = pc.replace_substring_regex(keys, r"^0+(\d+)$", r"\1")
+    shorter = pc.not_equal(unpadded, keys)
+    if shorter.true_count and len(pc.unique(unpadded)) == len(keys):
+        keys = pa.concat_arrays([keys, unpadded.filter(shorter)])
+        owners = np.append(owners, np.flatnonzero(shorter))
+    whole = np.flatnonzero(pc.match_substring_regex(keys, r"^-?\d+$"))
+    bits = np.flatnonzero(pc.is_in(keys, pa.array(["0", "1"], TEXT)))
+    decimals = [
+        pc.replace_substring_regex(keys.take(whole), "^(.+)$", rf"\1{ending}")
+        for ending in _ZERO_DECIMALS
+    ]
+    truths = _TRUTHS.take(keys.take(bits).cast(pa.int8()))
     return (
-        pc.replace_substring_regex(levels, r"^0+(\d+)$", r"\1")
-        if pc.starts_with(levels, "0").true_count
-        else levels
+        pa.concat_arrays([keys, *decimals, truths]),
+        np.concatenate([owners, np.tile(owners[whole], len(decimals)), owners[bits]]),
     )
-
-
-def match(levels: pa.Array, known: pa.Array, markers: Iterable[str] = ()) -> np.ndarray:
-    """The slot of each level: its place in `known` from 1, or else missing or unseen."""
-    place = pc.index_in(levels, known)
-    absent = levels.is_null()
-    if place.null_count > levels.null_count:
-        keys, own = loose(known), loose(levels)
-        for spelling in (keys, unpadded(keys)):
-            if len(pc.unique(spelling)) == len(
-                spelling
-            ):  # otherwise it cannot tell the known levels apart
-                place = pc.coalesce(place, pc.index_in(own, spelling))
-        absent = pc.or_(absent, is_marker(levels, markers))
-    slots = pc.coalesce(pc.add(place, 1), pc.if_else(absent, MISSING, UNSEEN))
-    return slots.to_numpy().astype(np.int32)
-
-
-def is_marker(text: pa.Array, markers: Iterable[str]) -> pa.Array:
-    spellings = {form for marker in markers for form in (marker, marker.lower(), marker.upper())}
-    return pc.is_in(text, pa.array(sorted(spellings), text.type))
 
 
 def unified(
     levels: pa.Array, counts: np.ndarray, *, short_codes_have_case: bool
 ) -> tuple[pa.Array, np.ndarray]:
-    """Distinct levels and their counts, with variants of one level gathered under its commonest spelling."""
-    found = pa.table({"level": levels, "rows": counts}).filter(
-        pc.and_(levels.is_valid(), pa.array(counts > 0))
-    )
-    found = found.append_column("key", loose(found["level"].combine_chunks()))
+    """Distinct levels and their counts, each with its variants under the commonest spelling."""
+    found = pa.table({"level": levels, "rows": counts, "key": loose(levels)})
     if len(pc.unique(found["key"])) < len(found):
         found = _summed(found, "level", "key")
         if not _case_matters(found, short_codes_have_case):
-            found = _summed(
-                found.sort_by([("rows", "descending"), ("level", "ascending")]), "key", "level"
-            )
+            commonest_first = found.sort_by([("rows", "descending"), ("level", "ascending")])
+            found = _summed(commonest_first, "key", "level")
     return found["level"].combine_chunks(), found["rows"].to_numpy()
 
 
@@ -97,18 +120,16 @@ def _summed(found: pa.Table, by: str, first: str) -> pa.Table:
 
 
 def _case_matters(found: pa.Table, short_codes_have_case: bool) -> bool:
-    """Typing gives gold, Gold and GOLD. Codes give aB and Ab, or a and A in like numbers for many letters."""
+    """Typing gives gold, Gold and GOLD. Codes give aB and Ab, or a and A in like numbers."""
     sizes = found.group_by("key").aggregate([("rows", "count"), ("rows", "min"), ("rows", "max")])
     shared = sizes.filter(pc.field("rows_count") > 1)
     variants = found.filter(pc.is_in(found["key"], shared["key"].combine_chunks()))["level"]
-    if pc.all(pc.invert(pc.match_substring_regex(variants, r"\pL")), min_count=0).as_py():
+    if not pc.any(pc.match_substring_regex(variants, r"\pL")).as_py():
         return False
     code_like = not pc.any(pc.match_substring(variants, " ")).as_py()
     irregular = pc.match_substring_regex(variants, r"^[^\p{Lu}]*\p{Ll}[^\p{Lu}]*\p{Lu}")
     if code_like and pc.any(irregular).as_py():
         return True
     short = pc.max(pc.utf8_length(variants)).as_py() <= 2
-    balanced = pc.all(
-        pc.greater_equal(pc.multiply(shared["rows_min"], 2), shared["rows_max"])
-    ).as_py()
-    return bool(short_codes_have_case and short and balanced)
+    balanced = pc.greater_equal(pc.multiply(shared["rows_min"], 2), shared["rows_max"])
+    return bool(short_codes_have_case and short and pc.all(balanced).as_py())

@@ -3,8 +3,14 @@
 import re
 from contextlib import suppress
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+
+Number = int | float
+
+# As a program writes them, in a form of pattern that every database reads.
+PLAIN = "^[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]+)?|[Ii]nf(?:inity)?)$"
 
 _SIGNS = r"(?:(?:US|R|MX|AR|COL|S/\.?)?\p{Sc}|S/\.?|%|USD|EUR|GBP|MXN|ARS|CLP|COP|PEN|BRL|CHF)"
 _SPACE = r"[\s\x{a0}\x{202f}\x{2009}]"
@@ -17,8 +23,10 @@ _GROUPED_BY_SPACES = rf"^[+-]?\d{{1,3}}(?:(?:{_SPACE}|['’])\d{{3}})+(?:[.,]\d*
 
 
 def _pattern(mark: str, thousands: str) -> str:
-    whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+|[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}})"
-    return rf"^[+-]?(?:(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?|(?i:inf|infinity))$"
+    in_threes = rf"[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+"
+    in_lakhs = rf"[1-9]\d?(?:[{thousands}]\d\d)+[{thousands}]\d{{3}}"
+    digits = rf"(?:\d+|{in_threes}|{in_lakhs})(?:[{mark}]\d*)?|[{mark}]\d+"
+    return rf"^[+-]?(?:(?:{digits})(?:[eE][+-]?\d+)?|(?i:inf|infinity))$"
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
@@ -40,8 +48,33 @@ def fits(text: pa.Array) -> dict[str, pa.Array]:
     return {mark: pc.match_substring_regex(text, pattern) for mark, pattern in _PATTERNS.items()}
 
 
-def is_number(text: str) -> bool:
-    return re.match(_PATTERNS["."], text) is not None
+def named(text: str) -> Number | None:
+    """The number that a level or an option names, if it names one."""
+    if not re.match(_PATTERNS["."], text):
+        return None
+    bare = text.replace(",", "")
+    return int(bare) if bare.lstrip("+-").isdecimal() else float(bare)
+
+
+def whole_if_possible(value: Number) -> Number:
+    is_whole = isinstance(value, float) and value.is_integer() and abs(value) < 2**63
+    return int(value) if is_whole else value
+
+
+def as_printed(values: pa.Array) -> pa.Array:
+    """A float32 stands for the decimal that it prints as: 0.1, and not 0.10000000149."""
+    is_narrow = pa.types.is_float32(values.type)
+    return values.cast(pa.string()).cast(pa.float64()) if is_narrow else values
+
+
+def plain_list(values: np.ndarray) -> list[Number]:
+    """As the Python numbers that a map holds."""
+    printed = as_printed(pa.array(values)).to_numpy() if values.dtype == np.float32 else values
+    return list(map(whole_if_possible, printed.tolist()))
+
+
+def plain(value: np.generic) -> Number:
+    return plain_list(np.array([value]))[0]
 
 
 def depends_on_mark(text: pa.Array) -> pa.Array:
@@ -49,13 +82,13 @@ def depends_on_mark(text: pa.Array) -> pa.Array:
 
 
 def are_codes(text: pa.Array) -> bool:
-    """Leading zeros, or more digits than a number holds, mark a code that only looks like a number."""
+    """Leading zeros, or more digits than a number holds, mark a code."""
     coded = pc.any(pc.match_substring_regex(text, r"^0\d+$|^\d{20,}$")).as_py()
     return bool(coded) and not pc.any(depends_on_mark(text)).as_py()
 
 
 def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:
-    """The quick way, for numbers as a program writes them. `sample` must show that a point is a decimal mark."""
+    """The quick way, for numbers as a program writes them. `sample` must settle the mark."""
     if pc.match_substring_regex(
         sample, r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"
     ).false_count or not len(sample):
@@ -84,10 +117,10 @@ def _leading_zeros(text: pa.Array) -> bool:
 
 def parse(text: pa.Array, mark: str) -> pa.Array:
     """Whole numbers stay integers, so that none loses digits."""
-    plain = pc.replace_substring(text, "," if mark == "." else ".", "")
-    plain = pc.utf8_ltrim(pc.replace_substring(plain, ",", ".") if mark == "," else plain, "+")
-    if pc.all(pc.ascii_is_decimal(pc.utf8_ltrim(plain, "-")), min_count=0).as_py():
+    bare = pc.replace_substring(text, "," if mark == "." else ".", "")
+    bare = pc.utf8_ltrim(pc.replace_substring(bare, ",", ".") if mark == "," else bare, "+")
+    if pc.all(pc.ascii_is_decimal(pc.utf8_ltrim(bare, "-")), min_count=0).as_py():
         for integer in (pa.int64(), pa.uint64()):
             with suppress(pa.ArrowInvalid):
-                return plain.cast(integer)
-    return plain.cast(pa.float64())
+                return bare.cast(integer)
+    return bare.cast(pa.float64())

@@ -1,22 +1,22 @@
-"""Tables in memory: pandas, Arrow, Polars and DuckDB relations. Results go back as the kind that came in."""
+"""Tables in memory: pandas, Arrow, Polars and DuckDB. Results go back as the kind that came in."""
 
-import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import duckdb
+import narwhals as nw
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.errors import DataError
-from entropy_assets.tables.table import STAMP, ArrowTable, Table, contiguous
+from entropy_assets.model.stamps import STAMP, EncodeReport
+from entropy_assets.tables.table import Arrays, ArrowTable, Table, contiguous
 
 
 class PandasTable(Table):
-    def __init__(self, frame: pd.DataFrame, origin: str = "the table") -> None:
-        super().__init__(list(frame.columns), len(frame), origin)
-        self.frame = frame
+    def __init__(self, frame: pd.DataFrame) -> None:
+        super().__init__(list(frame.columns), len(frame))
+        self._frame = frame
         self._series = [series for _, series in frame.items()]
 
     def column_at(self, position: int) -> pa.Array:
@@ -26,62 +26,44 @@ class PandasTable(Table):
         return str(self._series[position].dtype)
 
     def stamp(self) -> dict[str, Any]:
-        return self.frame.attrs.get(STAMP, {})
+        return self._frame.attrs.get(STAMP, {})
+
+    def result(self, columns: Arrays, carried: Sequence[str], report: EncodeReport) -> Any:
+        """It keeps its index, and its carried columns' dtypes."""
+        own = {name: self._series[self.position(name)].array.copy() for name in carried}
+        frame = super().result({**columns, **own}, carried, report)
+        frame.index = self._frame.index
+        return frame
+
+
+class ArrowFrame(ArrowTable):
+    """`restore` turns an Arrow table into the kind of frame that this one was."""
+
+    def __init__(self, data: pa.Table, restore: Callable[[pa.Table], Any]) -> None:
+        super().__init__(data)
+        self._restore = restore
+
+    def result(self, columns: Arrays, carried: Sequence[str], report: EncodeReport) -> Any:
+        return self._restore(pa.table(dict(columns), metadata=report.file_metadata()))
 
 
 def open_frame(data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         return PandasTable(data)
-    if isinstance(data, duckdb.DuckDBPyRelation):
-        return ArrowTable(data.to_arrow_table())
-    if _is_polars(data, "LazyFrame"):
-        return ArrowTable(data.collect().to_arrow())
-    if _is_polars(data, "DataFrame"):
-        return ArrowTable(data.to_arrow())
     if isinstance(data, pa.Table | pa.RecordBatch):
-        return ArrowTable(pa.table(data))
+        return ArrowFrame(pa.table(data), pa.table)
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.DataFrame) and frame.implementation.is_polars():
+        return ArrowFrame(frame.to_arrow(), nw.get_native_namespace(frame).from_arrow)
+    if isinstance(frame, nw.LazyFrame):
+        return ArrowFrame(
+            frame.collect().to_arrow(),
+            lambda table: nw.from_native(table).lazy(frame.implementation).to_native(),
+        )
     raise DataError(
         f"Cannot read a {type(data).__name__} as a table. "
         "Pass a pandas, Arrow or Polars table, a DuckDB relation, or a path."
     )
-
-
-def like(
-    data: Any, columns: Mapping[str, pa.Array | np.ndarray], metadata: Mapping[bytes, bytes]
-) -> Any:
-    """`columns` as the kind of table that `data` is. A path gives pandas."""
-    table = pa.table(dict(columns), metadata=metadata)
-    if isinstance(data, duckdb.DuckDBPyRelation):
-        return duckdb.from_arrow(table)
-    if _is_polars(data, "DataFrame") or _is_polars(data, "LazyFrame"):
-        frame = sys.modules["polars"].from_arrow(table)
-        return frame.lazy() if _is_polars(data, "LazyFrame") else frame
-    return table
-
-
-def to_pandas(
-    table: Table, carried: Sequence[str], columns: Mapping[str, pa.Array | np.ndarray]
-) -> pd.DataFrame:
-    """Without copying the encoded columns. A pandas source keeps its index and its carried columns' dtypes."""
-    data = {name: _to_pandas(values) for name, values in columns.items()}
-    if not isinstance(table, PandasTable):
-        return pd.DataFrame(data, copy=False)
-    data |= {name: table.frame.iloc[:, table.position(name)].array.copy() for name in carried}
-    return pd.DataFrame(data, index=table.frame.index, copy=False)
-
-
-def _to_pandas(values: pa.Array | np.ndarray) -> Any:
-    if isinstance(values, np.ndarray):
-        return values
-    # As floats, integer keys with a null would lose digits.
-    nullable = {values.type: pd.ArrowDtype(values.type)} if values.null_count else {}
-    return values.to_pandas(
-        types_mapper=nullable.get if pa.types.is_integer(values.type) else None
-    ).array
-
-
-def _is_polars(data: Any, kind: str) -> bool:
-    return "polars" in sys.modules and isinstance(data, getattr(sys.modules["polars"], kind))
 
 
 def _to_arrow(series: pd.Series) -> pa.Array:

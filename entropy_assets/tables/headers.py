@@ -1,4 +1,4 @@
-"""Finds the table in a sheet or a text file: its delimiter, its header and its column names."""
+"""Finds the table in a sheet or a text file: its delimiter and its header."""
 
 import csv
 import io
@@ -41,15 +41,15 @@ def find_delimiter(text: str) -> str:
 
 
 def find_header(rows: Sequence[Row]) -> int:
-    """The index of the first row that spans the table. Titles above it, padded or not, are shorter."""
+    """The index of the first row that spans the table. Titles, padded or not, are shorter."""
     usual, _ = _usual_width(rows)
-    spans = [_span(row) for row in rows if not is_blank(row)]
-    width = min(usual, max((span for span, rows in Counter(spans).most_common(3)), default=0))
+    spans = [span(row) for row in rows if not is_blank(row)]
+    width = min(usual, max((each for each, _ in Counter(spans).most_common(3)), default=0))
     for index, row in enumerate(rows):
         filled = sum(1 for cell in row if cell.strip())
         if (
             filled
-            and _span(row) >= width
+            and span(row) >= width
             and 2 * filled >= width
             and not _is_wordy_title(rows, index, usual)
         ):
@@ -57,17 +57,7 @@ def find_header(rows: Sequence[Row]) -> int:
     return next((index for index, row in enumerate(rows) if not is_blank(row)), 0)
 
 
-def column_names(header: Row) -> dict[int, str]:
-    """The name at each position. An unnamed first column is a row index, as pandas and R write it."""
-    names = {
-        at: cell.strip() or f"column_{at + 1}" for at, cell in enumerate(header[: _span(header)])
-    }
-    if len(names) > 1 and not header[0].strip():
-        del names[0]
-    return names
-
-
-def _span(row: Row) -> int:
+def span(row: Row) -> int:
     return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
 
 
@@ -78,4 +68,4 @@ def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
 
 def _is_wordy_title(rows: Sequence[Row], index: int, usual: int) -> bool:
     """A title can hold more delimiters than the table does."""
-    return _span(rows[index]) > usual and any(len(row) == usual for row in rows[index + 1 :])
+    return span(rows[index]) > usual and any(len(row) == usual for row in rows[index + 1 :])

@@ -1,16 +1,20 @@
 """Opens whatever a user passes as `data`."""
 
-import glob
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
-from entropy_assets.files import Location, as_path, fetch, is_location, is_remote, reaching
+from entropy_assets.files import (
+    fetch,
+    find_files,
+    is_location,
+    is_remote,
+)
 from entropy_assets.model.spec import Reading
 from entropy_assets.settings import scratch_folder
-from entropy_assets.tables import packages
+from entropy_assets.tables import systems
 from entropy_assets.tables.delimited import read_delimited
 from entropy_assets.tables.frames import PandasTable, open_frame
 from entropy_assets.tables.parquet import ParquetTable, partition_columns
@@ -21,13 +25,11 @@ _FORMATS = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".duckdb", ".ddb", ".db"), "DuckDB"),
-    **dict.fromkeys(packages.READERS, "Stata or SAS"),
+    **dict.fromkeys(systems.READERS, "Stata or SAS"),
 }
 
 
 def open_table(data: Any, reading: Reading | None = None) -> Table:
-    if isinstance(data, Table):
-        return data
     if not is_location(data):
         return open_frame(data)
     reading, origin = reading or Reading(), str(data)
@@ -57,36 +59,15 @@ def _read(path: Path, reading: Reading) -> tuple[pa.Table, str | None]:
             return _read(fetch(path, folder), reading)
     match format_of(path):
         case "DuckDB":
-            return packages.read_database_table(path, reading.table), None
+            return systems.read_database_table(path, reading.table), None
         case "Stata or SAS":
-            frame = PandasTable(packages.read_statistical(path))
+            frame = PandasTable(systems.read_statistical(path))
             return pa.table(
                 [frame.column_at(at) for at in range(len(frame.names))], names=frame.names
             ), None
         case "workbook":
             return read_sheet(path, reading.sheet), ","
     return read_delimited(path)
-
-
-def find_files(location: Location) -> tuple[list[Path], Path]:
-    """The files of a path, folder or glob in a fixed order, and the folder that they share."""
-    path = as_path(location)
-    with reaching(path, "read"):
-        if path.is_file():
-            return [path], path.parent
-        if path.is_dir():
-            root, pattern = path, "**/*"
-        else:
-            root = next(
-                (parent for parent in path.parents if not glob.has_magic(str(parent))), path
-            )
-            pattern = "/".join(path.parts[len(root.parts) :])
-        found = [each for each in root.glob(pattern) if each.is_file()] if pattern else []
-    # Spark and pyarrow keep their own records under names that start with _ or a dot, and Excel under ~.
-    files = [f for f in found if not any(part[0] in "._~" for part in f.parts[len(root.parts) :])]
-    if not files:
-        raise DataError(f"There is no file at {path}. Check the path.")
-    return sorted(files, key=str), root
 
 
 def format_of(path: Path) -> str:

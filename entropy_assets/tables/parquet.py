@@ -1,4 +1,7 @@
-"""Parquet files, read a column or a batch at a time. Folders named `key=value` add columns."""
+"""Parquet files, read a column or a batch at a time. Folders named `key=value` add columns.
+
+The files are read one by one: the scanner of `pyarrow.dataset` holds five times the memory.
+"""
 
 import json
 from collections.abc import Iterator, Sequence
@@ -12,8 +15,8 @@ import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote
+from entropy_assets.model.stamps import STAMP_BESIDE_FILES
 from entropy_assets.tables.table import (
-    STAMP_BESIDE_FILES,
     Batch,
     Table,
     batch_rows,
@@ -106,7 +109,7 @@ def _opened(path: Path) -> Any:
 
 
 def _repetitive_text(schema: pa.Schema, footer: pq.FileMetaData) -> set[str]:
-    """Text stored as short codes. Reading it as a dictionary saves hashing every row; any other would swell it."""
+    """Text stored as short codes. Read as a dictionary it needs no hashing; other text swells."""
     if not footer.num_row_groups:
         return set()
     first = footer.row_group(0)

@@ -1,45 +1,50 @@
-"""A table whose columns load one at a time, so that memory follows the rows and not the width."""
+"""A table whose columns load one at a time, so that memory follows the rows, not the width."""
 
 import json
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing, suggestion
+from entropy_assets.model.stamps import STAMP, STAMP_IN_FILE, EncodeReport
 
 MOST_COLUMNS = 20_000
 ROWS_IN_PART = 1 << 21
 _CELLS_IN_BATCH = 8_000_000
 
 Batch = dict[str, pa.Array]
-
-# An encoded table is stamped with its map's version: in `DataFrame.attrs`, or under the key of a Parquet
-# file's metadata that pandas reads into them.
-STAMP = "entropy_assets"
-STAMP_IN_FILE = b"PANDAS_ATTRS"
-STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
+Arrays = Mapping[str, Any]
 
 
 class Header(ABC):
     """A table's column names and row count. `origin` names the table in messages."""
 
-    paths: tuple[Path, ...] = ()
     is_spread = False  # over a cluster, which writes folders of files
-    delimiter: str | None = None  # set where every cell was read as text
+    delimiter: str | None = None  # of a text file; a sheet counts as delimited by commas
 
-    def __init__(self, names: Sequence[object], rows: int, origin: str = "the table") -> None:
+    def __init__(self, names: Sequence[object], origin: str, paths: Sequence[Path]) -> None:
         refuse_too_wide(len(names), origin)
         self.names = [unicodedata.normalize("NFC", str(name)).strip() for name in names]
-        self.rows = rows
         self.origin = origin
+        self.paths = tuple(paths)
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[name_key(name)].append(position)
+
+    @property
+    @abstractmethod
+    def rows(self) -> int: ...
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the cells have no types of their own."""
+        return self.delimiter is not None
 
     @abstractmethod
     def type_name(self, position: int) -> str: ...
@@ -93,9 +98,12 @@ class Table(Header):
         paths: Sequence[Path] = (),
         delimiter: str | None = None,
     ) -> None:
-        super().__init__(names, rows, origin)
-        self.paths = tuple(paths)
-        self.delimiter = delimiter
+        super().__init__(names, origin, paths)
+        self._rows, self.delimiter = rows, delimiter
+
+    @property
+    def rows(self) -> int:
+        return self._rows
 
     def column(self, name: str) -> pa.Array:
         return self.column_at(self.position(name))
@@ -107,6 +115,12 @@ class Table(Header):
         """Undo any form that the column was read in for speed."""
         return part
 
+    def result(self, columns: Arrays, carried: Sequence[str], report: EncodeReport) -> Any:
+        """Encoded columns as this kind of table, without a copy. A file gives pandas."""
+        frame = pd.DataFrame({name: _to_pandas(own) for name, own in columns.items()}, copy=False)
+        frame.attrs[STAMP] = report.stamp()
+        return frame
+
     def parts(self, name: str) -> Iterator[pa.Array]:
         """The column whole or, if the table is long, in consecutive slices."""
         if self.rows <= ROWS_IN_PART:
@@ -115,11 +129,14 @@ class Table(Header):
             yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART // 8))
 
     def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
-        """Consecutive slices of the named columns: at least one, even of a table with no rows."""
-        columns = {name: self.column(name) for name in names}
+        """Consecutive slices of the named columns: at least one, even with no rows."""
+        columns = {name: self._whole(self.position(name)) for name in names}
         size = size or batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
-            yield {name: column.slice(start, size) for name, column in columns.items()}
+            yield {name: contiguous(own.slice(start, size)) for name, own in columns.items()}
+
+    def _whole(self, position: int) -> pa.Array | pa.ChunkedArray:
+        return self.column_at(position)
 
 
 class ArrowTable(Table):
@@ -142,13 +159,16 @@ class ArrowTable(Table):
     def stamp(self) -> dict[str, Any]:
         return stamp_in(self.data.schema)
 
-    def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
-        size = size or batch_rows(len(names))
-        for start in range(0, max(self.rows, 1), size):
-            yield {
-                name: contiguous(self.data.column(self.position(name)).slice(start, size))
-                for name in names
-            }
+    def _whole(self, position: int) -> pa.ChunkedArray:
+        return self.data.column(position)
+
+
+def _to_pandas(values: Any) -> Any:
+    if not isinstance(values, pa.Array):
+        return values
+    # As floats, integer keys with a null would lose digits.
+    has_gaps = values.null_count and pa.types.is_integer(values.type)
+    return values.to_pandas(types_mapper=pd.ArrowDtype if has_gaps else None).array
 
 
 def stamp_in(schema: pa.Schema) -> dict[str, Any]:

@@ -1,4 +1,4 @@
-"""A sheet of an Excel or OpenDocument workbook, as text that the rest reads like a CSV file."""
+"""A sheet of an Excel or OpenDocument workbook, as text that is read like a CSV file."""
 
 import logging
 from datetime import date, time, timedelta
@@ -11,7 +11,7 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from entropy_assets.errors import DataError, listing, suggestion
 from entropy_assets.tables import headers
-from entropy_assets.tables.delimited import read_rows
+from entropy_assets.tables.cells import table_of_cells, width_of
 
 log = logging.getLogger("entropy_assets")
 
@@ -53,21 +53,29 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
                     listing(visible),
                     chosen.name,
                 )
+            first_row = chosen.start[0] + 1
             rows = [[_as_text(cell) for cell in row] for row in chosen.to_python()]
     except (CalamineError, OSError) as error:
         raise DataError(
             f"Cannot read {path} as a workbook ({error}). Save it again, without a password."
         ) from error
     header = headers.find_header(rows[: headers.ROWS_INSPECTED])
-    return read_rows(
-        islice(enumerate(rows, start=(chosen.start or (0,))[0] + 1), header, None), path
-    )
+    width = width_of(rows[header:], path)
+    for number, row in enumerate(rows[header:], start=first_row + header):
+        if not headers.is_blank(row[width:]):
+            raise DataError(
+                f"Row {number} of {path} has a value beyond the header's {width} columns: it "
+                f"starts {row[0][:40]!r}. Name that column, or clear the cell."
+            )
+    columns = islice(zip(*rows[header:], strict=True), width)
+    cells = {str(at): [cell or None for cell in column] for at, column in enumerate(columns)}
+    return table_of_cells(pa.table(cells, pa.schema(dict.fromkeys(cells, pa.string()))), path)
 
 
 def _as_text(cell: Any) -> str:
     if isinstance(cell, float):
         text = str(int(cell)) if cell.is_integer() else repr(cell)
-        # A stored number has no thousands separator, and with a fourth decimal it cannot seem to have one.
+        # With a fourth decimal, a stored number cannot seem to have a thousands separator.
         return text + "0" if text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, time):
         cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)

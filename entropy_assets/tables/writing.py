@@ -1,7 +1,7 @@
 """Streams batches to Parquet or CSV."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import pyarrow as pa
@@ -10,7 +10,7 @@ import pyarrow.csv as csv
 import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
-from entropy_assets.files import Location, as_path, is_remote
+from entropy_assets.files import Location, as_path, is_remote, refuse_overwriting
 from entropy_assets.tables.table import Header
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
@@ -32,15 +32,6 @@ def output_path(out: Location, source: Header) -> Path:
     return path
 
 
-def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
-    local = not is_remote(out) and out.exists()
-    if any(
-        out.samefile(path) if local and not is_remote(path) else str(out) == str(path)
-        for path in inputs
-    ):
-        raise DataError(f"The output {out} is also an input. Choose another name.")
-
-
 def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
     """There must be a first batch, to give the schema."""
     first = next(batches)
@@ -59,7 +50,7 @@ def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
 
 def as_written(name: str, table: Header) -> str:
     """The name under which a column stands in a file of ours."""
-    return re.sub(_FORMULA, r"'\1", name) if table.delimiter else name
+    return re.sub(_FORMULA, r"'\1", name) if table.is_text else name
 
 
 def _inert(batch: pa.Table) -> pa.Table:

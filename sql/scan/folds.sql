@@ -1,4 +1,5 @@
--- Reads `identities`, each row's keys as one text; returns its fold, from an MD5 hash that any engine can repeat.
+-- Reads `identities`, each row's keys as text; returns its fold.
+{% from "scan/parts.sql" import fold_of %}
 
-select ('0x' || substr(md5(identity), 1, 8))::bigint % $folds as fold
+select {{ fold_of(keys, folds, "'0x' || {}") }} as fold
 from identities

@@ -1,8 +1,18 @@
--- Reads a delimited UTF-8 file; returns every cell as text, the header included. Nothing is sniffed, and a
--- ragged row or a stray quote is an error.
+-- Reads a delimited UTF-8 file; returns every field as text, the header included. Nothing is
+-- sniffed. A ragged row or a stray quote goes to `reject_errors`, for unread_lines.sql.
 
 select *
 from read_csv(
-    $path, columns = $columns, delim = $delimiter, quote = '"', escape = '"', header = false,
-    auto_detect = false, strict_mode = true, hive_partitioning = false, max_line_size = $line_bytes
+    $path,
+    columns = $columns,
+    delim = $delimiter,
+    quote = '"',
+    escape = '"',
+    nullstr = ['', ' '],
+    header = false,
+    auto_detect = false,
+    hive_partitioning = false,
+    strict_mode = true,
+    store_rejects = true,
+    max_line_size = $line_bytes
 )

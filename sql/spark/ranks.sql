@@ -1,30 +1,36 @@
--- Reads the same columns and `wanted`, some cells with the ranks sought inside each; returns the values at those
--- ranks, with the values beside them. Only those cells are shuffled. A column with few values returns them all.
+-- Reads the columns of bins.sql and `wanted`, some bins with the ranks sought inside each; returns
+-- the values at those ranks, with the values beside them in the bin. Only those bins are shuffled.
+-- A column with few values returns them all.
 {% from "spark/parts.sql" import numbers with context %}
 
 with counted as (
-    select /*+ broadcast(cells) */ cell, x, count(*) as row_count
+    select /*+ broadcast(bins) */ bin, x, count(*) as row_count
     from ({{ numbers(table, columns, scales) }})
-    join (select cell from {{ wanted }}) as cells using (cell)
-    group by cell, x
+    join (select bin from {{ wanted }}) as bins using (bin)
+    group by bin, x
 ),
 
 ranked as (
-    select *, sum(row_count) over (partition by cell order by x rows unbounded preceding) as through,
-        lag(x) over upwards as previous, lead(x) over upwards as next,
-        count(*) over (partition by cell order by x rows between unbounded preceding and unbounded following) as values_in_cell
+    select
+        *,
+        sum(row_count) over (partition by bin order by x rows unbounded preceding) as through,
+        coalesce(lag(x) over upwards, x) as previous,
+        coalesce(lead(x) over upwards, x) as next
     from counted
-    window upwards as (partition by cell order by x)
+    window upwards as (partition by bin order by x)
 ),
 
 marked as (
-    select /*+ broadcast(sought) */ ranked.*, col, room,
+    select /*+ broadcast(sought) */
+        ranked.*,
+        col,
+        room,
         exists(ranks, rank -> rank >= through - row_count and rank < through) as sought
     from ranked
-    join {{ wanted }} as sought using (cell)
+    join {{ wanted }} as sought using (bin)
 )
 
-select col, cell, x, through - row_count as below, through, previous, next, values_in_cell
+select col, bin, x, through - row_count as below, through, previous, next
 from marked
 where sought
 {% if any_room %}

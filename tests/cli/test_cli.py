@@ -115,7 +115,7 @@ def test_run_succeeds_on_every_public_table(public_data, tmp_path):
         files | {f"as_published/{name}.csv": target for name, target in published.items()}
     ).items():
         # The Parquet copy of this file has nulls where the publishers wrote "unknown".
-        reading = ["--missing-values", "unknown"] * ("bank-additional" in file)
+        reading = ["--missing-values", "unknown"] if "bank-additional" in file else []
         result = command(
             "run", public_data / file, "--target", target, "--out", tmp_path / file, *reading
         )

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from entropy_assets.columns.parsing import Parser
 from entropy_assets.model.spec import Reading
+from entropy_assets.model.written import Written
 from entropy_assets.tables import headers
 from entropy_assets.tables.table import ArrowTable
 
@@ -16,8 +17,8 @@ many = settings(max_examples=150)
 
 def guess(texts, **reading):
     table = ArrowTable(pa.table({"x": texts}), delimiter=";")
-    kind, values = Parser(table, Reading(**reading)).guess("x", table.column("x"))
-    return kind, values.to_pylist()
+    parsed = Parser(table, Reading(**reading), Written()).guess("x", table.column("x"))
+    return parsed.type, parsed.data.to_pylist()
 
 
 @many

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import entropy_assets as ea
+from entropy_assets import core
 from entropy_assets.dagster import build_entropy_definitions
-from entropy_assets.engines.local.encode import Encoder
-from entropy_assets.fitting.fit import Fitted, Training
+from entropy_assets.engines.local.rows import LocalRows
 from tests.checks.corruptions import MAP_FAULTS, TABLE_FAULTS
 from tests.dagster.running import failed_checks, failure, made, run
 from tests.examples import LOANS
@@ -77,17 +77,18 @@ def test_a_corruption_stops_the_run_and_changes_nothing(
     loans.assign(age=loans["age"] + 1).to_parquet(source)
 
     corrupt, check, named = (MAP_FAULTS if asset == "map" else TABLE_FAULTS)[fault]
-    fit, write = Training.fit, Encoder.write
+    fit, write = core.fit, LocalRows.write
 
     def fit_badly(*arguments, **options):
-        return Fitted(corrupt(fit(*arguments, **options).emap), {})
+        return core.Fitted(corrupt(fit(*arguments, **options).emap), {})
 
-    def write_badly(encoder, path):
-        write(encoder, path)
+    def write_badly(rows, encoding, path):
+        report = write(rows, encoding, path)
         corrupt(pd.read_parquet(path)).to_parquet(path)
+        return report
 
     monkeypatch.setattr(
-        *((Training, "fit", fit_badly) if asset == "map" else (Encoder, "write", write_badly))
+        *((core, "fit", fit_badly) if asset == "map" else (LocalRows, "write", write_badly))
     )
 
     @dg.asset(deps=[dg.AssetKey(["loans", "encoded"])])

@@ -36,12 +36,8 @@ def test_a_forked_child_can_fit_after_its_parent(loans):
 
 def test_a_failed_statement_is_named_and_leaves_nothing_behind(loans):
     expected = version(loans)
+    steps = {name: Step(f"group/1_prepare/{name}") for name in ("results", "units")}
     with pytest.raises(duckdb.CatalogException) as raised, statistics_session() as database:
-        list(run_in_lanes(database, [Step("group/results"), Step("group/units")]))
-    assert raised.value.__notes__ == ["In sql/group/units.sql"]
+        list(run_in_lanes(database, steps))
+    assert raised.value.__notes__ == ["In sql/group/1_prepare/units.sql"]
     assert version(loans) == expected
-
-
-def test_a_statement_whose_table_is_unknown_is_not_run_out_of_order():
-    with pytest.raises(ValueError, match="which table"), statistics_session() as database:
-        list(run_in_lanes(database, [Step("group/planning")]))

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 
 import entropy_assets as ea
-from entropy_assets.model.entropy_map import FORMAT_VERSION
+from entropy_assets.model.versions import FORMAT_VERSION
 
-VERSIONS = {1: "730bd24cd1ce35f8", 2: "35ce3074104815be"}
+VERSIONS = {1: "730bd24cd1ce35f8", 2: "35ce3074104815be", 3: "5c5b1b5874ce2a0d"}
 
 
 @pytest.mark.parametrize("format_version", range(1, FORMAT_VERSION + 1))

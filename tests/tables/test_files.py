@@ -93,6 +93,8 @@ TEXTS = {
     ),
     "spaces": text(cell=" {} ".format, name=" {} ".format, missing="  "),
     "space before a quote": text(";", quoting=csv.QUOTE_ALL).replace('";"', '"; "'),
+    "spaces before a quote": text(quoting=csv.QUOTE_ALL).replace('","', '",   "'),
+    "end-of-file mark": text() + "\x1a",
     "decimal commas": text(";", amount=lambda value: f"{value:.2f}".replace(".", ",")),
     "quoted decimal commas": text(amount=spanish),
     "thousands": text(amount="{:,.2f}".format),
@@ -180,6 +182,16 @@ OTHERS = {
 }
 
 
+WITH_A_CONVENTION = {
+    *(f"delimiter {sep!r}" for sep in ";\t|"),
+    *("sep line", "space before a quote", "utf-8-sig", "utf-16", "cp1252"),  # not by commas either
+    *("decimal commas", "quoted decimal commas", "euros", "cp1252 euros", "padded titles", "gzip"),
+    *("thousands", "thousands by spaces", "accounting", "percent"),
+    *("dates %d/%m/%Y", "dates %m/%d/%y", "dates %d.%m.%Y"),
+    *("times %d/%m/%Y 0:00", "times %m/%d/%Y 12:00:00 AM"),
+}
+
+
 @pytest.fixture(scope="module")
 def clean():
     emap = ea.fit(CLEAN, **OPTIONS)
@@ -199,7 +211,8 @@ def test_it_reads_as_the_clean_table(clean, form, tmp_path):
     )
     found = ea.fit(path, **OPTIONS)
     assert found.to_frame().equals(emap.to_frame())
-    assert found.version == emap.version
+    # Only a convention that a later batch could need sets the version apart.
+    assert (found.version == emap.version) == (form not in WITH_A_CONVENTION)
     assert ea.encode(emap, path)[emap.feature_names].equals(encoded)
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import settings
-from entropy_assets.model.slots import Number
+from entropy_assets.spelling.numbers import Number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -47,15 +47,11 @@ def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def taken(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
-    """`table[indices]`, unchecked. Arrow reads narrow indices as they are, where NumPy first widens them."""
+    """`table[indices]`, unchecked. Arrow reads narrow indices as they are; NumPy widens them."""
     if not len(indices):
         return table[:0].copy()
     found = pc.take(table, indices, boundscheck=False)
     return np.frombuffer(found.buffers()[1], table.dtype, len(indices))
-
-
-def count_infinite(floats: pa.Array) -> int:
-    return int(np.count_nonzero(np.isinf(floats.to_numpy(zero_copy_only=False))))
 
 
 def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
@@ -63,7 +59,7 @@ def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
     always_below, comparable = _in_type_of(values, edges)
     if len(edges) > _MOST_EDGES_COMPARED:
         return (np.searchsorted(comparable, values) + (1 + always_below)).astype(np.int32)
-    # Comparing with every edge has no branch to mispredict, and beats a binary search several times over.
+    # Comparing with every edge has no branch to mispredict, and far outruns a binary search.
     numbers = np.empty(len(values), np.uint8)
     step = _COMPARISONS_IN_CACHE // max(len(edges), 8)
     for start in range(0, len(values), step):
@@ -74,10 +70,9 @@ def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
 
 
 def _in_type_of(values: np.ndarray, edges: Sequence[Number]) -> tuple[int, np.ndarray]:
-    """Edges in the column's own type, so that large integers stay exact and a float32 0.1 is at most 0.1."""
+    """Edges in the column's own type, which is faster, and keeps large integers exact."""
     if values.dtype.kind == "f":
-        with np.errstate(over="ignore"):
-            return 0, np.array(edges, dtype=np.float64).astype(values.dtype)
+        return 0, np.array(edges, dtype=values.dtype)
     limits = np.iinfo(values.dtype)
     within = [min(math.floor(edge), limits.max) for edge in edges if edge >= limits.min]
     return len(edges) - len(within), np.array(within, dtype=values.dtype)

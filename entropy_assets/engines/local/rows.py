@@ -1,56 +1,87 @@
-"""Training, drift, encoding and checks on a table that this machine reads."""
+"""A table that this machine reads."""
 
-import logging
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
-from entropy_assets.checks import CheckReport, check_table
 from entropy_assets.columns.reader import Columns
-from entropy_assets.engines.local.count import LocalCounter
+from entropy_assets.contract import Encoding, Folds, Strata
+from entropy_assets.database.sessions import session
+from entropy_assets.engines.local.arrays import position_hashes
 from entropy_assets.engines.local.encode import Encoder
-from entropy_assets.engines.local.target import Target, class_codes, read_weights
-from entropy_assets.engines.local.training import LocalTraining
-from entropy_assets.fitting.tallies import RowCounter
-from entropy_assets.measure.drift import refuse_unfit_batch
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.slots import UNSEEN
-from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.engines.local.sample import LocalSample
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import Kind, Reading
+from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.model.written import Written
+from entropy_assets.spelling.levels import spelled
 from entropy_assets.tables.table import Table
+from entropy_assets.tables.writing import write_batches
 
-log = logging.getLogger("entropy_assets")
+_ROWS_HASHED_AT_ONCE = 1 << 16
 
 
 class LocalRows:
-    def __init__(self, table: Table, reading: Reading, emap: EntropyMap | None) -> None:
-        self.table = table
-        self._columns = Columns(table, reading, emap.written if emap else None)
+    def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
+        self.table, self.columns = table, Columns(table, reading, at_fit)
+        self._reading = reading
+        self._folds: dict[Folds, np.ndarray] = {}
 
-    def training(self, spec: Spec) -> LocalTraining:
-        return LocalTraining(self._columns, spec)
+    def sample(self, strata: Strata) -> LocalSample:
+        return LocalSample(self.columns, strata, self._fold_of_each_row(strata.folds))
 
-    def encoder(self, emap: EntropyMap) -> Encoder:
-        return Encoder(emap, emap.plan, self._columns, None)
+    def written(self) -> Written:
+        return self.columns.written()
 
-    def batch(self, emap: EntropyMap) -> RowCounter:
-        """Counts every row: those with none of the map's classes under one more class."""
-        table, columns, spec, unlabelled = self.table, self._columns, emap.spec, len(emap.classes)
-        refuse_unfit_batch(emap, table)
-        codes = np.full(table.rows, unlabelled, np.int16)
-        if spec.target and spec.target in table:
-            known = class_codes(columns.infer(spec.target), emap.classes)
-            if strangers := np.count_nonzero(known == UNSEEN - 1):
-                log.warning(
-                    "%s rows have a %r that the fit never met, and count as unlabelled.",
-                    strangers,
-                    spec.target,
+    def encode(self, encoding: Encoding) -> Any:
+        return Encoder(self.columns, encoding, self._fold_of_each_row(encoding.folds)).result()
+
+    def write(self, encoding: Encoding, path: Path) -> EncodeReport:
+        encoder = Encoder(self.columns, encoding, self._fold_of_each_row(encoding.folds))
+        write_batches(encoder.batches(), path)
+        return encoder.report
+
+    def audit(self, is_numeric: Mapping[str, bool]) -> Iterator[pa.Table]:
+        columns, start = Columns(self.table, Reading(decimal=".")), 0
+        with session(numeric=tuple(is_numeric.values()), table="encoded") as database:
+            for batch in self.table.batches(list(is_numeric)):
+                typed = [
+                    columns.read_part(Slots(name, "number"), raw, start).data
+                    if is_numeric[name]
+                    else raw
+                    for name, raw in batch.items()
+                ]
+                start += len(typed[0])
+                database.register(encoded=pa.table({f"c{at}": own for at, own in enumerate(typed)}))
+                yield database.query("scan/audit")
+
+    def _fold_of_each_row(self, folds: Folds | None) -> np.ndarray | None:
+        if folds is None:
+            return None
+        if folds not in self._folds:
+            parts = self._by_keys(folds) if folds.keys else self._by_position(folds)
+            self._folds[folds] = np.concatenate([part.astype(np.int8) for part in parts])
+        return self._folds[folds]
+
+    def _by_position(self, folds: Folds) -> Iterator[np.ndarray]:
+        for start in range(0, self.table.rows, _ROWS_HASHED_AT_ONCE):
+            hashes = position_hashes(start, min(_ROWS_HASHED_AT_ONCE, self.table.rows - start))
+            yield (hashes >> np.uint64(32)).astype(np.uint32) % folds.number
+
+    def _by_keys(self, folds: Folds) -> Iterator[np.ndarray]:
+        kind: Kind | None = None if self.table.is_text else "categorical"
+        keys = [self._reading.slots(name) for name in folds.keys]
+        keys = [replace(key, type=self.columns.infer(key, kind).type) for key in keys]
+        names, start = tuple(f"k{at}" for at in range(len(keys))), 0
+        with session(keys=names, folds=folds.number) as database:
+            for batch in self.table.batches(folds.keys):
+                typed = [self.columns.read_part(key, batch[key.column], start) for key in keys]
+                start += len(typed[0].data)
+                database.register(
+                    identities=pa.table([spelled(own.decoded()) for own in typed], names)
                 )
-            codes = np.where(known >= 0, known, codes)
-        weights = (
-            read_weights(columns, spec.weight) if spec.weight and spec.weight in table else None
-        )
-        return LocalCounter(
-            columns, Target((*emap.classes, ""), emap.positive, None, codes, weights), None, 0
-        )
-
-    def check(self, emap: EntropyMap, rows: int | None) -> CheckReport:
-        return check_table(emap, self.table, rows)
+                yield database.query("scan/folds")["fold"].to_numpy()

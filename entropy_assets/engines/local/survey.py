@@ -1,6 +1,6 @@
-"""Surveys the columns of a table on this machine: numbers by a sort, levels by a count."""
+"""Surveys a column on this machine: numbers by a sort, levels by a count."""
 
-from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
@@ -9,158 +9,107 @@ import pyarrow.compute as pc
 
 from entropy_assets.columns.reader import Columns
 from entropy_assets.columns.values import Column, Values
+from entropy_assets.contract import Frequencies, Order, Question, Survey
 from entropy_assets.database.sessions import session
+from entropy_assets.engines.limits import least_rows_listed
 from entropy_assets.engines.local.arrays import unmasked
-from entropy_assets.fitting import summaries
-from entropy_assets.fitting.layout import asked_kind, special_codes
-from entropy_assets.fitting.summaries import Frequencies, Gaps, LevelCounts, Spread
-from entropy_assets.model.spec import ColumnSpec
-from entropy_assets.spelling import levels
+from entropy_assets.engines.local.locate import locate
+from entropy_assets.model.slots import MISSING, Slots
+from entropy_assets.spelling.levels import spelled
 from entropy_assets.tables.table import contiguous
 
 _EXAMPLES = 10_000
 _ROWS_AT_ONCE = 1 << 20
 
 
-class LocalSurveyor:
-    def __init__(self, columns: Columns, counted: np.ndarray | None) -> None:
-        self._columns, self._counted = columns, counted
-        self.rows = columns.table.rows
+def survey_column(columns: Columns, counted: np.ndarray | None, question: Question) -> Survey:
+    column = columns.infer(question.slots, question.kind)
+    slots = replace(question.slots, type=column.type)
+    if question.ranks is None or not slots.is_numeric:
+        found = _levels(column, counted)
+        markers = columns.markers_among(spelled(found.values)) if slots.type == "text" else []
+        return replace(found, markers=tuple(markers))
+    ordered = _sorted(column, replace(slots, edges=()), counted, with_special=question.describes)
+    if not len(ordered):
+        return Survey(column.type)
+    found = Survey(column.type, _order(ordered, question.ranks(len(ordered)), question.room))
+    if not question.describes:
+        return found
+    markers = columns.markers_in(slots)
+    return replace(found, frequencies=_run_lengths(ordered), markers=tuple(markers))
 
-    def survey(self, name: str, options: ColumnSpec) -> "LocalSurvey":
-        special = special_codes(name, options)
-        kind = asked_kind(options)
-        column = self._columns.infer(name, special, kind)
-        if kind == "continuous" and column.type not in ("number", "datetime"):
-            column = self._columns.read(name, "number", special)
-        return LocalSurvey(self._columns, name, column, self._counted, bool(special))
+
+def _sorted(
+    column: Column, slots: Slots, counted: np.ndarray | None, *, with_special: bool
+) -> np.ndarray:
+    gathered, filled = np.zeros(0, np.int8), 0
+    for rows, values in column.parts():
+        data, present = unmasked(values.data)
+        # NaN sorts last, and is cut off there.
+        masks = [
+            None if counted is None else counted[rows],
+            None if data.dtype.kind == "f" else present,
+        ]
+        if slots.numbers().named:
+            located = locate(values, slots)
+            masks.append(located != MISSING if with_special else located > MISSING)
+        if kept := [mask for mask in masks if mask is not None]:
+            data = data[np.logical_and.reduce(kept)]
+        if not filled:
+            gathered = np.empty(column.rows, data.dtype)
+        elif len(data):
+            gathered = gathered.astype(np.result_type(gathered, data), copy=False)
+        gathered[filled : filled + len(data)] = data
+        filled += len(data)
+    ordered = gathered[:filled]
+    ordered.sort()
+    is_float = ordered.dtype.kind == "f"
+    return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))] if is_float else ordered
 
 
-class LocalSurvey:
-    def __init__(
-        self,
-        columns: Columns,
-        name: str,
-        column: Column,
-        counted: np.ndarray | None,
-        has_special: bool = False,
-    ) -> None:
-        self._columns, self._name, self._column, self._counted = columns, name, column, counted
-        self._filtered = has_special or counted is not None
-        self._levels: dict[bool, LevelCounts] = {}
-        self._ordered: np.ndarray | None = None
-        self.type = column.type
+def _order(ordered: np.ndarray, ranks: np.ndarray, room: int) -> Order:
+    rows, steps = len(ordered), ordered[1:] != ordered[:-1]
+    if is_complete := bool(np.count_nonzero(steps) < room):
+        values = ordered[np.append(0, 1 + np.flatnonzero(steps))]
+    else:
+        # The finite ends stand next to any infinities.
+        inner = ordered.searchsorted(ordered[0], "right"), ordered.searchsorted(ordered[-1]) - 1
+        values = ordered[np.sort(np.r_[0, ranks.ravel(), inner, rows - 1]).clip(0, rows - 1)]
+        values = values[np.append(True, values[1:] != values[:-1])]
+    below, through = ordered.searchsorted(values), ordered.searchsorted(values, "right")
+    beside = (ordered.take(at, mode="clip") for at in (below - 1, through))
+    return Order(rows, is_complete, values, below, through, *beside)
 
-    @property
-    def ordered(self) -> np.ndarray:
-        """The counted numbers, sorted. In Python 3.11 a `cached_property` would make threads take turns."""
-        if self._ordered is None:
-            self._ordered = self._sorted(every_row=False)
-        return self._ordered
 
-    def observed(self) -> bool:
-        return bool(len(self.ordered))
-
-    def gaps(self, resolution: int) -> Gaps | None:
-        ordered = finite = self.ordered
-        if ordered.dtype.kind == "f":
-            ends = np.array([-np.inf, np.inf], ordered.dtype)
-            finite = ordered[ordered.searchsorted(ends[0], "right") : ordered.searchsorted(ends[1])]
-        if not len(finite):
-            return None
-        rows, infinite = len(ordered), len(finite) < len(ordered)
-        if infinite:
-            ordered = np.clip(ordered, finite[0], finite[-1])
-        steps = ordered[1:] != ordered[:-1]
-        distinct = 1 + int(np.count_nonzero(steps))
-        if distinct <= resolution:
-            ranks = 1 + np.flatnonzero(steps)
-        else:
-            marks = ordered[summaries.marked_ranks(rows, resolution)]
-            ranks = np.sort(
-                np.append(ordered.searchsorted(marks), ordered.searchsorted(marks, "right"))
+def _levels(column: Column, counted: np.ndarray | None) -> Survey:
+    parts = ((own, None if counted is None else counted[rows]) for rows, own in column.parts())
+    values, keep = next(parts)
+    first = _counted(values, keep)
+    is_ordered = pa.types.is_dictionary(values.data.type) and values.data.type.ordered
+    if len(values.data) == column.rows:
+        frequencies = np.array(np.unique(first["rows"].to_numpy(), return_counts=True))
+        least = least_rows_listed(frequencies)
+        listed = first.filter(first["rows"].to_numpy() >= least)
+    else:
+        with session() as database:
+            batches = chain([first], (_counted(*part).cast(first.schema) for part in parts))
+            database.register(partial=pa.RecordBatchReader.from_batches(first.schema, batches))
+            database.run("scan/levels")
+            frequencies = database.query("scan/frequencies").to_pandas().to_numpy().T
+            least = least_rows_listed(frequencies)
+            listed = database.query("scan/commonest", least=least)
+        if is_ordered:
+            listed = listed.take(
+                pc.sort_indices(pc.index_in(listed["level"], values.data.dictionary))
             )
-            ranks = ranks[(np.diff(ranks, prepend=0) > 0) & (ranks < rows)]
-        serial = (
-            summaries.is_serial(rows, distinct, float(finite[0]), float(finite[-1]))
-            and not (finite % 1).any()
-        )
-        return Gaps(rows, distinct, infinite, serial, ordered[ranks - 1], ordered[ranks], ranks)
-
-    def spread(self) -> Spread:
-        ordered = self._sorted(every_row=True) if self._filtered else self.ordered
-        quartiles = ordered[summaries.quartile_ranks(len(ordered))] if len(ordered) else ordered
-        return Spread(quartiles, _run_lengths(ordered), tuple(self._columns.markers_in(self._name)))
-
-    def levels(self, *, every_row: bool = False, is_target: bool = False) -> LevelCounts:
-        every_row = every_row and self._filtered
-        if every_row not in self._levels:
-            raw = self._raw_levels(every_row)
-            marked = self._columns.markers_among(raw.levels).to_numpy(zero_copy_only=False)
-            self._levels[every_row] = summaries.tidied(raw, marked, is_target=is_target)
-        return self._levels[every_row]
-
-    def _parts(self, every_row: bool) -> Iterator[tuple[Values, np.ndarray | None]]:
-        """Each part, and which of its rows to keep."""
-        for rows, values in self._column.parts():
-            keep = None if every_row or self._counted is None else self._counted[rows]
-            if values.special is not None and not every_row:
-                keep = values.special == 0 if keep is None else keep & (values.special == 0)
-            yield values, keep
-
-    def _sorted(self, *, every_row: bool) -> np.ndarray:
-        gathered, filled = np.zeros(0, np.int8), 0
-        for values, keep in self._parts(every_row):
-            data, present = unmasked(values.data)
-            if (
-                present is not None and data.dtype.kind != "f"
-            ):  # NaN sorts last, and is cut off there
-                keep = present if keep is None else keep & present
-            data = data if keep is None else data[keep]
-            if not filled:
-                gathered = np.empty(self._column.rows, data.dtype)
-            elif len(data):
-                gathered = gathered.astype(np.result_type(gathered, data), copy=False)
-            gathered[filled : filled + len(data)] = data
-            filled += len(data)
-        ordered = gathered[:filled]
-        ordered.sort()
-        return (
-            ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))]
-            if ordered.dtype.kind == "f"
-            else ordered
-        )
-
-    def _raw_levels(self, every_row: bool) -> LevelCounts:
-        parts = self._parts(every_row)
-        values, keep = next(parts)
-        first = _counted(values, keep)
-        ordered = pa.types.is_dictionary(values.data.type) and values.data.type.ordered
-        if len(values.data) == self._column.rows:
-            frequencies = np.array(np.unique(first["rows"].to_numpy(), return_counts=True))
-            least = summaries.least_rows_listed(frequencies)
-            listed = first.filter(first["rows"].to_numpy() >= least)
-        else:
-            with session() as database:
-                rest = (_counted(*part).cast(first.schema) for part in parts)
-                database.register(
-                    partial=pa.RecordBatchReader.from_batches(first.schema, chain([first], rest))
-                )
-                database.run("scan/levels")
-                frequencies = database.query("scan/frequencies").to_pandas().to_numpy().T
-                least = summaries.least_rows_listed(frequencies)
-                listed = database.query("scan/commonest", least=least)
-            if ordered:
-                known = values.data.dictionary
-                listed = listed.take(pc.sort_indices(pc.index_in(listed["level"], known)))
-        names = levels.spelled(contiguous(listed["level"]).cast(first["level"].type), self.type)
-        examples = (
-            levels.spelled(first["level"][:_EXAMPLES], self.type).drop_null() if least > 1 else None
-        )
-        unlisted = frequencies[:, frequencies[0] < least]
-        return LevelCounts(
-            self.type, names, listed["rows"].to_numpy(), ordered, (), unlisted, examples
-        )
+    return Survey(
+        column.type,
+        values=contiguous(listed["level"]).cast(first["level"].type),
+        counts=listed["rows"].to_numpy(),
+        is_ordered=is_ordered,
+        frequencies=frequencies[:, frequencies[0] < least],
+        examples=first["level"][:_EXAMPLES] if least > 1 else None,
+    )
 
 
 def _counted(values: Values, keep: np.ndarray | None) -> pa.RecordBatch:
@@ -170,16 +119,12 @@ def _counted(values: Values, keep: np.ndarray | None) -> pa.RecordBatch:
 
 
 def _run_lengths(ordered: np.ndarray) -> Frequencies:
-    pieces, start = [np.zeros((2, 0), np.int64)], 0
+    pieces, start = [], 0
     while start < len(ordered):
-        stop = int(
-            ordered.searchsorted(ordered[min(start + _ROWS_AT_ONCE, len(ordered)) - 1], "right")
-        )
+        last = ordered[min(start + _ROWS_AT_ONCE, len(ordered)) - 1]
+        stop = int(ordered.searchsorted(last, "right"))
         ends = np.flatnonzero(ordered[start + 1 : stop] != ordered[start : stop - 1])
-        pieces.append(
-            np.array(
-                np.unique(np.diff(ends, prepend=-1, append=stop - start - 1), return_counts=True)
-            )
-        )
+        lengths = np.diff(ends, prepend=-1, append=stop - start - 1)
+        pieces.append(np.array(np.unique(lengths, return_counts=True)))
         start = stop
     return np.hstack(pieces)

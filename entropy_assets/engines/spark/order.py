@@ -1,197 +1,131 @@
-"""Exact order statistics of many columns in two passes, without sorting or shuffling all their values."""
+"""Exact order statistics of many columns in two passes, without sorting all their values.
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+The first pass is a fine histogram. The second looks inside the few bins that hold a wanted rank.
+"""
+
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from entropy_assets.contract import Order, Question
 from entropy_assets.engines.spark.table import SparkTable, collected
 
+Fields = dict[str, np.ndarray]
+
 _SAMPLE_ROWS = 10_000
-_CELLS_IN_ALL = 400_000
+_BINS_IN_ALL = 400_000
+_WANTED = pa.schema(
+    {"col": pa.int32(), "bin": pa.int64(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}
+)
 
 
-@dataclass(frozen=True)
-class Order:
-    """Some of a column's values in order: each holds the ranks from `below` up to `through`, counted from 0."""
-
-    rows: int
-    distinct: int  # exact if every value is here, and else a lower bound
-    infinite: bool
-    values: np.ndarray
-    below: np.ndarray
-    through: np.ndarray
-    previous: np.ndarray
-    next: np.ndarray
-
-    def at(self, ranks: np.ndarray) -> np.ndarray:
-        return self.values[np.searchsorted(self.through, ranks, "right")]
-
-
-def order_statistics(
-    table: SparkTable,
-    frame: Any,
-    expressions: Mapping[str, str],
-    ranks: Callable[[str, int], np.ndarray],
-    room: Callable[[str], int] = lambda name: 0,
-) -> dict[str, Order]:
-    """For each column, its ends and the values at `ranks(name, rows)`; or all, if there are at most `room(name)`."""
+def orders_of(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dict[str, Order]:
+    """`asked` is by the column of `frame`. One with no value has no order."""
     found: dict[str, Order] = {}
+    # Whole numbers go apart, since as doubles they would lose digits.
     for whole in (True, False):
-        family = {name: text for name, text in expressions.items() if table.is_whole(name) == whole}
-        if family:
-            found |= _of_family(table, frame, family, ranks, room)
+        family = {n: own for n, own in asked.items() if table.is_whole(own.slots.column) == whole}
+        found |= _of_family(table, frame, family) if family else {}
     return found
 
 
-def _of_family(
-    table: SparkTable,
-    frame: Any,
-    family: dict[str, str],
-    ranks: Callable[[str, int], np.ndarray],
-    room: Callable[[str], int],
-) -> dict[str, Order]:
-    names, shape = (
-        list(family),
-        {"columns": list(family.values()), "scales": _scales(frame, list(family.values()))},
-    )
-    histogram = collected(table.sql("spark/cells", frame, **shape)).sort_by(
-        [("col", "ascending"), ("cell", "ascending")]
-    )
-    cells = dict(_by_column(histogram))
+def _of_family(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dict[str, Order]:
+    names = list(asked)
+    shape = {"columns": names, "scales": _scales(frame, names)}
+    histograms = _by_column(collected(table.sql("spark/bins", frame, **shape)), "bin")
     wanted, sought = [], {}
-    for col, own in cells.items():
-        through = np.cumsum(own["row_count"])
-        own["below"] = through - own["row_count"]
-        finite = np.flatnonzero(np.isfinite(own["least"]) | np.isfinite(own["greatest"]))
-        ends = [own["below"][finite[0]], through[finite[-1]] - 1] if len(finite) else []
-        marks = np.unique(
-            np.concatenate(
-                [np.ravel(ranks(names[col], int(through[-1]))), ends, [0, through[-1] - 1]]
-            )
-        ).astype(np.int64)
-        homes = np.searchsorted(through, marks, "right")
-        mixed = own["least"] < own["greatest"]
-        spare = (
-            room(names[col]) - np.count_nonzero(~mixed) if len(mixed) <= room(names[col]) else -1
-        )
-        sought[col] = np.arange(len(mixed)) if spare >= 0 else np.unique(homes)
-        starts, stops = (
-            np.searchsorted(homes, sought[col]),
-            np.searchsorted(homes, sought[col], "right"),
-        )
-        wanted += [
-            {
-                "col": col,
-                "cell": own["cell"][at],
-                "room": int(spare),
-                "ranks": (marks[a:b] - own["below"][at]).tolist(),
-            }
-            for at, a, b in zip(sought[col], starts, stops, strict=True)
-            if mixed[at]
-        ]
+    for col, bins in histograms.items():
+        bins["below"] = np.cumsum(bins["row_count"]) - bins["row_count"]
+        sought[col], to_open = _bins_sought(bins, asked[names[col]])
+        wanted += [{"col": col, **each} for each in to_open]
     inside = {}
     if wanted:
-        listed = pa.Table.from_pylist(
-            wanted,
-            pa.schema(
-                {
-                    "col": pa.int32(),
-                    "cell": pa.int64(),
-                    "room": pa.int64(),
-                    "ranks": pa.list_(pa.int64()),
-                }
-            ),
+        listed, any_room = (
+            pa.Table.from_pylist(wanted, _WANTED),
+            any(w["room"] >= 0 for w in wanted),
         )
-        any_room = any(cell["room"] >= 0 for cell in wanted)
-        refined = collected(
-            table.sql("spark/ranks", frame, wanted=listed, any_room=any_room, **shape)
+        opened = table.sql("spark/ranks", frame, wanted=listed, any_room=any_room, **shape)
+        inside = _by_column(collected(opened), "x")
+    return {
+        names[col]: _order(
+            table, asked[names[col]].slots.column, bins, sought[col], inside.get(col)
         )
-        inside = dict(
-            _by_column(
-                _with_neighbour_flags(refined).sort_by([("col", "ascending"), ("x", "ascending")])
-            )
-        )
-    return {names[col]: _order(own, sought[col], inside.get(col)) for col, own in cells.items()}
+        for col, bins in histograms.items()
+    }
 
 
-def _with_neighbour_flags(refined: pa.Table) -> pa.Table:
-    """A value at the end of its cell has its neighbour in the next cell; here it stands in for that itself."""
-    for side in ("previous", "next"):
-        refined = refined.set_column(
-            refined.schema.get_field_index(side), side, pc.coalesce(refined[side], refined["x"])
-        )
-    return refined
+def _bins_sought(bins: Fields, question: Question) -> tuple[np.ndarray, list[dict[str, Any]]]:
+    """The bins that hold a wanted rank or, if there is room, all; and those of them to open."""
+    below, through = bins["below"], bins["below"] + bins["row_count"]
+    finite = np.isfinite(bins["least"]) | np.isfinite(bins["greatest"])
+    ends = np.r_[0, below[finite][:1], through[finite][-1:] - 1, through[-1] - 1]
+    ranks = np.union1d(ends, question.ranks(int(through[-1])) if question.ranks else ends)
+    homes = np.searchsorted(through, ranks, "right")
+    mixed = bins["least"] < bins["greatest"]
+    has_room = len(mixed) <= question.room
+    sought = np.arange(len(mixed)) if has_room else np.unique(homes)
+    room = question.room - int(np.count_nonzero(~mixed)) if has_room else -1
+    starts, stops = (np.searchsorted(homes, sought, side) for side in ("left", "right"))
+    return sought, [
+        {"bin": bins["bin"][at], "room": room, "ranks": (ranks[start:stop] - below[at]).tolist()}
+        for at, start, stop in zip(sought, starts, stops, strict=True)
+        if mixed[at]
+    ]
 
 
 def _order(
-    cells: dict[str, np.ndarray], sought: np.ndarray, inside: dict[str, np.ndarray] | None
+    table: SparkTable, name: str, bins: Fields, sought: np.ndarray, inside: Fields | None
 ) -> Order:
-    least, greatest = cells["least"], cells["greatest"]
-    single = sought[least[sought] == greatest[sought]]
-    home, values, below = single, least[single], cells["below"][single]
-    through, previous, following = below + cells["row_count"][single], values, values
-    distinct = len(least) + int(np.count_nonzero(least < greatest))
+    least, greatest = bins["least"], bins["greatest"]
+    home = sought[least[sought] == greatest[sought]]
+    found = dict.fromkeys(("x", "previous", "next"), least[home])
+    found |= {"below": np.zeros_like(home), "through": bins["row_count"][home]}
     if inside:
-        own = np.searchsorted(cells["cell"], inside["cell"])
-        first = np.unique(own, return_index=True)[1]
-        distinct += int((inside["values_in_cell"][first] - 2).sum())
-        if len(sought) == len(least) and len(first) < np.count_nonzero(least < greatest):
-            distinct = np.iinfo(
-                np.int32
-            ).max  # some cells were held back, so there was no room for all
-        home, values = np.append(home, own), np.append(values, inside["x"])
-        below, through = (
-            np.append(kept, cells["below"][own] + inside[k])
-            for kept, k in ((below, "below"), (through, "through"))
-        )
-        previous, following = (
-            np.append(previous, inside["previous"]),
-            np.append(following, inside["next"]),
-        )
-    previous = np.where(previous == values, greatest[np.maximum(home - 1, 0)], previous)
-    following = np.where(
-        following == values, least[np.minimum(home + 1, len(least) - 1)], following
+        home = np.append(home, np.searchsorted(bins["bin"], inside["bin"]))
+        found = {field: np.append(own, inside[field]) for field, own in found.items()}
+    values, below, through = (
+        found["x"],
+        *(bins["below"][home] + found[k] for k in ("below", "through")),
     )
-    order = np.argsort(below)
-    infinite = bool(np.isinf([least[0], greatest[-1]]).any())
-    rows = int(cells["row_count"].sum())
+    # A value at an end of its bin stands beside itself, and has its neighbour in the next bin.
+    previous = np.where(
+        found["previous"] == values, greatest.take(home - 1, mode="clip"), found["previous"]
+    )
+    following = np.where(found["next"] == values, least.take(home + 1, mode="clip"), found["next"])
+    rising, rows = np.argsort(below), int(bins["row_count"].sum())
+    values, previous, following = (
+        table.in_stored_width(name, each[rising]) for each in (values, previous, following)
+    )
+    is_complete = (through - below).sum() == rows
     return Order(
-        rows,
-        int(distinct),
-        infinite,
-        *(each[order] for each in (values, below, through, previous, following)),
+        rows, bool(is_complete), values, below[rising], through[rising], previous, following
     )
 
 
 def _scales(frame: Any, columns: list[str]) -> dict[str, Any]:
-    quartiles = [
+    quartiles = (
         f"percentile_approx(cast({column} as double), array(0.25, 0.5, 0.75), 100)"
         for column in columns
-    ]
-    found = np.array(
-        [each or [0, 0, 0] for each in frame.limit(_SAMPLE_ROWS).selectExpr(*quartiles).first()],
-        float,
     )
+    sampled = frame.limit(_SAMPLE_ROWS).selectExpr(*quartiles).first()
+    found = np.array([each or [0, 0, 0] for each in sampled], float)
     low, centre, high = np.nan_to_num(found, posinf=0, neginf=0).T
     factors = 1 / np.where(high - low > 1e-300, high - low, 1)
-    cells = int(np.clip(_CELLS_IN_ALL / len(columns), 1024, 32_768))
     return {
-        "centres": [f"{c!r}D" for c in centre.tolist()],
-        "factors": [f"{f!r}D" for f in factors.tolist()],
-        "cells": cells,
-        "span": 1 << 26,  # over twice the cells that the largest double reaches
+        "centres": [f"{each!r}D" for each in centre.tolist()],
+        "factors": [f"{each!r}D" for each in factors.tolist()],
+        "bins": int(np.clip(_BINS_IN_ALL / len(columns), 1024, 32_768)),
+        "span": 1 << 26,  # over twice the bins that the largest double reaches
     }
 
 
-def _by_column(rows: pa.Table) -> list[tuple[int, dict[str, np.ndarray]]]:
+def _by_column(rows: pa.Table, rising: str) -> dict[int, Fields]:
+    rows = rows.sort_by([("col", "ascending"), (rising, "ascending")])
     fields = {name: rows[name].to_numpy() for name in rows.column_names}
-    cols, starts = np.unique(fields["col"], return_index=True)
-    stops = [*starts[1:], len(rows)][: len(starts)]
-    return [
-        (int(col), {name: each[a:b] for name, each in fields.items()})
-        for col, a, b in zip(cols, starts, stops, strict=True)
-    ]
+    cols, starts, sizes = np.unique(fields["col"], return_index=True, return_counts=True)
+    return {
+        int(col): {name: each[start : start + size] for name, each in fields.items()}
+        for col, start, size in zip(cols, starts, sizes, strict=True)
+    }

@@ -1,27 +1,33 @@
-"""A Spark DataFrame with its columns renamed c0, c1 and so on, so that no user's name enters its SQL."""
+"""A Spark DataFrame with its columns renamed c0, c1 and so on, so no user's name enters its SQL."""
 
 import re
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
+import numpy as np
 import pyarrow as pa
 
-from entropy_assets.database.sessions import template
+from entropy_assets.database.templates import template
 from entropy_assets.engines.spark.session import from_arrow
 from entropy_assets.errors import DataError
-from entropy_assets.export.dialects import SPARK
-from entropy_assets.export.locate import case_of, is_numeric, parsed_or_failure
-from entropy_assets.model.slots import Slots, ValueType
-from entropy_assets.model.spec import Reading
-from entropy_assets.model.written import Written
-from entropy_assets.tables.table import STAMP, Header
+from entropy_assets.export.dialects.base import Stored
+from entropy_assets.export.dialects.spark import Spark
+from entropy_assets.export.locate import Locator
+from entropy_assets.model.slots import MISSING, Slots
+from entropy_assets.model.stamps import STAMP
+from entropy_assets.spelling.levels import ValueType
+from entropy_assets.tables.table import Header
 
-_WHOLE = ("tinyint", "smallint", "int", "bigint")
+_WHOLE = re.compile(r"(tiny|small|big)?int|decimal\((1[0-8]|\d),0\)")
 _TYPES: dict[str, ValueType] = {
-    **dict.fromkeys((*_WHOLE, "float", "double", "decimal"), "number"),
+    **dict.fromkeys(("tinyint", "smallint", "int", "bigint"), "number"),
+    **dict.fromkeys(("float", "double", "decimal"), "number"),
     **dict.fromkeys(("date", "timestamp", "timestamp_ntz"), "datetime"),
     **dict.fromkeys(("string", "varchar", "char"), "text"),
     "boolean": "boolean",
@@ -30,101 +36,52 @@ _TYPES: dict[str, ValueType] = {
 
 
 class SparkTable(Header):
-    """It is not counted until `count` is called, so that encoding stays lazy."""
-
     is_spread = True
-    written = Written()  # set where this machine parsed the rows from text
 
-    def __init__(
-        self, frame: Any, reading: Reading, origin: str = "the table", paths: Sequence[Any] = ()
-    ) -> None:
-        super().__init__(frame.columns, -1, origin)
-        self.paths = tuple(paths)
-        self.markers = reading.markers
+    def __init__(self, frame: Any, origin: str = "the table", paths: Sequence[Path] = ()) -> None:
+        super().__init__(frame.columns, origin, paths)
         self._fields = frame.schema.fields
         self.frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
+        self.dialect = _KnownTypes(self)
 
-    def count(self) -> "SparkTable":
-        self.rows = self.frame.count() if self.rows < 0 else self.rows
-        return self
+    @cached_property
+    def rows(self) -> int:
+        """Counted only when it is asked for, so that encoding stays lazy."""
+        return int(self.frame.count())
 
     def stamp(self) -> dict[str, Any]:
-        return next(
-            (dict(field.metadata[STAMP]) for field in self._fields if STAMP in field.metadata), {}
-        )
+        stamps = (dict(field.metadata[STAMP]) for field in self._fields if STAMP in field.metadata)
+        return next(stamps, {})
 
     def type_name(self, position: int) -> str:
         return str(self._fields[position].dataType.simpleString())
-
-    def raw(self, name: str) -> str:
-        return f"c{self.position(name)}"
 
     def stored(self, name: str) -> str:
         return self.type_name(self.position(name))
 
     def value_type(self, name: str) -> ValueType:
-        value_type = _TYPES.get(self.stored(name).split("(")[0].split(" ")[0])
+        value_type = _TYPES.get(re.split("[( ]", self.stored(name))[0])
         if value_type is None:
             raise DataError(
-                f"Column {name!r} holds {self.stored(name)}, which cannot be grouped. Cast it or exclude it."
+                f"Column {name!r} holds {self.stored(name)}, which cannot be grouped. "
+                "Cast it or exclude it."
             )
         return value_type
 
     def is_whole(self, name: str) -> bool:
-        stored = self.stored(name)
-        short_decimal = (
-            stored.startswith("decimal") and stored.endswith(",0)") and int(stored[8:-3]) <= 18
-        )
-        return stored in _WHOLE or short_decimal or self.value_type(name) == "datetime"
+        return bool(_WHOLE.fullmatch(self.stored(name))) or self.value_type(name) == "datetime"
 
-    def as_text(self, name: str) -> str:
-        raw = self.raw(name)
-        return (
-            f"cast(nanvl({raw}, null) as string)"
-            if self.stored(name) in ("float", "double")
-            else f"cast({raw} as string)"
-        )
+    def in_stored_width(self, name: str, values: np.ndarray) -> np.ndarray:
+        """Floats travel as doubles."""
+        return values.astype(np.float32) if self.stored(name) == "float" else values
 
-    def cleaned(self, slots: Slots) -> str:
-        """The column as a bigint, a double or trimmed text, null where it is missing."""
-        name, wanted = slots.column, slots.type
-        raw, found = self.raw(name), self.value_type(name)
-        if wanted not in ("number", "datetime"):
-            return SPARK.cleaned_text(self.as_text(name))
-        if found == wanted == "datetime":
-            return SPARK.microseconds.format(raw)
-        if found == "empty" or (wanted == "number" and found in ("number", "boolean")):
-            return (
-                f"cast({raw} as bigint)"
-                if self.is_whole(name)
-                else f"nanvl(cast({raw} as double), null)"
-            )
-        text = SPARK.cleaned_text(raw)
-        parsed = (
-            f"try_cast({text} as double)"
-            if wanted == "number"
-            else SPARK.microseconds.format(f"try_cast({text} as timestamp_ntz)")
-        )
-        return parsed_or_failure(parsed, raw, slots, SPARK, self.markers)
-
-    def located(self, slots: Slots, results: Sequence[object], value: str | None = None) -> str:
-        """An expression that gives each row the result of its slot. `value` is the column, if already cleaned."""
-        narrow = is_numeric(slots) and self.stored(slots.column) == "float"
-        case = case_of(
-            slots, value or self.cleaned(slots), results, SPARK, self.markers, narrow=narrow
-        )
-        return str(template("scan/locate").module.locate(case))  # type: ignore[attr-defined]
-
-    def sql(self, statement: str, frame: Any = None, **context: Any) -> Any:
-        """Run a statement on `frame`. Arrow tables in `context` become views, and stand for their names."""
+    def sql(self, statement: str, frame: Any, **context: Any) -> Any:
+        """Run a statement on `frame`. Arrow tables in `context` become views."""
         session = self.frame.sparkSession
-        frames = {
-            name: from_arrow(session, value)
-            for name, value in context.items()
-            if isinstance(value, pa.Table)
-        }
-        with self.views(table=self.frame if frame is None else frame, **frames) as names:
-            return session.sql(template(statement).render(context | names, apart=SPARK.apart))
+        tables = {name: own for name, own in context.items() if isinstance(own, pa.Table)}
+        frames = {name: from_arrow(session, own) for name, own in tables.items()}
+        with self.views(table=frame, **frames) as names:
+            return session.sql(template(statement).render(context | names, apart=Spark.apart))
 
     @contextmanager
     def views(self, **frames: Any) -> Iterator[dict[str, str]]:
@@ -139,14 +96,64 @@ class SparkTable(Header):
                 self.frame.sparkSession.catalog.dropTempView(view)
 
 
+class _KnownTypes(Spark):
+    """The dialect of exported SQL, with its tests of a column's type answered beforehand."""
+
+    exact_number = None
+
+    def __init__(self, table: SparkTable) -> None:
+        self._table = table
+        self._aliases: dict[str, str] = {}
+
+    def column(self, name: str) -> str:
+        return f"c{self._table.position(name)}"
+
+    def name(self, name: str) -> str:
+        return self._aliases.setdefault(name, f"a{len(self._aliases)}")
+
+    def stored_as(self, column: str, stored: Stored) -> bool:
+        name = self._name_of(column)
+        value_type = self._table.value_type(name)
+        return {
+            "number": value_type in ("number", "boolean", "empty"),
+            "datetime": value_type == "datetime",
+            "float32": self._table.stored(name) == "float",
+            "fraction": value_type == "number"
+            and not self._table.stored(name).endswith(("int", ",0)")),
+        }[stored]
+
+    def as_number(self, column: str) -> str:
+        is_whole = self._table.is_whole(self._name_of(column))
+        return f"cast({column} as bigint)" if is_whole else super().as_number(column)
+
+    def _name_of(self, column: str) -> str:
+        return self._table.names[int(column[1:])]
+
+
+def extended(frame: Any, locator: Locator, expressions: Mapping[str, str]) -> Any:
+    """The frame with more columns, which may use the steps that `locator` has gathered."""
+    kept = frame.columns
+    for step in filter(None, (*locator.steps.values(), expressions)):
+        frame = frame.selectExpr("*", *(f"{own} as {name}" for name, own in step.items()))
+    return frame.select(*kept, *expressions)
+
+
+def ordinary(slots: Slots, locator: Locator, *, with_special: bool = False) -> str:
+    """A column's numbers, null where one means missing or, unless `with_special`, is a code."""
+    value, slots = locator.value(slots), replace(slots, edges=())
+    if not slots.numbers().named:
+        return value
+    kept = (slot != MISSING if with_special else slot > MISSING for slot in slots.every)
+    return locator.locate(slots, [value if is_kept else "null" for is_kept in kept])
+
+
 def collected(frame: Any) -> pa.Table:
-    """Bring an aggregate to the driver. An error that our own SQL raised there becomes the user's message."""
+    """Bring an aggregate to the driver. An error that our own SQL raised is the user's message."""
     try:
         with warnings.catch_warnings(action="ignore", category=FutureWarning):
             return frame.toArrow()
     except Exception as error:
-        if raised := re.search(
-            r"\[USER_RAISED_EXCEPTION\] (.*?)(?: SQLSTATE|$)", str(error), re.MULTILINE
-        ):
+        own = r"\[USER_RAISED_EXCEPTION\] (.*?)(?: SQLSTATE|$)"
+        if raised := re.search(own, str(error), re.MULTILINE):
             raise DataError(raised[1]) from None
         raise

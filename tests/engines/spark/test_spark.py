@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
-from entropy_assets.fitting import summaries
+from entropy_assets.engines import limits
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.examples import LOANS, draw
 
@@ -67,7 +67,7 @@ def test_profile_and_rank_are_the_same(spark):
 
 
 def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch):
-    monkeypatch.setattr(summaries, "MOST_LEVELS_LISTED", 40)
+    monkeypatch.setattr(limits, "MOST_LEVELS_LISTED", 40)
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(3000, 22)).round(2)).add_prefix("x")
     table["y"] = draw(

@@ -1,0 +1,164 @@
+"""All that an engine must give: `Rows`, a `Sample` of them, and the plain data that they exchange.
+
+An engine touches rows, and knows nothing of the method. What it returns does not grow with the
+rows. The fit and the measures know nothing of any engine.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+
+from entropy_assets.model.plan import Lookup
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import Kind
+from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.model.written import Written
+from entropy_assets.spelling.levels import TEXT, ValueType
+from entropy_assets.tables.table import Header
+
+# Two rows: how often a value occurs, and how many distinct values occur that often.
+Frequencies = np.ndarray
+
+
+class Rows(Protocol):
+    """A table, on some engine."""
+
+    @property
+    def table(self) -> Header: ...
+
+    def sample(self, strata: "Strata") -> "Sample": ...
+
+    def written(self) -> Written:
+        """How the columns that have been read wrote their numbers and dates."""
+
+    def encode(self, encoding: "Encoding") -> Any:
+        """As the kind of table that was opened."""
+
+    def write(self, encoding: "Encoding", path: Path) -> EncodeReport: ...
+
+    def audit(self, is_numeric: Mapping[str, bool]) -> Iterable[pa.Table]:
+        """The rows of sql/scan/audit.sql for these columns, one for each part of the table."""
+
+
+class Sample(Protocol):
+    """The rows that count, each with its class, weight and fold."""
+
+    def survey(self, questions: Sequence["Question"]) -> Iterable["Survey"]: ...
+
+    def tally(self, grids: Sequence[Sequence["View"]]) -> Iterable["Tally"]:
+        """For each grid, the rows in its cells, with the last view's position changing fastest."""
+
+    def overlaps(self, halves: Sequence["View"]) -> np.ndarray:
+        """By [class, a, b], the rows at position 1 in both views."""
+
+    @property
+    def class_weights(self) -> "ClassWeights": ...
+
+
+class Folds(NamedTuple):
+    """A row's fold is a hash of its `keys` or, with none, of its position."""
+
+    keys: tuple[str, ...]
+    number: int
+
+
+@dataclass(frozen=True)
+class Strata:
+    """Which rows count, and as what. The levels of `target` are the classes."""
+
+    target: Slots | None = None
+    weight: Slots | None = None
+    folds: Folds | None = None
+    is_filtered: bool = False  # rows with no class, or a weight of 0, are left out
+    has_spare_class: bool = False  # rows with no class count under one more
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        """The folds and the classes."""
+        classes = len(self.target.levels) + self.has_spare_class if self.target else 1
+        return self.folds.number if self.folds else 1, classes
+
+
+@dataclass(frozen=True)
+class Question:
+    """What to learn of a column: its order if it holds numbers and has `ranks`, else its levels."""
+
+    slots: Slots  # with no type yet
+    kind: Kind | None = None  # as the user gave it, which may decide the type
+    ranks: Callable[[int], np.ndarray] | None = None  # given the rows, the ranks wanted, from 0
+    room: int = 0  # a column with no more distinct values gives them all
+    describes: bool = False  # special codes count as values, and frequencies are wanted too
+
+
+@dataclass(frozen=True)
+class Order:
+    """Some of a column's values, rising: its ends, its finite ends, and those at given ranks.
+
+    Each holds the ranks from `below` up to `through`, and stands between `previous` and `next`.
+    """
+
+    rows: int
+    is_complete: bool
+    values: np.ndarray
+    below: np.ndarray
+    through: np.ndarray
+    previous: np.ndarray
+    next: np.ndarray
+
+    def at(self, ranks: np.ndarray) -> np.ndarray:
+        return self.values[np.searchsorted(self.through, ranks, "right")]
+
+
+@dataclass(frozen=True)
+class Survey:
+    """Either an `order`, or distinct `values` as stored, with their `counts`."""
+
+    type: ValueType
+    order: Order | None = None
+    values: pa.Array = field(default_factory=lambda: pa.array([], TEXT))
+    counts: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int64))
+    is_ordered: bool = False  # the values are an ordered category, lowest first
+    # Of the values too rare to list; or, with an order that describes, of all.
+    frequencies: Frequencies = field(default_factory=lambda: np.zeros((2, 0), np.int64))
+    examples: pa.Array | None = None  # some values, where none may be listed
+    markers: tuple[str, ...] = ()  # the texts that a text file used for missing
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A column as positions from 0: its slots less the lowest, or those passed through `remap`."""
+
+    slots: Slots
+    remap: np.ndarray | None = None
+
+    @property
+    def size(self) -> int:
+        return self.slots.size if self.remap is None else int(self.remap.max()) + 1
+
+
+class Tally(NamedTuple):
+    """By [cell, fold, class]. A row's mass is its weight as a whole number, or 1."""
+
+    rows: np.ndarray
+    mass: np.ndarray
+
+
+class ClassWeights(NamedTuple):
+    """By [fold, class], the sums of the masses and of their squares."""
+
+    mass: np.ndarray
+    squares: np.ndarray
+    heaviest: int  # the mass of the largest weight, and of its square
+
+
+class Encoding(NamedTuple):
+    """A plan to run. With `folds`, each row is encoded by its fold's variant."""
+
+    version: str
+    plan: Sequence[Lookup]
+    carried: Sequence[str]
+    folds: Folds | None = None

@@ -1,0 +1,37 @@
+"""The work behind every interface: Python, scikit-learn, the command and Dagster."""
+
+from entropy_assets.core.batches import Batch, check_encoded, open_batch, training_batch
+from entropy_assets.core.publishing import Published, publish, stamp_of
+from entropy_assets.core.ranking import ESTIMATORS, rank, rank_fitted
+from entropy_assets.core.snapshots import Snapshot, Snapshots
+from entropy_assets.core.training import open_training, profile, profile_table
+from entropy_assets.engines.opening import ENGINES, Engine
+from entropy_assets.export.dialects import DIALECTS
+from entropy_assets.fitting.fit import Fitted, fit
+from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.training import Training
+
+__all__ = [
+    "DIALECTS",
+    "ENGINES",
+    "ESTIMATORS",
+    "Batch",
+    "Engine",
+    "Fitted",
+    "Layout",
+    "Published",
+    "Snapshot",
+    "Snapshots",
+    "Training",
+    "check_encoded",
+    "fit",
+    "open_batch",
+    "open_training",
+    "profile",
+    "profile_table",
+    "publish",
+    "rank",
+    "rank_fitted",
+    "stamp_of",
+    "training_batch",
+]

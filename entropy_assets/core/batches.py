@@ -1,0 +1,68 @@
+"""Rows together with the map that is to encode them."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from entropy_assets.checks import CheckReport, check_table
+from entropy_assets.contract import Encoding, Folds, Rows
+from entropy_assets.engines.opening import Engine, open_rows
+from entropy_assets.files import Location, replacing
+from entropy_assets.fitting.fit import Fitted
+from entropy_assets.fitting.training import Training
+from entropy_assets.measure.drift import Drift, measure_drift
+from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.plan import FoldMaps
+from entropy_assets.model.spec import Reading
+from entropy_assets.tables.writing import output_path
+
+
+@dataclass(frozen=True)
+class Batch:
+    """New rows or, with `folds`, the training rows."""
+
+    emap: EntropyMap
+    rows: Rows
+    reading: Reading
+    folds: Folds | None = None
+    fold_maps: FoldMaps | None = None
+
+    @property
+    def carried(self) -> list[str]:
+        """The keys, and the target if it is there."""
+        spec = self.emap.spec
+        return [name for name in (*spec.keys, spec.target) if name and name in self.rows.table]
+
+    def encoding(self) -> Encoding:
+        self.rows.table.require([*self.emap.spec.keys, *self.emap.sources])
+        plan = self.emap.plan_for(self.reading, self.fold_maps)
+        return Encoding(self.emap.version, plan, self.carried, self.folds)
+
+    def encode(self, out: Location | None = None) -> Any:
+        """The encoded table or, once it is written to `out`, an `EncodeReport`."""
+        if not out:
+            return self.rows.encode(self.encoding())
+        path = output_path(out, self.rows.table)
+        with replacing(path) as draft:
+            report = self.rows.write(self.encoding(), draft)
+        report.path = path
+        return report
+
+    def drift(self) -> Drift:
+        return measure_drift(self.emap, self.rows, self.reading)
+
+
+def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: Any) -> Batch:
+    """`given` are reading options, in place of the fit's."""
+    reading = emap.spec.for_new_data(**given)
+    return Batch(emap, open_rows(data, reading, engine, emap), reading)
+
+
+def training_batch(training: Training, fitted: Fitted) -> Batch:
+    reading = training.spec.for_new_data()
+    return Batch(fitted.emap, training.rows, reading, training.folds, fitted.fold_maps)
+
+
+def check_encoded(
+    emap: EntropyMap, table: Any, engine: Engine = "local", rows: int | None = None
+) -> CheckReport:
+    return check_table(emap, open_rows(table, Reading(), engine), rows)

@@ -1,0 +1,97 @@
+"""Ranks a table's columns: by their fitted groups, or by the neighbours of their raw values."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any, cast
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from entropy_assets import settings
+from entropy_assets.columns.values import Column, Values
+from entropy_assets.database.templates import tuned
+from entropy_assets.engines.local.locate import as_floats
+from entropy_assets.engines.local.rows import LocalRows
+from entropy_assets.engines.local.sample import LocalSample
+from entropy_assets.engines.opening import Engine, open_rows
+from entropy_assets.errors import DataError, OptionError, suggestion
+from entropy_assets.fitting.fit import Fitted, fit
+from entropy_assets.fitting.profile import question_about
+from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.target import ContinuousTarget
+from entropy_assets.fitting.training import prepare
+from entropy_assets.measure.neighbours import information_of
+from entropy_assets.measure.rank import rank_map
+from entropy_assets.model.spec import Spec
+from entropy_assets.spelling.levels import NUMERIC
+
+ESTIMATORS = ("groups", "neighbours")
+
+
+def rank(data: Any, spec: Spec, engine: Engine, estimator: str) -> pd.DataFrame:
+    if estimator not in ESTIMATORS:
+        raise OptionError(f"Unknown estimator {estimator!r}. {suggestion(estimator, ESTIMATORS)}")
+    rows = open_rows(data, spec, engine)
+    if estimator == "neighbours":
+        if not isinstance(rows, LocalRows):
+            raise OptionError(
+                "The neighbours estimator needs the rows on this machine. "
+                "Rank a sample, or by groups."
+            )
+        return _by_neighbours(rows, *assign_roles(rows.table, spec))
+    try:
+        # Rows on a cluster have no position, so without keys there is no gain out of fold.
+        training = prepare(rows, spec, with_folds=bool(spec.keys) or not rows.table.is_spread)
+    except ContinuousTarget as error:
+        raise DataError(
+            f"{error} To rank against it as it is, set estimator to neighbours."
+        ) from None
+    return rank_fitted(fit(training, ranked=True))
+
+
+def rank_fitted(fitted: Fitted) -> pd.DataFrame:
+    return rank_map(fitted.emap, fitted.considered, fitted.held_out)
+
+
+def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataFrame:
+    if spec.weight:
+        raise OptionError(
+            "The neighbours estimator cannot weigh rows. "
+            "Rank by groups, or exclude the weight column."
+        )
+
+    def as_numbers(name: str) -> tuple[np.ndarray, bool]:
+        """A column's values, and whether they are discrete."""
+        question = question_about(name, spec)
+        column = rows.columns.infer(question.slots)
+        if column.type not in NUMERIC or question.kind == "categorical":
+            return _codes(column), True
+        slots = replace(question.slots, type=column.type)
+        return column.mapped(partial(as_floats, slots=slots)), False
+
+    try:
+        sample = cast(LocalSample, prepare(rows, spec, with_folds=False).sample)
+        target, counted, is_discrete = sample.strata, sample.counted, True
+    except ContinuousTarget:
+        target, is_discrete = as_numbers(spec.target or "")
+        if is_discrete:
+            raise
+        counted = np.isfinite(target)
+        target = target[counted]
+    columns = (
+        (values if counted is None else values[counted], discrete)
+        for values, discrete in map(as_numbers, features)
+    )
+    nats = information_of(columns, target, discrete_target=is_discrete, threads=settings.threads())
+    ranking = pd.DataFrame({"column": features, "mutual_information": nats / spec.nats_per_unit})
+    return ranking.sort_values(
+        "mutual_information", ascending=False, kind="stable", ignore_index=True
+    )
+
+
+def _codes(column: Column) -> np.ndarray:
+    whole = pa.concat_arrays([part.decoded() for part in column.read()])
+    indices, _ = Values(column.type, whole).dictionary()
+    # Counted one by one, the levels of an identifier would seem to tell everything.
+    return np.where(np.bincount(indices)[indices] < tuned.rare_rows, -1, indices.astype(np.int64))

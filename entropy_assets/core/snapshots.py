@@ -1,0 +1,99 @@
+"""Keeps every step of a run on the same rows, and reads them once where steps share a process."""
+
+import hashlib
+import os
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
+from entropy_assets.errors import DataError
+from entropy_assets.files import Location, as_path, find_files, is_location, replacing, sweep
+from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.training import Training, prepare
+from entropy_assets.model.spec import Spec
+from entropy_assets.tables.opening import format_of, open_table
+from entropy_assets.tables.table import Table, name_key
+from entropy_assets.tables.writing import output_path, write_batches
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """Where a run's rows are. `stamp` changes if any of those files does."""
+
+    location: Location
+    origin: str
+    stamp: str
+    spec: Spec
+
+    def verify(self) -> None:
+        if _stamp(self.location) != self.stamp:
+            raise DataError(
+                f"{self.origin} changed after the source asset read it. Run again from the source."
+            )
+
+
+class Snapshots:
+    """One for each process of a run. `out` is where the run will publish its table."""
+
+    def __init__(self, staging: Path, out: Path, engine: Engine) -> None:
+        self._staging, self._out, self._engine = staging, out, engine
+        self._opened: dict[str, Training] = {}
+
+    def take(self, data: Any, origin: str, spec: Spec) -> Snapshot:
+        """A file is read where it lies. A frame is staged as Parquet, for other processes."""
+        # A database is staged too: its file changes whenever any other table in it does.
+        if is_spark_frame(data):
+            data = self._stage_on_spark(data, spec)
+        elif not is_location(data) or format_of(as_path(data)) == "DuckDB":
+            data = self._stage(open_table(data, spec), spec)
+        return Snapshot(data, origin, _stamp(data), spec)
+
+    def training(self, snapshot: Snapshot) -> Training:
+        snapshot.verify()
+        if snapshot.stamp not in self._opened:
+            rows = open_rows(snapshot.location, snapshot.spec, self._engine)
+            rows.table.origin = snapshot.origin
+            output_path(self._out, rows.table)
+            self._opened[snapshot.stamp] = prepare(rows, snapshot.spec, with_folds=True)
+        return self._opened[snapshot.stamp]
+
+    def _stage(self, table: Table, spec: Spec) -> Path:
+        spec, features = assign_roles(table, spec)
+        used = {
+            *features,
+            *(spec.features or ()),
+            *spec.columns,
+            *(name for _, name in spec.roles()),
+        }
+        # An excluded column is often excluded because it is private, so only its name is staged.
+        blank = [name for name in spec.exclude if name_key(name) not in map(name_key, used)]
+        batches = (
+            pa.table(batch | {name: pa.nulls(len(batch[features[0]])) for name in blank})
+            for batch in table.batches([name for name in table.names if name in used])
+        )
+        with replacing(path := self._next_path()) as draft:
+            write_batches(batches, draft)
+        return path
+
+    def _stage_on_spark(self, frame: Any, spec: Spec) -> Path:
+        from entropy_assets.engines.spark.session import blanked, spark_path
+
+        with replacing(path := self._next_path()) as draft:
+            blanked(frame, spec.exclude).write.parquet(spark_path(draft))
+        return path
+
+    def _next_path(self) -> Path:
+        sweep(self._staging, only_drafts=False)
+        return self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
+
+
+def _stamp(location: Location) -> str:
+    states = [
+        (str(path), (state := path.stat()).st_size, state.st_mtime)
+        for path in find_files(location)[0]
+    ]
+    return hashlib.sha256(repr(states).encode()).hexdigest()[:16]

@@ -1,0 +1,146 @@
+"""Counts rows on the cluster. Only the counts come back."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from math import prod
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from entropy_assets.contract import ClassWeights, Question, Strata, Survey, Tally, View
+from entropy_assets.database.templates import macros
+from entropy_assets.engines.limits import heaviest_mass, refuse_bad_weights
+from entropy_assets.engines.spark.survey import survey_columns
+from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
+from entropy_assets.export import values
+from entropy_assets.export.locate import Locator, doubts, text_tables
+from entropy_assets.model.slots import Slots, strides_of
+
+_KNOWN = pa.schema({"grid": pa.int32(), "text": pa.string(), "slot": pa.int64()})
+
+
+class SparkSample:
+    """Its frame gives each row a `class_code`, a `weight` and a `stratum`."""
+
+    def __init__(self, table: SparkTable, strata: Strata, fold: str) -> None:
+        self._table, self._shape, self._weight = table, strata.shape, strata.weight
+        locator = Locator(table.dialect)
+        own = {"class_code": "0", "weight": "1"}
+        none = len(strata.target.levels) if strata.target else 1
+        if strata.target:
+            own["class_code"] = locator.locate(strata.target, [none, none, *range(none)])
+        if strata.weight:
+            own["weight"] = f"cast({ordinary(strata.weight, locator)} as double)"
+        frame = extended(table.frame, locator, own)
+        if strata.weight:
+            usable = "coalesce(weight >= 0 and weight < double('Infinity'), false)"
+            found = collected(frame.selectExpr(f"count_if(not {usable})", "max(weight)"))
+            refuse_bad_weights(strata.weight.column, *(column[0].as_py() for column in found))
+        if strata.is_filtered:
+            frame = frame.where(f"class_code < {none} and weight > 0")
+        self._frame = frame.selectExpr("*", f"{fold} * {self._shape[1]} + class_code as stratum")
+
+    def survey(self, questions: Sequence[Question]) -> list[Survey]:
+        return survey_columns(self._table, self._frame, questions)
+
+    def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
+        strata = prod(self._shape)
+        positions: dict[View, str] = {}
+        codes, texts = [], {}
+        for number, grid in enumerate(grids):
+            if len(grid) == 1 and grid[0].remap is None and not grid[0].slots.is_numeric:
+                texts[number] = grid[0].slots
+            else:
+                names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
+                strides = strides_of([view.size for view in grid])
+                cell = " + ".join(map("{}L * {}".format, strides, names))
+                codes.append(f"{number << 40}L + ({cell}) * {strata} + stratum")
+        counted = self._table.sql(
+            "spark/count",
+            self._with_positions(self._weighed[0], positions),
+            codes=codes,
+            strata=strata,
+            weighted=self._weight is not None,
+            **self._to_join(texts),
+        )
+        grid_of, cell, rows, mass = (own.to_numpy() for own in collected(counted).sort_by("grid"))
+        for number, grid in enumerate(grids):
+            own = slice(*np.searchsorted(grid_of, [number, number + 1]))
+            totals = np.zeros((2, prod(view.size for view in grid) * strata), np.int64)
+            totals[:, cell[own]] = rows[own], mass[own]
+            yield Tally(*totals.reshape(2, -1, *self._shape))
+
+    def overlaps(self, halves: Sequence[View]) -> np.ndarray:
+        names = {view: f"p{at}" for at, view in enumerate(halves)}
+        frame = self._with_positions(self._frame, names)
+        found = collected(self._table.sql("spark/overlaps", frame, halves=list(names.values())))
+        overlaps = np.zeros((self._shape[1], len(halves), len(halves)), np.int64)
+        *where, rows = (column.to_numpy() for column in found.columns)
+        overlaps[tuple(where)] = rows
+        return overlaps
+
+    @cached_property
+    def class_weights(self) -> ClassWeights:
+        frame, heaviest = self._weighed
+        stratum, *sums = collected(frame.groupBy("stratum").sum("mass", "square")).columns
+        totals = np.zeros((2, prod(self._shape)), np.int64)
+        totals[:, stratum.to_numpy()] = [each.to_numpy() for each in sums]
+        return ClassWeights(
+            totals[0].reshape(self._shape), totals[1].reshape(self._shape), heaviest
+        )
+
+    @cached_property
+    def _weighed(self) -> tuple[Any, int]:
+        """The frame with each row's `mass` and that of its `square`; and the largest."""
+        if not self._weight:
+            return self._frame.selectExpr("*", "1L as mass", "1L as square"), 1
+        rows, largest = self._frame.selectExpr("count(*)", "max(weight)").first()
+        heaviest, share = heaviest_mass(rows), f"(weight / {largest!r}D)"
+        mass, square = (
+            macros("scan/parts").mass_of(own, heaviest) for own in (share, f"{share} * {share}")
+        )
+        return self._frame.selectExpr("*", f"{mass} as mass", f"{square} as square"), heaviest
+
+    def _with_positions(self, frame: Any, names: Mapping[View, str]) -> Any:
+        locator = Locator(self._table.dialect)
+        positions = {
+            name: locator.locate(
+                view.slots, range(view.size) if view.remap is None else view.remap.tolist()
+            )
+            for view, name in names.items()
+        }
+        positions["stratum"] = locator.dialect.apart.format("known_stratum")
+        return extended(frame.withColumnRenamed("stratum", "known_stratum"), locator, positions)
+
+    def _to_join(self, texts: Mapping[int, Slots]) -> dict[str, Any]:
+        """What sql/spark/count.sql needs to look levels up by a join, as there may be very many."""
+        if not texts:
+            return {"texts": []}
+        dialect = self._table.dialect
+        tables = {grid: text_tables(slots, dialect) for grid, slots in texts.items()}
+        known = {
+            name: pa.Table.from_pylist(
+                [
+                    {"grid": grid, "text": text, "slot": slot}
+                    for grid, own in tables.items()
+                    for text, slot in getattr(own, name).items()
+                ],
+                _KNOWN,
+            )
+            for name in ("exact", "lowered")
+        }
+        columns = [
+            {
+                "grid": grid,
+                "column": values.as_text(slots, dialect),
+                "lowest": slots.lowest,
+                "doubts": doubts(slots, "value", tables[grid], dialect),
+            }
+            for grid, slots in texts.items()
+        ]
+        reading = {
+            "value": values.spelled("level", dialect),
+            "key": values.lowered("value", "", dialect),
+        }
+        return {"texts": columns, **reading, **known}

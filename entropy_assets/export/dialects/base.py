@@ -1,0 +1,85 @@
+"""What a database must spell for the SELECT. It holds no rule about values: the plan has those."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import ClassVar, Literal
+
+from entropy_assets.database.quoting import quoted, string_literal
+from entropy_assets.spelling.letters import Run
+from entropy_assets.spelling.levels import BLANKS
+from entropy_assets.spelling.numbers import Number
+
+# "fraction" is any type that can hold one: floats, and decimals with a scale.
+Stored = Literal["number", "datetime", "float32", "fraction"]
+Condition = str | bool  # as SQL, or already known
+
+# dbt would run {{, {% and {#, and Spark would fill in ${…}, even inside a string.
+_TEMPLATING = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
+
+
+class Dialect:
+    """In the patterns, `{0}` stands for a column or an expression."""
+
+    stored: ClassVar[Mapping[Stored, Condition]]  # whether a column is stored as that
+    number: str  # of a column of numbers; null where it is NaN
+    exact_number: str | None = None  # the same, if `number` loses digits of vast whole numbers
+    microseconds: str  # of a column of dates or times, since 1970 in UTC
+    moment: str  # the same as a timestamp
+    failure: str  # stops the query with the text `{0}`
+    # For types that `stored` leaves in doubt: the trimmed text `{0}` of the column `{1}` as a
+    # number or as microseconds, or null unless it is written plainly.
+    parsed: ClassVar[Mapping[str, str]] = {}
+    trimmed: str  # without `BLANKS` at either end
+    composed: str | None = None  # in Unicode's NFC. Without it, `holds` is needed
+    character = "chr({0})"
+    timestamp = "timestamp {0}"
+    infinity = "cast('Infinity' as double)"
+    double, string, quote = "double", "text", '"'
+    apart = "{0}"  # wraps one expression of each step
+    fence = ""  # keeps a step from being copied into every output that uses it
+
+    def stored_as(self, column: str, stored: Stored) -> Condition:
+        test = self.stored[stored]
+        return test if isinstance(test, bool) else test.format(column)
+
+    def as_number(self, column: str) -> str:
+        return self.number.format(column)
+
+    def lowered(self, text: str, letters: str) -> str:
+        """Each character in lower case by itself. It need only be right if it gives `letters`."""
+        return f"lower({text})"
+
+    def holds(self, text: str, runs: Sequence[Run]) -> str:
+        """Whether the text has one of the runs."""
+        raise NotImplementedError
+
+    def pick(self, index: str, choices: Mapping[int, str]) -> str:
+        whens = "".join(f"\n    when {key} then {choice}" for key, choice in choices.items())
+        return f"case {index}{whens}\nend"
+
+    def column(self, name: str) -> str:
+        """A column of the user's table."""
+        return self.name(name)
+
+    def name(self, name: str) -> str:
+        return quoted(name, self.quote)
+
+    def text(self, text: str) -> str:
+        return " || ".join(map(self.escaped, _TEMPLATING.split(text)))
+
+    def escaped(self, text: str) -> str:
+        return string_literal(text)
+
+    def literal(self, value: Number, *, narrow: bool = False) -> str:
+        """A short decimal is exact in every type. A long one must be read as a double."""
+        if math.isinf(value):
+            return self.infinity if value > 0 else f"-{self.infinity}"
+        text = repr(value)
+        is_double = isinstance(value, float) and (narrow or len(text) > 15)
+        return f"{text}e0" if is_double and "e" not in text else text
+
+
+def escapes(pattern: str, characters: str = BLANKS) -> str:
+    """Characters that cannot be seen, each as `pattern` writes its code."""
+    return "".join(pattern.format(ord(character)) for character in characters)

@@ -1,0 +1,89 @@
+"""A column as SQL reads it: the value that `columns/` and `spelling/` give on one machine."""
+
+from textwrap import indent
+
+import pyarrow.compute as pc
+
+from entropy_assets.database.templates import macros
+from entropy_assets.export.dialects.base import Condition, Dialect
+from entropy_assets.model.slots import UNSEEN, Slots
+from entropy_assets.spelling.levels import NO_BREAK_SPACE
+
+_EXACT_IN_A_DOUBLE = 2**53
+_FRACTION_OR_VAST = r"^-?(\d+\.\d+|[\d.]+e[+-]?\d+|\d{16,}|inf)$"
+
+
+def value_of(slots: Slots, dialect: Dialect) -> str:
+    """A number, microseconds or `spelled` text; null where the column holds nothing."""
+    column = dialect.column(slots.column)
+    if not slots.is_numeric:
+        return spelled(as_text(slots, dialect), dialect)
+    is_stored = dialect.stored_as(column, "number" if slots.type == "number" else "datetime")
+    if is_stored is False:
+        return _parsed(slots, dialect)
+    if slots.type == "datetime":
+        stored = dialect.microseconds.format(column)
+    elif dialect.exact_number and _meets_vast_numbers(slots):
+        return dialect.exact_number.format(column)
+    else:
+        stored = dialect.as_number(column)
+    return stored if is_stored is True else either(is_stored, stored, _parsed(slots, dialect))
+
+
+def as_text(slots: Slots, dialect: Dialect) -> str:
+    """A column of levels as text, whatever type it has come to be stored in."""
+    column = dialect.column(slots.column)
+    text, stop = f"cast({column} as {dialect.string})", None
+    if pc.match_substring_regex(next(slots.spellings()).texts, _FRACTION_OR_VAST).true_count:
+        stop = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
+        stop = f"cast({stop} as {dialect.string})"
+    of_fraction = macros("export/values").fraction_as_text(text, dialect, stop)
+    return either(dialect.stored_as(column, "fraction"), of_fraction, text)
+
+
+def spelled(text: str, dialect: Dialect) -> str:
+    no_break = dialect.character.format(ord(NO_BREAK_SPACE))
+    spaced = f"replace({dialect.trimmed.format(text)}, {no_break}, ' ')"
+    return f"nullif({(dialect.composed or '{0}').format(spaced)}, '')"
+
+
+def lowered(text: str, letters: str, dialect: Dialect) -> str:
+    if dialect.composed:
+        return dialect.composed.format(dialect.lowered(text, letters))
+    # The one letter whose parts do not lower as it does: İ is i.
+    dotted = f"'I' || {dialect.character.format(0x307)}"
+    return dialect.lowered(f"replace({text}, {dotted}, 'i')", letters)
+
+
+def failure(slots: Slots, cause: str, text: str, dialect: Dialect) -> str:
+    """Stops the query, and shows `text`."""
+    message = dialect.text(f"Column {slots.column!r} {cause} ")
+    return dialect.failure.format(f"{message} || coalesce({text}, '(missing)')")
+
+
+def either(condition: Condition, then: str, otherwise: str) -> str:
+    if isinstance(condition, bool) or then == otherwise:
+        return then if condition else otherwise
+    branches = indent(f"when {condition} then {then}\nelse {otherwise}", "    ")
+    return f"case\n{branches}\nend"
+
+
+def _meets_vast_numbers(slots: Slots) -> bool:
+    named, edges = slots.numbers()
+    return any(type(n) is int and abs(n) >= _EXACT_IN_A_DOUBLE for n in (*named, *(edges or ())))
+
+
+def _parsed(slots: Slots, dialect: Dialect) -> str:
+    """A special code in words has no number to stand for it, so it stops the query too."""
+    column = dialect.column(slots.column)
+    written = f"cast({column} as {dialect.string})"
+    text = dialect.trimmed.format(written)
+    is_special = Slots("", special=slots.special).of_text(slots.markers) < UNSEEN
+    wanted = "numbers" if slots.type == "number" else "dates"
+    return macros("export/values").text_as_amount(
+        text,
+        map(dialect.text, ["", *slots.markers.filter(~is_special).to_pylist()]),
+        dialect.parsed[slots.type].format(text, column),
+        slots.has_decimal_comma and slots.type == "number",
+        failure(slots, f"must hold {wanted}, but holds", written, dialect),
+    )

@@ -1,0 +1,136 @@
+"""Lays out interactions over coarse views of their columns, and finds the pairs worth one."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import chain, combinations
+from math import prod
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets import progress
+from entropy_assets.contract import Sample, View
+from entropy_assets.database.statistics import statistics_session
+from entropy_assets.database.templates import tuned
+from entropy_assets.errors import OptionError
+from entropy_assets.fitting.candidates import cut_between, spread
+from entropy_assets.fitting.group import Grouped
+from entropy_assets.fitting.layout import Layout, Trial
+from entropy_assets.fitting.tallies import Counted, joint_counts
+from entropy_assets.model.slots import Slots
+from entropy_assets.model.spec import Spec
+
+_MOST_POSITIONS = 62  # a leaf holds them in a 64-bit mask
+_MOST_COUNTS_SCREENED = 4_000_000  # bounds the screen's memory where there are many classes
+
+
+def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> list[Layout]:
+    """Their slots are the cells of the grid that their columns span."""
+    by_name = {each.layout.slots.column: each for each in singles.counted}
+    if spec.interactions == "auto":
+        sets = _discover_pairs(sample, singles, spec.alpha)
+    else:
+        sets = [[by_name[name] for name in names] for names in spec.interactions or ()]
+    layouts = []
+    for members in sets:
+        axes = tuple(_coarse(member, tuned.axis_steps[len(members) - 2]) for member in members)
+        name = "_x_".join(axis.column for axis in axes)
+        slots = Slots(name, "text", cells=prod(axis.size for axis in axes))
+        trials = (Trial("tree", "leaves"),)
+        layouts.append(Layout(slots, "interaction", spec.for_column(None), trials, axes=axes))
+    return layouts
+
+
+def _coarse(counted: Counted, steps: int) -> Slots:
+    """About `steps` intervals of equal frequency, or the commonest levels. No label is read."""
+    slots, gaps, sizes = counted.layout.slots, counted.layout.gaps, counted.sizes
+    if slots.edges is None:
+        commonest = np.sort(np.argsort(-sizes, kind="stable")[:steps])
+        levels = slots.levels.take(commonest[sizes[commonest] >= tuned.rare_rows])
+        slots = replace(slots, levels=levels)
+    else:
+        edges = (
+            cut_between(gaps[0][at], gaps[1][at], slots.type, rounded=True)
+            if gaps
+            else slots.edges[at]
+            for at in spread(np.cumsum(sizes[:-1]), int(sizes.sum()), steps, tails=False)
+        )
+        slots = replace(slots, edges=tuple(edges))
+    if slots.size > _MOST_POSITIONS:
+        raise OptionError(
+            f"Column {slots.column!r} has too many special codes for an interaction. Group them."
+        )
+    return slots
+
+
+def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list[Counted]]:
+    """The cost is bounded: a cheap screen sees many pairs, and a full test only a shortlist."""
+    progress.report("Looking for interactions")
+    counted, classes = singles.counted, len(singles.totals)
+    reasons = singles.reasons.filter(pc.field("sample") == 0).to_pylist()
+    strongest = sorted(reasons, key=lambda row: -row["explained"])
+    screened = min(tuned.columns_screened, int((2 * _MOST_COUNTS_SCREENED / classes) ** 0.5))
+    cols = [row["col"] for row in strongest if counted[row["col"]].sizes.any()][:screened]
+    pairs = set(combinations(sorted(cols[: tuned.columns_all_paired]), 2))
+    if not pairs:
+        return []
+    with statistics_session(small=False) as database:
+        if len(cols) > tuned.columns_all_paired:
+            cols.sort()
+            database.register(quarters=_quarters(sample, [counted[col] for col in cols]))
+            pairs |= {
+                (cols[row["a"]], cols[row["b"]])
+                for row in database.query("measure/screen").to_pylist()
+            }
+        shortlist = sorted(pairs)
+        views = {
+            col: View(_coarse(counted[col], tuned.pair_test_steps)) for col in set(chain(*pairs))
+        }
+        database.register(joint=joint_counts(sample, [(views[a], views[b]) for a, b in shortlist]))
+        worthwhile = database.query(
+            "measure/interaction",
+            scale=reasons[0]["scale"],
+            totals=singles.totals,
+            alpha=alpha,
+            columns=len(cols),
+        )
+
+    chosen: list[list[Counted]] = []
+    uses: Counter[int] = Counter()
+    for pair in (shortlist[at] for at in worthwhile["pair"].to_pylist()):
+        if max(uses[col] for col in pair) < tuned.most_pairs_with_one_column:
+            chosen.append([counted[col] for col in pair])
+            uses.update(pair)
+    return chosen[: tuned.most_pairs]
+
+
+def _halves(counted: Counted) -> View:
+    """Position 1 holds about half of the rows: the higher values, or every other level by size."""
+    slots, sizes = counted.layout.slots, counted.sizes
+    if slots.edges is None:
+        upper = np.argsort(np.argsort(-sizes, kind="stable")) % 2
+    else:
+        upper = 2 * np.cumsum(sizes) - sizes > sizes.sum()
+    return View(slots, np.append(np.zeros(1 - slots.lowest, int), upper))
+
+
+def _quarters(sample: Sample, columns: Sequence[Counted]) -> pa.Table:
+    """A row for each pair and class."""
+    slots = columns[0].layout.slots
+    everyone = View(slots, np.ones(slots.size, int))
+    a, b = (index.astype(np.int32) for index in np.triu_indices(len(columns), 1))
+    return pa.concat_tables(
+        pa.table(
+            {
+                "a": a,
+                "b": b,
+                "in_both": rows[a, b],
+                "in_a": rows[a, a],
+                "in_b": rows[b, b],
+                "rows": np.full(len(a), rows[-1, -1]),
+            }
+        )
+        for rows in sample.overlaps([*map(_halves, columns), everyone])
+    )

@@ -1,0 +1,37 @@
+"""What an encoding reports, and the stamp that it leaves on its table."""
+
+import json
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+# The stamp is in `DataFrame.attrs`, or under the key of a Parquet file's metadata that pandas
+# reads into them.
+STAMP = "entropy_assets"
+STAMP_IN_FILE = b"PANDAS_ATTRS"
+STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
+
+
+@dataclass
+class EncodeReport:
+    """What an encoding met: for each column, the rows that were missing, unseen or infinite."""
+
+    version: str
+    rows: int
+    out_of_fold: bool
+    missing: Counter[str] = field(default_factory=Counter)
+    unseen: Counter[str] = field(default_factory=Counter)
+    infinite: Counter[str] = field(default_factory=Counter)
+    path: Path | None = None
+
+    def in_advance(self) -> dict[str, Any]:
+        """What is known before any row is read, and so can go in a file's schema."""
+        return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold}
+
+    def stamp(self) -> dict[str, Any]:
+        met = {name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")}
+        return self.in_advance() | met
+
+    def file_metadata(self) -> dict[bytes, bytes]:
+        return {STAMP_IN_FILE: json.dumps({STAMP: self.in_advance()}).encode()}

@@ -1,0 +1,58 @@
+"""Files of other data systems: Stata, SAS and DuckDB."""
+
+from pathlib import Path
+
+import duckdb
+import pandas as pd
+import pyarrow as pa
+
+from entropy_assets.database.quoting import quoted, string_literal
+from entropy_assets.database.sessions import session
+from entropy_assets.errors import DataError, listing, suggestion
+
+READERS = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
+
+
+def read_statistical(path: Path) -> pd.DataFrame:
+    """Codes become their labels where all have one. With a few labelled, they stay numbers."""
+    import pyreadstat
+
+    try:
+        frame, metadata = getattr(pyreadstat, READERS[path.suffix.lower()])(str(path))
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise DataError(f"Cannot read {path} ({error}). Export it again, or as CSV.") from error
+    for name, labels in metadata.variable_value_labels.items():
+        if frame[name].dropna().isin(list(labels)).all():
+            frame[name] = frame[name].map(labels)
+    return frame
+
+
+def read_database_table(path: Path, table: str | None) -> pa.Table:
+    """Read only, and just while it is copied: DuckDB locks its file against other processes."""
+    try:
+        with session() as opened:
+            database = opened.connection
+            # Attached, the file may also be open in this process under other settings.
+            database.execute(f"attach {string_literal(str(path))} as attached (read_only)")
+            database.execute("use attached")
+            listed = database.sql(
+                "select table_schema, table_name from information_schema.tables "
+                "where table_catalog = 'attached'"
+            ).fetchall()
+            tables = {
+                name if schema == "main" else f"{schema}.{name}": (schema, name)
+                for schema, name in listed
+            }
+            if table is None and len(tables) != 1:
+                raise DataError(
+                    f"{path} holds the tables {listing(tables, 20) or '(none)'}. Set table to one."
+                )
+            wanted = (table or next(iter(tables))).lower().removeprefix("main.")
+            found = next((parts for name, parts in tables.items() if name.lower() == wanted), None)
+            if found is None:
+                raise DataError(f"{path} has no table {table!r}. {suggestion(wanted, tables)}")
+            return database.sql(f"from {'.'.join(map(quoted, found))}").to_arrow_table()
+    except duckdb.Error as error:
+        raise DataError(
+            f"Cannot read {path} ({str(error).splitlines()[0]}). If another program has it open, close that."
+        ) from error

@@ -1,0 +1,22 @@
+{# Reads a raw table; returns it encoded, in any dialect. The first `steps` give each value one
+   spelling, the next find its group, and `outputs` look the group's values up. #}
+-- Encodes a table with entropy map {{ version }}.
+with
+{% for step, columns in steps %}
+{{ step }} as (
+    select
+{% if not loop.first %}
+        *,
+{% endif %}
+{% for name, expression in columns.items() %}
+        {{ (apart.format(expression) if loop.last else expression) | indent(8) }} as {{ name }}{{ "," if not loop.last }}
+{% endfor %}
+    from {{ table if loop.first else loop.previtem[0] }}{{ fence }}
+){{ "," if not loop.last }}
+
+{% endfor %}
+select
+{% for name, expression in outputs.items() %}
+    {{ expression | indent(4) }}{{ " as " ~ name if name != expression }}{{ "," if not loop.last }}
+{% endfor %}
+from {{ steps[-1][0] }}

@@ -1,0 +1,24 @@
+-- Makes the tables that several methods write to.
+
+-- Atoms lined up for cutting, with the counts at or below each position.
+create table rungs (
+    unit integer,
+    position integer,
+    atoms integer[],
+    top integer,
+    below double[],
+    size_below double,
+    trust double
+);
+
+-- The positions to cut after.
+create table solutions (unit integer, stops integer[], cost double);
+
+-- The atoms that are together after each round of merging, and the merge that joined them.
+create table clusters (
+    unit integer,
+    round integer,
+    id integer,
+    atoms integer[],
+    merged struct(a integer[], b integer[], statistic double, p_value double, reason varchar)
+);

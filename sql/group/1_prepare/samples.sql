@@ -1,0 +1,51 @@
+-- Reads `class_weights`; makes `samples`, a row for all the data and for the data without each fold.
+-- `scale` turns masses into an effective sample size, by Rao and Scott's mean design effect. That is
+-- Kish's size when weights ignore the class, and stays right when they undo undersampling.
+
+create table samples as
+with kept as (
+    select sample, class, sum(mass)::double as mass, sum(squares)::double as squares
+    from range({{ folds }} + 1) as numbers(sample)
+    join class_weights on fold <> sample
+    group by all
+),
+
+listed as (
+    select sample, list(mass order by class) as mass, list(squares order by class) as squares
+    from kept
+    group by sample
+),
+
+shares as (
+    select
+        *,
+        list_transform(mass, lambda n: n / greatest(list_sum(mass), 1)) as prior,
+        len(present(mass)) as classes
+    from listed
+),
+
+scaled as (
+{% if weighted %}
+    select *, case
+        when classes < 2 then 1 / $heaviest
+        else (classes - 1) * list_sum(mass) / $heaviest / list_sum(list_transform(
+            prior,
+            lambda p, class: if(p > 0, (squares[class] * (1 - 2 * p) + list_sum(squares) * p * p) / p, 0)
+        ))
+    end as scale
+    from shares
+{% else %}
+    select *, 1::double as scale from shares
+{% endif %}
+)
+
+select
+    sample,
+    prior,
+    classes,
+    scale,
+    times(mass, scale) as totals,
+    list_sum(mass) * scale as total,
+    -- Ordering by the rarest class makes the groups independent of how the classes are spelled.
+    list_position(mass, list_min(present(mass))) as rarest
+from scaled

@@ -1,0 +1,89 @@
+-- Reads `buckets`; makes `signal`: does a column say anything about the target? Chi-square tests on
+-- each view and a Kruskal-Wallis rank test combine by Simes' rule. `live` is decided on all rows.
+{% from "parts.sql" import sum_counts, with_p_value %}
+
+create table signal as
+with framed as (
+    select
+        col, sample, view, repeats, counts, size,
+        {{ "sum(size) over upwards - size / 2 as middle," if ordered }}
+        {{ sum_counts("counts", classes, "whole", times="repeats") }} as totals,
+        sum(size * repeats) over whole as n
+    from buckets
+    window
+        upwards as (partition by col, sample, view order by bucket),
+        whole as (partition by col, sample, view)
+),
+
+tables as (
+    select
+        col, sample, view,
+        any_value(totals) as totals,
+        any_value(n) as n,
+        sum(repeats)::double as r,
+        min(size) as least,
+        exact_sum(repeats / size) as inverses,
+        exact_sum(repeats * pearson_term(counts, size, totals, n)) as statistic,
+{% if ordered %}
+        exact_sum(size * centred ^ 2) as spread,
+        {{ sum_counts("ranks", classes) }} as rank_sums
+    from (select *, middle / n - 0.5 as centred, summable(times(counts, centred)) as ranks from framed)
+{% else %}
+    from framed
+{% endif %}
+    group by col, sample, view
+    having r > 1
+),
+
+with_rank_test as (
+{% if ordered %}
+    select *, case when view = 'fine' and r > 2 and ordered then chi_square_tail(
+        greatest(n - 1, 0) / spread * list_sum(
+            list_transform(rank_sums, lambda s, class: if(totals[class] > 0, s * s / totals[class], 0))
+        ),
+        len(present(totals)) - 1
+    ) end as p_ranks
+    from tables
+    join (select col, sample, ordered from units where trial = 1) using (col, sample)
+{% else %}
+    select *, null::double as p_ranks from tables
+{% endif %}
+    where len(present(totals)) > 1
+),
+
+tests as (
+    select col, sample, unnest([view, 'ranks']) as view, unnest([p_value, p_ranks]) as p_value
+    from ({{ with_p_value("with_rank_test") }})
+),
+
+listed as (
+    select
+        col,
+        sample,
+        list(p_value) as every,
+        list(if(view = 'missing', null, p_value)) as observed,
+        min(if(view = 'missing', p_value, null)) as p_missing
+    from tests
+    where p_value is not null
+    group by all
+),
+
+combined as (
+    select
+        col, sample, alpha, gated,
+        simes(every) as p_value,
+        simes(observed) as p_observed,
+        coalesce(p_missing, 1) as p_missing
+    from units
+    left join listed using (col, sample)
+    where trial = 1
+)
+
+select
+    col, sample, p_value, live,
+    -- The signal may lie in being missing alone; the observed values then stay together.
+    not gated or (live and (p_observed <= alpha or p_observed < p_missing)) as split
+from (
+    select *, not gated or bool_or(sample = 0 and p_value <= alpha) over (partition by col) as live
+    from combined
+)

@@ -1,0 +1,62 @@
+-- Part of merge.sql. Reads the last of the `rounds`; returns, for each unit, the pairs to merge now.
+-- A pair's `need` says why it would merge. Only pairs with the unit's most pressing need do.
+{% from "parts.sql" import compared %}
+{% set alike, too_small, too_many = 1, 2, 3 %}
+
+with pairs as (
+    select
+        unit, a.groups, alpha, tolerance, min_size, max_groups,
+        a.id as a,
+        b.id as b,
+        a.counts as a_counts,
+        a.size as a_size,
+        b.counts as b_counts,
+        b.size as b_size
+    from rounds as a
+    join units using (unit)
+    join rounds as b using (unit)
+    where a.id < b.id and b.id = coalesce(a.neighbour, b.id)
+),
+
+judged as (
+    select unit, a, b, statistic, p_value, case
+        -- A column that carries signal keeps two groups.
+        when groups > 2 and p_value > alpha and tolerance + 1e-12 >= list_max(
+            list_transform(a_counts, lambda n, class: abs(n / a_size - b_counts[class] / b_size))
+        ) then {{ alike }}
+        when least(a_size, b_size) < min_size then {{ too_small }}
+        when groups > max_groups then {{ too_many }}
+    end as need
+    from ({{ compared("pairs") }})
+),
+
+-- The least pair is preferred. Ties break on xor, which pairs 2 with 3 and 4 with 5, so that equal
+-- levels halve in each round. A level of next to no weight has a p-value of NaN, and goes first.
+favourites as (
+    select unit, min(pair) as pair
+    from (
+        select unit, unnest([a, b]) as id, {
+            need: need,
+            unlikeness: -round(least(p_value, 2), 12),
+            distance: round(statistic, 9),
+            tie: xor(a, b),
+            a: a,
+            b: b,
+            statistic: statistic,
+            p_value: p_value
+        } as pair
+        from judged
+        where need is not null
+    )
+    group by unit, id
+)
+
+-- To meet max_groups, one pair merges at a time.
+select unit, list_filter(
+    mutual, lambda pair: pair.need = best.need and (pair.need <> {{ too_many }} or pair = best)
+) as pairs
+from (
+    select unit, list(pair) as mutual, min(pair) as best
+    from (select unit, pair from favourites group by all having count(*) = 2)
+    group by unit
+)

@@ -1,0 +1,90 @@
+-- Reads `atoms` and `anchors`; fills `rungs`, which lines the atoms up for cutting, with the smoothed
+-- counts at or below each position. Many levels line up by class mix. `trust` is the weight that
+-- smoothing leaves on the data. The `first_cut` lines up the raw counts of columns with a trend.
+{% from "parts.sql" import sum_counts %}
+
+insert into rungs
+with chosen as (
+{% if first_cut %}
+    select unit, atom, repeats, counts, size, 1::double as trust
+    from atoms
+    semi join (from units where trended) using (unit)
+{% else %}
+    select
+        unit, method, prior, rarest, atom, repeats, size, trust,
+        if(added is null, counts, times(plus(counts, added), trust)) as counts
+    from (
+        -- Rows of next to no weight can have a size of 0.
+        select *, if(size > 0, size / (size + coalesce(list_sum(added), 0)), 0) as trust
+        from atoms
+        join units using (unit)
+        join signal using (col, sample)
+        left join anchors using (unit, atom)
+        anti join rungs using (unit)
+        where split and method in ('optimal', 'ranked', 'tree', 'mdlp')
+    )
+{% endif %}
+),
+
+stepped as (
+    select unit, atom, repeats, counts, size, trust, atom as step
+    from chosen
+{% if "ranked" in methods and not first_cut %}
+    where method <> 'ranked'
+
+    union all
+
+    -- Levels sort by the class that they favour, then by how much: with two, by the event rate.
+    select unit, atom, repeats, counts, size, trust, ceil(
+        {{ tuned.ranked_steps }} * sum(size * repeats) over by_mix / sum(size * repeats) over whole
+    ) as step
+    from (
+        select
+            *,
+            list_position(excess, list_max(excess)) as favoured,
+            round(list_max(excess), 7) as lean
+        from (
+            select *, minus(times(counts, 1 / size), prior) as excess
+            from chosen
+            where method = 'ranked'
+        )
+    )
+    window
+        whole as (partition by unit),
+        by_mix as (
+            partition by unit
+            order by favoured = rarest, favoured, if(favoured = rarest, lean, -lean)
+        )
+{% endif %}
+),
+
+steps as (
+    select
+        unit,
+        step,
+        list(atom) as atoms,
+        {{ sum_counts("counts", classes, times="repeats") }} as counts,
+        sum(size * repeats) as size,
+        sum((size * trust)::decimal(18, 6) * repeats::decimal(10)) as trusted
+    from (select * replace (summable(counts) as counts) from stepped)
+    group by unit, step
+),
+
+climbed as (
+    select
+        unit,
+        (row_number() over upwards)::integer as position,
+        atoms,
+        (count(*) over whole)::integer as top,
+        {{ sum_counts("counts", classes, "upwards") }} as below,
+        sum(size) over upwards as size_below,
+        (sum(trusted) over whole)::double / sum(size) over whole as trust
+    from steps
+    window upwards as (partition by unit order by step), whole as (partition by unit)
+)
+
+from climbed
+union all
+select * replace (0 as position, [] as atoms, times(below, 0) as below, 0 as size_below)
+from climbed
+where position = 1

@@ -1,0 +1,47 @@
+-- Reads `stated`; returns 95% confidence intervals for each group, from its raw counts. A class's
+-- share has Wilson's interval. With two classes the entropy's is the image of that; with more, the
+-- delta method's, after Agresti and Coull's z² rows are spread over the classes. None allows for the
+-- groups having been chosen on the same rows.
+
+with sized as (
+    select *, list_sum(counts) as size, 1.959964 as z, len(counts) as k
+    from stated
+    where list_sum(counts) > 0
+),
+
+shares as (
+    select
+        *,
+        counts[$positive] / size as share,
+        entropy_of(counts, size) as entropy,
+        (counts[$positive] + z * z / 2) / (size + z * z) as centre,
+        z / (size + z * z)
+            * sqrt(counts[$positive] * (size - counts[$positive]) / size + z * z / 4) as reach,
+        list_transform(counts, lambda n: (n + z * z / k) / (size + z * z)) as p
+    from sized
+),
+
+ends as (
+    select
+        *,
+        greatest(centre - reach, 0) as share_low,
+        least(centre + reach, 1) as share_high,
+        entropy_of(p, 1) as middle,
+        greatest(list_sum(list_transform(p, lambda x: x * ln(x) ^ 2)) - middle ^ 2, 0) as variance,
+        z * sqrt((variance + (k - 1) / (2 * size)) / size) as spread,
+        [entropy_of([each, 1 - each], 1) for each in [share_low, share_high]] as images
+    from shares
+)
+
+select
+    col, grp, share, share_low, share_high,
+    entropy / $nats_per_unit as entropy,
+    case
+        when k = 2 then list_min(images)
+        else greatest(least(middle - spread, entropy), 0)
+    end / $nats_per_unit as entropy_low,
+    case
+        when k = 2 then if(0.5 between share_low and share_high, ln(2), list_max(images))
+        else least(greatest(middle + spread, entropy), ln(k))
+    end / $nats_per_unit as entropy_high
+from ends
