@@ -8,7 +8,7 @@ import pandas as pd
 
 from entropy_assets import checks, core
 from entropy_assets.checks import CheckReport, check_map
-from entropy_assets.contract import Encoding
+from entropy_assets.contract import Encoding, Rows
 from entropy_assets.core import Engine
 from entropy_assets.errors import OptionError
 from entropy_assets.export.dialects import dialect_named
@@ -64,7 +64,8 @@ def profile(
         {spec}
         {engine}
     """
-    return core.profile_table(data, _as_spec(spec, options), engine)
+    rows, spec = _opened(data, spec, engine, options)
+    return core.profile(core.prepare(rows, spec, with_folds=False, needs_target=False)).frame
 
 
 @_documented(Spec)
@@ -78,7 +79,7 @@ def fit(
         {spec}
         {engine}
     """
-    training = core.open_training(data, _as_spec(spec, options), engine, with_folds=False)
+    training = core.prepare(*_opened(data, spec, engine, options), with_folds=False)
     return core.fit(training).emap
 
 
@@ -99,7 +100,7 @@ def fit_encode(
         {out}
         {engine}
     """
-    training = core.open_training(data, _as_spec(spec, options), engine, with_folds=True)
+    training = core.prepare(*_opened(data, spec, engine, options), with_folds=True)
     if out:
         output_path(out, training.rows.table)  # a wrong name need not wait for the fit
     fitted = core.fit(training)
@@ -167,7 +168,7 @@ def rank(
             from the raw values, and also takes a continuous target.
         {engine}
     """
-    return core.rank(data, _as_spec(spec, options), engine, estimator)
+    return core.rank(*_opened(data, spec, engine, options), estimator)
 
 
 @_documented(Reading)
@@ -287,10 +288,13 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
 
 
-def _as_spec(spec: Spec | None, options: dict[str, Any]) -> Spec:
+def _opened(
+    data: Any, spec: Spec | None, engine: Engine, options: dict[str, Any]
+) -> tuple[Rows, Spec]:
     if not isinstance(spec, Spec | None):
         raise OptionError(
             f"The second argument must be a Spec, not {spec!r}. "
             "Name the target as target=…, or pass ea.Spec.load(path)."
         )
-    return spec.updated(**options) if spec else Spec(**options)
+    spec = spec.updated(**options) if spec else Spec(**options)
+    return core.open_rows(data, spec, engine), spec

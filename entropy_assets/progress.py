@@ -1,5 +1,6 @@
-"""Lets an interface watch long work without the steps knowing who watches."""
+"""Lets an interface watch long work and its notices, without the work knowing who watches."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,6 +9,7 @@ from typing import TypeVar
 Item = TypeVar("Item")
 Watcher = Callable[[str, int, int], None]
 
+log = logging.getLogger("entropy_assets")
 _watcher: ContextVar[Watcher] = ContextVar("watcher", default=lambda stage, done, total: None)
 
 

@@ -30,12 +30,12 @@ def configure(
         memory_limit: The working memory, such as "2GB". Also ENTROPY_ASSETS_MEMORY_LIMIT.
         spill_folder: Where temporary files go. Also ENTROPY_ASSETS_SPILL_FOLDER.
     """
-    if threads is not None:
-        os.environ[f"{_PREFIX}THREADS"] = str(_as_threads(str(threads)))
-    if memory_limit is not None:
-        os.environ[f"{_PREFIX}MEMORY_LIMIT"] = f"{_as_bytes(str(memory_limit)) / 1e6:.0f}MB"
-    if spill_folder is not None:
-        os.environ[f"{_PREFIX}SPILL_FOLDER"] = os.fspath(spill_folder)
+    given = {
+        "THREADS": None if threads is None else _as_threads(str(threads)),
+        "MEMORY_LIMIT": None if memory_limit is None else _as_bytes(str(memory_limit)),
+        "SPILL_FOLDER": spill_folder and os.fspath(spill_folder),
+    }
+    os.environ.update({_PREFIX + name: str(own) for name, own in given.items() if own is not None})
 
 
 def threads() -> int:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -28,10 +29,10 @@ class MapStore:
 
     def put(self, emap: EntropyMap, data: str = "") -> str:
         """Keep a map without making it current. `data` says what it was fitted on."""
-        held = self._held(emap.version)
-        if held is None or not self._is_latest(emap.version):
+        is_held = _unless_damaged(lambda: self.get(emap.version)) is not None
+        if not is_held or _unless_damaged(self._latest) != emap.version:
             self._log("fitted", emap.version, f"{data}, {emap.rows:,} rows".lstrip(", "))
-        if held is None:
+        if not is_held:
             emap.save(self.path(emap.version))
         return emap.version
 
@@ -57,7 +58,7 @@ class MapStore:
         emap = self.get(version)
         report, version = check_map(emap), emap.version
         report.raise_if_failed()
-        if not self._points_at(version):
+        if _unless_damaged(self.current_version) != version:
             write_text(self.folder / "current.json", json.dumps({"version": version}))
             self._log("promoted", version, note)
         return report
@@ -155,19 +156,9 @@ class MapStore:
         fitted = history["version"][(history["event"] == "fitted") & history["version"].isin(known)]
         return next(reversed([*known, *fitted]), None)
 
-    def _is_latest(self, version: str) -> bool:
-        """A damaged log must not stop a refit."""
-        with suppress(MapError):
-            return self._latest() == version
-        return False
 
-    def _held(self, version: str) -> EntropyMap | None:
-        """A damaged copy does not count, so that a refit mends it."""
-        with suppress(MapError):
-            return self.get(version)
-        return None
-
-    def _points_at(self, version: str) -> bool:
-        with suppress(MapError):
-            return self.current_version() == version
-        return False
+def _unless_damaged(read: Callable[[], object]) -> object:
+    """A damaged map, log or pointer counts as absent, so that a refit or a promotion mends it."""
+    with suppress(MapError):
+        return read()
+    return None

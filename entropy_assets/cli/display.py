@@ -141,7 +141,7 @@ def watching() -> Iterator[None]:
     console = Console(stderr=True)
     columns = (SpinnerColumn(), TextColumn("{task.description}"), BarColumn(), TimeElapsedColumn())
     handler = _Notices()
-    logging.getLogger("entropy_assets").addHandler(handler)
+    progress.log.addHandler(handler)
     try:
         with Progress(
             *columns, console=console, transient=True, disable=not console.is_terminal
@@ -154,7 +154,7 @@ def watching() -> Iterator[None]:
             ):
                 yield
     finally:
-        logging.getLogger("entropy_assets").removeHandler(handler)
+        progress.log.removeHandler(handler)
 
 
 class _Notices(logging.Handler):

@@ -13,9 +13,8 @@ from entropy_assets.errors import DataError, listing
 from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
 from entropy_assets.spelling import dates, numbers
-from entropy_assets.spelling.levels import TEXT, spelled
-from entropy_assets.spelling.markers import marker_spellings
-from entropy_assets.tables.table import Table
+from entropy_assets.spelling.levels import TEXT, marker_spellings, spelled
+from entropy_assets.tables.table import TEXT_TYPES, Table, contiguous
 
 Amounts = Literal["number", "datetime"]
 
@@ -49,23 +48,26 @@ class Parser:
 
     def __init__(self, table: Table, reading: Reading, at_fit: Written) -> None:
         self._table, self._reading, self._at_fit = table, reading, at_fit
+        self._markers = marker_spellings(reading.missing_values, among_numbers=True)
+        # Without other evidence, a point is a decimal mark wherever programs write.
+        self._points_are_usual = table.delimiter in (",", None)
         self._convention = cache(self._convention_elsewhere)
         self.marks_missing_numbers = cache(self._marks_missing_numbers)
 
-    def may_parse(self, text: pa.Array) -> bool:
+    def likely_kinds(self, text: pa.Array) -> Iterator[Amounts]:
+        """Those that most of a few values fit, which passes over plain text cheaply."""
         probe = self._probe(text)
-        return not len(probe) or any(
-            2 * _count_fitting(probe, kind) > len(probe) for kind in _PLURAL
+        return (
+            kind
+            for kind in _PLURAL
+            if not len(probe) or 2 * _count_fitting(probe, kind) > len(probe)
         )
 
     def guess(self, name: str, text: pa.Array) -> Parsed | None:
         """The column as numbers or dates, if that is what all its values are."""
         if plain := self._plainly(text):
             return plain
-        probe = self._probe(text)
-        for kind in _PLURAL:
-            if len(probe) and 2 * _count_fitting(probe, kind) <= len(probe):
-                continue
+        for kind in self.likely_kinds(text):
             values = self._cleaned(text)
             if values.null_count == len(values) or (kind == "number" and numbers.are_codes(values)):
                 return None
@@ -76,8 +78,9 @@ class Parser:
                 odd = len(strays.distinct)
                 if odd <= _MOST_STRAYS and len(pc.unique(values)) - odd > _MOST_NUMBERED_LEVELS:
                     raise DataError(
-                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Mend those rows, name such "
-                        "values in missing_values or in the column's special codes, or give it kind=categorical."
+                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Mend those "
+                        "rows, name such values in missing_values or in the column's special "
+                        "codes, or give it kind=categorical."
                     ) from None
         return None
 
@@ -97,10 +100,6 @@ class Parser:
         found = spelled(pc.unique(text))
         return sorted(set(found.filter(pc.is_in(found, self._markers)).to_pylist()))
 
-    @property
-    def _markers(self) -> pa.Array:
-        return marker_spellings(self._reading.missing_values, among_numbers=True)
-
     def _cleaned(self, text: pa.Array) -> pa.Array:
         clean = spelled(text)
         absent = pc.is_in(clean, self._markers)
@@ -116,13 +115,7 @@ class Parser:
         needs_mark = pa.types.is_floating(plain.type) and not self._points_are_usual
         return Parsed("number", plain, "." if needs_mark else None)
 
-    @property
-    def _points_are_usual(self) -> bool:
-        """Without other evidence, a point is a decimal mark wherever programs write."""
-        return self._table.delimiter in (",", None)
-
     def _probe(self, text: pa.Array) -> pa.Array:
-        """Enough distinct values to pass over plain text cheaply."""
         return pc.unique(self._cleaned(_spread(text)).drop_null())
 
     def _parse(self, name: str, values: pa.Array, kind: Amounts) -> Parsed:
@@ -131,13 +124,14 @@ class Parser:
     def _numbers(self, name: str, values: pa.Array) -> Parsed:
         bare = numbers.undressed(values)
         fits = numbers.fits(bare)
-        mark = self._settle(name, values, "number", fits, lambda: numbers.depends_on_mark(bare))
+        mark = self._settle(
+            name, values, "number", fits, lambda: pc.match_substring_regex(bare, "[.,]")
+        )
         parsed = numbers.parse(bare, mark or ".")
         signed = pc.match_substring(values, "%")
-        if signed.true_count and len(
-            unsigned := values.filter(pc.and_not(pc.not_equal(parsed, 0), signed))
-        ):
-            raise _two_ways(name, "number", values.filter(signed)[0].as_py(), unsigned[0].as_py())
+        unsigned = pc.and_not(pc.not_equal(parsed, 0), signed)
+        if signed.true_count and unsigned.true_count:
+            raise _two_ways(name, "number", values, signed, unsigned)
         is_usual = self._points_are_usual and not pc.match_substring(bare, ",").true_count
         needs_mark = mark == "," or not is_usual
         return Parsed("number", parsed, mark if needs_mark else None, signed.true_count > 0)
@@ -163,14 +157,12 @@ class Parser:
         differs: Callable[[], pa.Array],
     ) -> str | None:
         """Which of two conventions the column follows; None if both read it alike."""
-        possible = [convention for convention, fit in fits.items() if not fit.false_count]
+        possible = _possible(fits)
         option = "decimal" if kind == "number" else "date_order"
         if not possible:
             if len(strays := values.filter(pc.invert(pc.or_(*fits.values())))):
                 raise _Strays(strays)
-            raise _two_ways(
-                name, kind, *(values.filter(pc.invert(fit))[0].as_py() for fit in fits.values())
-            )
+            raise _two_ways(name, kind, values, *map(pc.invert, fits.values()))
         if len(possible) == 1:
             return possible[0]
         if not len(doubtful := values.filter(differs())):
@@ -180,8 +172,9 @@ class Parser:
         if settled in possible:
             return settled
         raise DataError(
-            f"Column {name!r} of {self._table.origin} is ambiguous: {doubtful[0].as_py()!r} can be read in two "
-            f"ways, and nothing settles which. Set {option} to {' or '.join(map(repr, possible))}."
+            f"Column {name!r} of {self._table.origin} is ambiguous: {doubtful[0].as_py()!r} can be "
+            "read in two ways, and nothing settles which. "
+            f"Set {option} to {' or '.join(map(repr, possible))}."
         )
 
     def _inferred(self, name: str, kind: Amounts, example: str) -> str | None:
@@ -192,18 +185,9 @@ class Parser:
         return elsewhere or ("." if usual else at_fit if kind == "datetime" else None)
 
     def _convention_elsewhere(self, kind: Amounts) -> str | None:
-        found = set()
-        for text in self._columns_of(kind):
-            fits = _fits(self._cleaned(pc.unique(text)).drop_null(), kind)
-            if (
-                len(
-                    possible := [
-                        convention for convention, fit in fits.items() if not fit.false_count
-                    ]
-                )
-                == 1
-            ):
-                found.add(possible[0])
+        columns = (self._cleaned(pc.unique(text)).drop_null() for text in self._columns_of(kind))
+        options = (_possible(_fits(values, kind)) for values in columns)
+        found = {possible[0] for possible in options if len(possible) == 1}
         return found.pop() if len(found) == 1 else None
 
     def _marks_missing_numbers(self, marker: str) -> bool:
@@ -211,13 +195,18 @@ class Parser:
 
     def _columns_of(self, kind: Amounts) -> Iterator[pa.Array]:
         for position in range(len(self._table.names)):
-            column = self._table.column_at(position)
-            probe = self._probe(column) if column.type in (pa.string(), TEXT) else ()
+            column = contiguous(self._table.column_at(position))
+            probe = self._probe(column) if column.type in TEXT_TYPES else ()
             if len(probe) and _count_fitting(probe, kind) == len(probe):
                 yield column
 
 
-def _two_ways(name: str, kind: Amounts, one: str, other: str) -> DataError:
+def _possible(fits: dict[str, pa.Array]) -> list[str]:
+    return [convention for convention, fit in fits.items() if not fit.false_count]
+
+
+def _two_ways(name: str, kind: Amounts, values: pa.Array, *ways: pa.Array) -> DataError:
+    one, other = (values.filter(way)[0].as_py() for way in ways)
     return DataError(
         f"Column {name!r} writes {_PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
         "Write them alike, or give the column kind=categorical."

@@ -15,8 +15,7 @@ from entropy_assets.model.spec import Kind, Reading
 from entropy_assets.model.written import Written
 from entropy_assets.spelling import numbers
 from entropy_assets.spelling.levels import NUMERIC, TEXT, ValueType, spelled
-from entropy_assets.tables.staging import staged
-from entropy_assets.tables.table import Table
+from entropy_assets.tables.table import Table, staged
 
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
@@ -135,7 +134,7 @@ class Columns:
         sure = steered or self.table.is_text
         if kind == "categorical" or not (sure or self._may_hold_amounts(slots, first)):
             return "text"
-        if not (steered or self._parser.may_parse(first.data)):
+        if not (steered or any(self._parser.likely_kinds(first.data))):
             return "text"
         text = self._text_to_parse(slots, first)
         parsed = self._parser.guess(slots.column, text.data)

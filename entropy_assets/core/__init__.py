@@ -4,12 +4,12 @@ from entropy_assets.core.batches import Batch, check_encoded, open_batch, traini
 from entropy_assets.core.publishing import Published, publish, stamp_of
 from entropy_assets.core.ranking import ESTIMATORS, rank, rank_fitted
 from entropy_assets.core.snapshots import Snapshot, Snapshots
-from entropy_assets.core.training import open_training, profile, profile_table
-from entropy_assets.engines.opening import ENGINES, Engine
+from entropy_assets.engines.opening import ENGINES, Engine, open_rows
 from entropy_assets.export.dialects import DIALECTS
+from entropy_assets.fitting.describe import profile
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.layout import Layout
-from entropy_assets.fitting.training import Training
+from entropy_assets.fitting.training import Training, prepare
 
 __all__ = [
     "DIALECTS",
@@ -26,9 +26,9 @@ __all__ = [
     "check_encoded",
     "fit",
     "open_batch",
-    "open_training",
+    "open_rows",
+    "prepare",
     "profile",
-    "profile_table",
     "publish",
     "rank",
     "rank_fitted",

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -10,29 +10,27 @@ import pyarrow as pa
 
 from entropy_assets import settings
 from entropy_assets.columns.values import Column, Values
+from entropy_assets.contract import Rows
 from entropy_assets.database.templates import tuned
-from entropy_assets.engines.local.locate import as_floats
+from entropy_assets.engines.local.arrays import as_floats
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.engines.local.sample import LocalSample
-from entropy_assets.engines.opening import Engine, open_rows
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.profile import question_about
 from entropy_assets.fitting.roles import assign_roles
-from entropy_assets.fitting.target import ContinuousTarget
-from entropy_assets.fitting.training import prepare
+from entropy_assets.fitting.training import ContinuousTarget, prepare
+from entropy_assets.measure.information import rank_map
 from entropy_assets.measure.neighbours import information_of
-from entropy_assets.measure.rank import rank_map
 from entropy_assets.model.spec import Spec
 from entropy_assets.spelling.levels import NUMERIC
 
 ESTIMATORS = ("groups", "neighbours")
 
 
-def rank(data: Any, spec: Spec, engine: Engine, estimator: str) -> pd.DataFrame:
+def rank(rows: Rows, spec: Spec, estimator: str) -> pd.DataFrame:
     if estimator not in ESTIMATORS:
         raise OptionError(f"Unknown estimator {estimator!r}. {suggestion(estimator, ESTIMATORS)}")
-    rows = open_rows(data, spec, engine)
     if estimator == "neighbours":
         if not isinstance(rows, LocalRows):
             raise OptionError(

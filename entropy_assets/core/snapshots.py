@@ -80,7 +80,7 @@ class Snapshots:
         return path
 
     def _stage_on_spark(self, frame: Any, spec: Spec) -> Path:
-        from entropy_assets.engines.spark.session import blanked, spark_path
+        from entropy_assets.engines.spark.table import blanked, spark_path
 
         with replacing(path := self._next_path()) as draft:
             blanked(frame, spec.exclude).write.parquet(spark_path(draft))

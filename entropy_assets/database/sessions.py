@@ -12,7 +12,6 @@ import pyarrow as pa
 from entropy_assets import settings
 from entropy_assets.database.templates import template
 
-_ROWS_IN_BATCH = 1 << 17
 _QUIET = "set enable_progress_bar = false"
 
 
@@ -60,17 +59,13 @@ class Session:
 
     def query(self, statement: str, **parameters: Any) -> pa.Table:
         with _naming(statement):
-            return self._relation(statement, parameters).to_arrow_table()
+            return self.relation(statement, **parameters).to_arrow_table()
 
-    def stream(self, statement: str, **parameters: Any) -> pa.RecordBatchReader:
-        return self._relation(statement, parameters).to_arrow_reader(_ROWS_IN_BATCH)
+    def relation(self, statement: str, **parameters: Any) -> duckdb.DuckDBPyRelation:
+        return self.connection.sql(render(statement, **self._shape).text, params=parameters or None)
 
     def table(self, name: str) -> pa.Table:
         return self.connection.table(name).to_arrow_table()
-
-    def _relation(self, statement: str, parameters: dict[str, Any]) -> duckdb.DuckDBPyRelation:
-        text = render(statement, **self._shape).text
-        return self.connection.sql(text, params=parameters or None)
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Finds the statements in `sql/`, and the tuned constants that they share with the fit."""
+"""SQL as text: the statements in `sql/`, their tuned constants, and quoting."""
 
 import tomllib
 from functools import cache
@@ -32,3 +32,11 @@ def template(statement: str) -> jinja2.Template:
 def macros(file: str) -> Any:
     """A file's Jinja macros, as functions that return SQL."""
     return template(file).module
+
+
+def quoted(name: str, mark: str = '"') -> str:
+    return mark + name.replace(mark, 2 * mark) + mark
+
+
+def string_literal(text: str) -> str:
+    return quoted(text, "'")

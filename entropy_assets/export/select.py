@@ -1,8 +1,8 @@
 """A plan as one SELECT: to hand to a warehouse, or for Spark to run."""
 
-from typing import Any
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa

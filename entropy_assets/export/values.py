@@ -34,7 +34,7 @@ def as_text(slots: Slots, dialect: Dialect) -> str:
     """A column of levels as text, whatever type it has come to be stored in."""
     column = dialect.column(slots.column)
     text, stop = f"cast({column} as {dialect.string})", None
-    if pc.match_substring_regex(next(slots.spellings()).texts, _FRACTION_OR_VAST).true_count:
+    if pc.match_substring_regex(slots.levels, _FRACTION_OR_VAST).true_count:
         stop = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
         stop = f"cast({stop} as {dialect.string})"
     of_fraction = macros("export/values").fraction_as_text(text, dialect, stop)

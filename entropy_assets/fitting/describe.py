@@ -7,11 +7,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.contract import Question, Rows, Sample, Strata, Survey
+from entropy_assets.contract import Question, Strata, Survey
 from entropy_assets.database.statistics import statistics_session
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.profile import capacity_bits, lay_out_features, question_about
 from entropy_assets.fitting.summaries import level_counts
+from entropy_assets.fitting.training import Training
 from entropy_assets.model.spec import Spec
 from entropy_assets.spelling.levels import value_label
 from entropy_assets.spelling.numbers import plain
@@ -29,15 +30,20 @@ class Profile(NamedTuple):
     frame: pd.DataFrame
 
 
-def describe_features(
-    rows: Rows, sample: Sample, spec: Spec, features: list[str], *, all_rows_count: bool
-) -> Profile:
+def profile(training: Training) -> Profile:
     """A column is surveyed a second time only if the first survey left some of its rows out."""
+    rows, spec, features = training.rows, training.spec, training.features
     questions = {name: question_about(name, spec) for name in features}
-    whole = {name for name in features if all_rows_count and not questions[name].slots.special}
+    whole = {
+        name
+        for name in features
+        if not training.unlabelled_rows and not questions[name].slots.special
+    }
     first = [_describing(own) if name in whole else own for name, own in questions.items()]
     layouts, described = {}, {}
-    for name, (layout, survey) in zip(features, lay_out_features(sample, spec, first), strict=True):
+    for name, (layout, survey) in zip(
+        features, lay_out_features(training.sample, spec, first), strict=True
+    ):
         layouts[name] = layout
         if name in whole:
             described[name] = _describe(layout, survey, rows.table.rows)

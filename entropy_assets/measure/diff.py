@@ -17,6 +17,7 @@ from entropy_assets.spelling.levels import TEXT, value_label
 
 Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 
+_DATA = ("classes", "rows", "counts")
 _ROUNDING = 1e-9
 
 
@@ -45,17 +46,14 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
             for c, own in options.pop("columns").items()
             for k, v in own.items()
         }
-    yield from (
-        ("option", k, before.get(k), after.get(k))
-        for k in before | after
-        if before.get(k) != after.get(k)
-    )
-    for what, was in old.written:
-        if was != (now := getattr(new.written, what)):
-            yield "reading", what, was, now
-    for what in ("classes", "rows", "counts"):
-        if getattr(old, what) != getattr(new, what):
-            yield "data", what, getattr(old, what), getattr(new, what)
+    facts: dict[str, Any] = {
+        "option": (before, after),
+        "reading": (dict(old.written), dict(new.written)),
+        "data": ({what: getattr(emap, what) for what in _DATA} for emap in (old, new)),
+    }
+    for change, (was, now) in facts.items():
+        pairs = ((what, was.get(what), now.get(what)) for what in was | now)
+        yield from ((change, what, a, b) for what, a, b in pairs if a != b)
 
 
 def _shared_weights(old: EntropyMap, new: EntropyMap) -> dict[str, tuple[int, int]]:
@@ -71,14 +69,8 @@ def _in_column(
         yield "kind", "", f"{old.kind} {old.type}", f"{new.kind} {new.type}"
     if old.cuts is not None and new.cuts is not None and old.type == new.type:
         if old.cuts != new.cuts:
-            yield (
-                "cuts",
-                "",
-                *(
-                    ", ".join(value_label(cut, c.type) for cut in c.cuts or ()) or "none"
-                    for c in (old, new)
-                ),
-            )
+            listed = ([value_label(cut, c.type) for cut in c.cuts or ()] for c in (old, new))
+            yield "cuts", "", *(", ".join(own) or "none" for own in listed)
         shared = _shared_intervals(old, new)
     elif old.cuts is None and new.cuts is None and not (old.axes or new.axes):
         shared = _shared_levels(old, new)

@@ -1,6 +1,5 @@
 """Compares new rows with those that a map was fitted on."""
 
-import logging
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,8 +15,6 @@ from entropy_assets.model.plan import Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN
 from entropy_assets.model.spec import Reading
 from entropy_assets.spelling.levels import TEXT
-
-log = logging.getLogger("entropy_assets")
 
 
 @dataclass(frozen=True)
@@ -86,7 +83,7 @@ def _strata(emap: EntropyMap, rows: Rows, reading: Reading) -> Strata:
         (found,) = rows.sample(Strata()).survey([Question(reading.slots(name))])
         target = replace(reading.slots(name), type=found.type, levels=pa.array(emap.classes, TEXT))
         if strangers := found.counts[target.of_values(found.values, found.type) == UNSEEN].sum():
-            log.warning(
+            progress.log.warning(
                 "%s rows have a %r that the fit never met, and count as unlabelled.",
                 strangers,
                 name,

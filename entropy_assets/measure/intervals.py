@@ -1,6 +1,5 @@
 """The statistics that a chart or the report shows beside a map's groups."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -28,12 +27,9 @@ def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSumm
             "measure/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
         )
         pairs = database.query("measure/lookalikes")
-    intervals: dict[int, dict[int, dict[str, Any]]] = defaultdict(dict)
+    summaries = [ColumnSummary(column, {}, []) for column in columns]
     for row in rows.to_pylist():
-        intervals[row["col"]][row["grp"]] = row
-    lookalikes = defaultdict(list)
+        summaries[row["col"]].intervals[row["grp"]] = row
     for pair in pairs.to_pylist():
-        lookalikes[pair["col"]].append((pair["one"], pair["other"]))
-    return [
-        ColumnSummary(column, intervals[col], lookalikes[col]) for col, column in enumerate(columns)
-    ]
+        summaries[pair["col"]].lookalikes.append((pair["one"], pair["other"]))
+    return summaries

@@ -103,9 +103,14 @@ def _ross(x: np.ndarray, codes: np.ndarray, neighbours: int) -> float:
     used = np.minimum(neighbours, sizes - 1)
     for members, k in zip(np.split(by_class, np.cumsum(sizes)[:-1]), used, strict=True):
         radii[members] = _distance_to_neighbour(ordered[members], k)
-    within_classes = sizes @ (_digamma(used) - _digamma(sizes)) / len(x)
+    within_classes = sizes @ (scipy.special.digamma(used) - scipy.special.digamma(sizes)) / len(x)
     return max(
-        float(_digamma(len(x)) + within_classes - _mean_digamma(_closer_than(ordered, radii))), 0.0
+        float(
+            scipy.special.digamma(len(x))
+            + within_classes
+            - _mean_digamma(_closer_than(ordered, radii))
+        ),
+        0.0,
     )
 
 
@@ -123,7 +128,12 @@ def _kraskov(x: np.ndarray, y: np.ndarray, neighbours: int) -> float:
     by_y = np.argsort(y[by_x])
     in_x, in_y = _closer_than(x[by_x], radii), _closer_than(points[by_y, 1], radii[by_y])
     return max(
-        float(_digamma(len(x)) + _digamma(neighbours) - _mean_digamma(in_x) - _mean_digamma(in_y)),
+        float(
+            scipy.special.digamma(len(x))
+            + scipy.special.digamma(neighbours)
+            - _mean_digamma(in_x)
+            - _mean_digamma(in_y)
+        ),
         0.0,
     )
 
@@ -152,10 +162,8 @@ def _closer_than(ordered: np.ndarray, radii: np.ndarray) -> np.ndarray:
     return np.maximum(high - low, 1)
 
 
-def _digamma(x: np.ndarray | int) -> np.ndarray:
-    return scipy.special.digamma(x)  # SciPy loads a submodule on first use
-
-
 def _mean_digamma(counts: np.ndarray) -> float:
     frequencies = np.bincount(counts)[1:]
-    return float(frequencies @ _digamma(np.arange(1, len(frequencies) + 1))) / len(counts)
+    return float(frequencies @ scipy.special.digamma(np.arange(1, len(frequencies) + 1))) / len(
+        counts
+    )

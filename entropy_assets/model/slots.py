@@ -24,9 +24,9 @@ from entropy_assets.spelling.levels import (
     loose,
     loose_spellings,
     lowered,
+    marker_spellings,
     spelled,
 )
-from entropy_assets.spelling.markers import marker_spellings
 from entropy_assets.spelling.numbers import Number
 
 MISSING = 0
@@ -87,8 +87,8 @@ class Slots:
         return marker_spellings(self.missing_values, self.is_numeric)
 
     def spellings(self) -> Iterator[Spellings]:
-        """The tables for `spelled` text. The first that holds a text decides; in none, it is unseen."""
-        yield self._exact
+        """The tables for `spelled` text. The first that holds a text decides its slot."""
+        yield from (self._codes, self._levels)
         yield self._loose
         yield Spellings(self.markers, np.full(len(self.markers), MISSING))
 
@@ -105,7 +105,7 @@ class Slots:
     def of_text(self, texts: pa.Array) -> np.ndarray:
         """The slot of each `spelled` text."""
         found = np.where(texts.is_null(), MISSING, UNSEEN)
-        for table in self.spellings():
+        for table in filter(lambda table: len(table.texts), self.spellings()):
             place = pc.index_in(lowered(texts) if table.is_lowered else texts, table.texts)
             listed = np.append(table.slots, UNSEEN)[place.fill_null(-1)]
             found = np.where(found == UNSEEN, listed, found)
@@ -136,17 +136,9 @@ class Slots:
         return Spellings(spelled(self.levels), np.arange(1, len(self.levels) + 1))
 
     @cached_property
-    def _exact(self) -> Spellings:
-        texts = pa.concat_arrays([self._codes.texts, self._levels.texts])
-        return Spellings(texts, np.append(self._codes.slots, self._levels.slots))
-
-    @cached_property
     def _loose(self) -> Spellings:
-        texts, slots = [], []
-        for table in (self._codes, self._levels):
-            variants, owners = loose_spellings(table.texts)
-            texts.append(variants)
-            slots.append(table.slots[owners])
+        tables = (self._codes, self._levels)
+        texts, slots = zip(*(loose_spellings(own.texts, own.slots) for own in tables), strict=True)
         return Spellings(pa.concat_arrays(texts), np.concatenate(slots), is_lowered=True)
 
     @cached_property

@@ -1,11 +1,10 @@
-"""The one place where users' text meets markup. Every template escapes it."""
+"""Values as people read them, and the one place where users' text meets markup, escaped."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
 import jinja2
-
-from entropy_assets.report.cells import cell_text
 
 
 def render(template: str, **context: Any) -> str:
@@ -37,3 +36,16 @@ def _without_control_codes(value: Any) -> Any:
 
 
 _CONTROL_CODES = dict.fromkeys(set(range(32)) - {9, 10, 13}, "\ufffd")
+
+
+def cell_text(value: Any, form: str | None = None) -> str:
+    """Nothing for a null. With no `form`, a number has thousands, or else four digits."""
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, Mapping):
+        return ", ".join(f"{name} ({rows:,})" for name, rows in value.items())
+    if isinstance(value, list):
+        return ", ".join(map(str, value))
+    if isinstance(value, float):
+        return format(value, form or (",.0f" if 1000 <= abs(value) < 1e15 else ".4g"))
+    return format(value, form or ",") if form or type(value) is int else str(value)

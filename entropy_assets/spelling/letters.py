@@ -1,7 +1,8 @@
 """What a database must be told about a set of letters, if its own Unicode functions fall short."""
 
 import unicodedata
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -10,23 +11,24 @@ import pyarrow.compute as pc
 
 from entropy_assets.spelling.levels import TEXT, in_form
 
-# Characters in a row, each given as the set that it may come from.
-Run = tuple[str, ...]
-
+_decomposed = partial(in_form, "NFD")
 _END_OF_LETTERS = 0x30000  # no later character has a case or a decomposition
 
 
-def capitals(text: str) -> dict[str, str]:
-    """The characters beyond ASCII that lower to one in `text`, each with that one."""
+def capitals(text: str) -> tuple[str, str]:
+    """The characters beyond ASCII that lower to one in `text`, and what they lower to."""
     wanted = set(text + unicodedata.normalize("NFD", text))
-    return {capital: small for capital, small in _lowering().items() if small in wanted}
+    pairs = {big: small for big, small in _changed_by(pc.utf8_lower).items() if small in wanted}
+    return "".join(pairs), "".join(pairs.values())
 
 
-def rewritten_by(form: Literal["NFC", "NFD"], text: str) -> list[Run]:
-    """A spelling of the letters of `text` that is not in `form` holds one of these runs."""
-    cased = text + "".join(capitals(text))
+def rewritten_by(form: Literal["NFC", "NFD"], text: str) -> list[str]:
+    """Patterns such as [ab][c]. A spelling of the letters of `text` not in `form` holds one."""
+    cased = text + capitals(text)[0]
     parts = set(unicodedata.normalize("NFD", cased + cased.upper()))
-    joined = {c: pieces for c, pieces in _decomposition().items() if parts.issuperset(pieces)}
+    joined = {
+        c: pieces for c, pieces in _changed_by(_decomposed).items() if parts.issuperset(pieces)
+    }
     joiners = {piece for pieces in joined.values() for piece in pieces[1:]}
     letters = sorted(parts | joined.keys())
     stable = [letter for letter in letters if unicodedata.is_normalized(form, letter)]
@@ -36,29 +38,16 @@ def rewritten_by(form: Literal["NFC", "NFD"], text: str) -> list[Run]:
         across = form == "NFC" and mark in joiners and unicodedata.combining(before) > 0
         return across or not unicodedata.is_normalized(form, before + mark)
 
-    runs: list[Run] = [("".join(sorted(set(letters) - set(stable))),)]
+    runs: list[tuple[str, ...]] = [("".join(sorted(set(letters) - set(stable))),)]
     for mark in sorted(joiners | set(filter(unicodedata.combining, parts))):
         runs.append(("".join(before for before in stable if is_rewritten(before, mark)), mark))
-    return [run for run in runs if all(run)]
+    return ["".join(f"[{choice}]" for choice in run) for run in runs if all(run)]
 
 
 @cache
-def _lowering() -> dict[str, str]:
-    return _changed(pc.utf8_lower(_beyond_ascii()))
-
-
-@cache
-def _decomposition() -> dict[str, str]:
-    return _changed(in_form("NFD", _beyond_ascii()))
-
-
-def _changed(images: pa.Array) -> dict[str, str]:
-    differs = pc.not_equal(images, _beyond_ascii())
-    pairs = (each.filter(differs).to_pylist() for each in (_beyond_ascii(), images))
-    return dict(zip(*pairs, strict=True))
-
-
-@cache
-def _beyond_ascii() -> pa.Array:
+def _changed_by(rewrite: Callable[[pa.Array], pa.Array]) -> dict[str, str]:
+    """Each character beyond ASCII that `rewrite` changes, with what it becomes."""
     without_surrogates = np.r_[0x80:0xD800, 0xE000:_END_OF_LETTERS]
-    return pa.array(map(chr, without_surrogates.tolist()), TEXT)
+    characters = list(map(chr, without_surrogates.tolist()))
+    images = zip(characters, rewrite(pa.array(characters, TEXT)).to_pylist(), strict=True)
+    return {character: image for character, image in images if character != image}

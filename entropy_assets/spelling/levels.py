@@ -1,7 +1,8 @@
-"""Levels: one spelling for each, and the other spellings that stand for it."""
+"""Levels and missing markers: one spelling for each, and the others that stand for it."""
 
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 import numpy as np
@@ -20,6 +21,10 @@ NO_BREAK_SPACE = "\xa0"
 
 _ZERO_DECIMALS = (".0", ".00", ",0", ",00")
 _TRUTHS = pa.array(["false", "true"], TEXT)
+MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
+# No number or date is spelled like these, though a level may be.
+_AMONG_NUMBERS = ("-", "--", "–", "—", "n.a.", "n.d.", "N/D", "S/D")
+_SHEET_ERRORS = ("#N/D", "#DIV/0!", "#VALUE!", "#NUM!")
 
 
 def value_label(value: Number, value_type: ValueType) -> str:
@@ -74,12 +79,12 @@ def loose(levels: pa.Array) -> pa.Array:
     return key if truth.null_count == len(truth) else pc.coalesce(truth.cast(TEXT), key)
 
 
-def loose_spellings(levels: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """Every text that, once `lowered`, stands for one of `levels`, with that level's index.
+def loose_spellings(levels: pa.Array, owners: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+    """Every text that, once `lowered`, stands for one of `levels`, with that level's owner.
 
     There are none where `loose` cannot tell the levels apart.
     """
-    keys, owners = loose(levels), np.arange(len(levels))
+    keys = loose(levels)
     if len(pc.unique(keys)) < len(keys):
         return keys[:0], owners[:0]
     # A reader that takes codes for numbers turns 007 into 7.
@@ -87,7 +92,7 @@ def loose_spellings(levels: pa.Array) -> tuple[pa.Array, np.ndarray]:
     shorter = pc.not_equal(unpadded, keys)
     if shorter.true_count and len(pc.unique(unpadded)) == len(keys):
         keys = pa.concat_arrays([keys, unpadded.filter(shorter)])
-        owners = np.append(owners, np.flatnonzero(shorter))
+        owners = np.append(owners, owners[np.asarray(shorter)])
     whole = np.flatnonzero(pc.match_substring_regex(keys, r"^-?\d+$"))
     bits = np.flatnonzero(pc.is_in(keys, pa.array(["0", "1"], TEXT)))
     decimals = [
@@ -133,3 +138,12 @@ def _case_matters(found: pa.Table, short_codes_have_case: bool) -> bool:
     short = pc.max(pc.utf8_length(variants)).as_py() <= 2
     balanced = pc.greater_equal(pc.multiply(shared["rows_min"], 2), shared["rows_max"])
     return bool(short_codes_have_case and short and pc.all(balanced).as_py())
+
+
+@lru_cache(maxsize=64)
+def marker_spellings(missing_values: tuple[str, ...] | None, among_numbers: bool) -> pa.Array:
+    """Each as listed, in lower case and in capitals. `missing_values` replaces our own list."""
+    usual = (*MARKERS, *_AMONG_NUMBERS, *_SHEET_ERRORS) if among_numbers else MARKERS
+    listed = usual if missing_values is None else missing_values
+    forms = {form for marker in listed for form in (marker, marker.lower(), marker.upper())}
+    return pc.unique(spelled(pa.array(sorted(forms), TEXT)).drop_null())

@@ -1,6 +1,7 @@
 """Numbers as people write them: 1,234.50 or 1.234,50, with currency and percent signs."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -30,6 +31,7 @@ def _pattern(mark: str, thousands: str) -> str:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_PLAIN_TYPES = (pa.int64(), pa.float64())
 _BARE = r"^[-+.,\deE]*\d$"
 
 
@@ -77,42 +79,34 @@ def plain(value: np.generic) -> Number:
     return plain_list(np.array([value]))[0]
 
 
-def depends_on_mark(text: pa.Array) -> pa.Array:
-    return pc.match_substring_regex(text, "[.,]")
-
-
 def are_codes(text: pa.Array) -> bool:
     """Leading zeros, or more digits than a number holds, mark a code."""
     coded = pc.any(pc.match_substring_regex(text, r"^0\d+$|^\d{20,}$")).as_py()
-    return bool(coded) and not pc.any(depends_on_mark(text)).as_py()
+    return bool(coded) and not pc.match_substring_regex(text, "[.,]").true_count
 
 
 def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:
     """The quick way, for numbers as a program writes them. `sample` must settle the mark."""
-    if pc.match_substring_regex(
-        sample, r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"
-    ).false_count or not len(sample):
+    strict = r"^-?(0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$"
+    if not len(sample) or pc.match_substring_regex(sample, strict).false_count:
         return None
     with suppress(pa.ArrowInvalid):
         if fits(sample)[","].false_count:
             return text.cast(pa.float64())
-        if not pc.match_substring_regex(sample, "[.eE]").true_count and not _leading_zeros(text):
+        padded = pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0"))
+        if not (pc.match_substring_regex(sample, "[.eE]").true_count or padded.true_count):
             return text.cast(pa.int64())
     return None
 
 
-def if_plain(text: pa.Array) -> pa.Array:
+def if_plain(text: pa.Array, types: Sequence[pa.DataType] = _PLAIN_TYPES) -> pa.Array:
     """Numbers if that loses nothing of how they are written, and else the text."""
-    for stored in (pa.int64(), pa.float64()):
+    for stored in types:
         with suppress(pa.ArrowInvalid):
             number = text.cast(stored)
             if number.cast(text.type).equals(pc.replace_substring_regex(text, r"\.0$", "")):
                 return number
     return text
-
-
-def _leading_zeros(text: pa.Array) -> bool:
-    return bool(pc.and_(pc.starts_with(text, "0"), pc.not_equal(text, "0")).true_count)
 
 
 def parse(text: pa.Array, mark: str) -> pa.Array:

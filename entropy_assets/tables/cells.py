@@ -1,6 +1,5 @@
 """From a grid of text, as a file or a sheet holds it, to a table with named columns."""
 
-import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,11 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError
+from entropy_assets.progress import log
 from entropy_assets.tables import headers
-from entropy_assets.tables.staging import staged
-from entropy_assets.tables.table import refuse_too_wide
-
-log = logging.getLogger("entropy_assets")
+from entropy_assets.tables.table import refuse_too_wide, staged
 
 _FEWEST_ROWS_WITH_TOTALS = 10
 _TOTALS = re.compile(r"\s*(grand |gran )?(total(s|es)?|suma?)( general)?:?\s*", re.IGNORECASE)

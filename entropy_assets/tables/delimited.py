@@ -2,7 +2,6 @@
 
 import glob
 import io
-import logging
 import re
 from itertools import chain, pairwise
 from pathlib import Path
@@ -13,15 +12,15 @@ import pyarrow as pa
 
 from entropy_assets.database.sessions import session
 from entropy_assets.errors import DataError
+from entropy_assets.progress import log
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables import headers
 from entropy_assets.tables.cells import table_of_cells, width_of
-from entropy_assets.tables.staging import staged
-
-log = logging.getLogger("entropy_assets")
+from entropy_assets.tables.table import staged
 
 MOST_LINE_BYTES = 2_000_000
 MOST_BYTES_OF_UNKNOWN_ENCODING = 1 << 30
+_ROWS_IN_BATCH = 1 << 17
 
 
 def read_delimited(path: Path) -> tuple[pa.Table, str]:
@@ -75,7 +74,9 @@ def _next_lines(text: TextIO) -> str:
 
 def _copy(start: str, rest: TextIO, delimiter: str, path: Path) -> None:
     # DuckDB sees an opening quote after one space, but not after more.
-    padding = re.compile(rf'(^|{re.escape(delimiter)})  +(?="[^"])', re.MULTILINE)
+    padding = re.compile(
+        rf'(^|{re.escape(delimiter)})  +(?="(?:[^"]|"(?:{re.escape(delimiter)}|$)))', re.MULTILINE
+    )
     with path.open("w", encoding="utf-8", newline="") as copy:
         for block, following in pairwise(chain([start], iter(lambda: _next_lines(rest), ""), [""])):
             lines = padding.sub(r"\1", block) if '"' in block and '  "' in block else block
@@ -84,13 +85,13 @@ def _copy(start: str, rest: TextIO, delimiter: str, path: Path) -> None:
 
 def _parse(path: Path, delimiter: str, width: int, lines_above: int, origin: Path) -> pa.Table:
     with session() as database:
-        batches = database.stream(
+        batches = database.relation(
             "scan/read_text",
             path=glob.escape(str(path)),
             delimiter=delimiter,
             columns={f"c{at}": "varchar" for at in range(width)},
             line_bytes=MOST_LINE_BYTES,
-        )
+        ).to_arrow_reader(_ROWS_IN_BATCH)
         cells = staged(batches.schema, batches)
         for fault in database.query("scan/unread_lines", delimiter=delimiter).to_pylist():
             cause = _cause(fault["error_type"], fault["text"], delimiter, width)

@@ -66,6 +66,10 @@ def open_frame(data: Any) -> Table:
     )
 
 
+def as_arrow(frame: pd.DataFrame) -> pa.Table:
+    return pa.table([_to_arrow(series) for _, series in frame.items()], names=list(frame.columns))
+
+
 def _to_arrow(series: pd.Series) -> pa.Array:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iufb":

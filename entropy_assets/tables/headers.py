@@ -47,12 +47,10 @@ def find_header(rows: Sequence[Row]) -> int:
     width = min(usual, max((each for each, _ in Counter(spans).most_common(3)), default=0))
     for index, row in enumerate(rows):
         filled = sum(1 for cell in row if cell.strip())
-        if (
-            filled
-            and span(row) >= width
-            and 2 * filled >= width
-            and not _is_wordy_title(rows, index, usual)
-        ):
+        is_wide = span(row) >= width and 2 * filled >= width
+        # A title can hold more delimiters than the table does.
+        is_wordy = span(row) > usual and any(len(later) == usual for later in rows[index + 1 :])
+        if filled and is_wide and not is_wordy:
             return index
     return next((index for index, row in enumerate(rows) if not is_blank(row)), 0)
 
@@ -64,8 +62,3 @@ def span(row: Row) -> int:
 def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     widths = Counter(len(row) for row in rows if not is_blank(row))
     return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
-
-
-def _is_wordy_title(rows: Sequence[Row], index: int, usual: int) -> bool:
-    """A title can hold more delimiters than the table does."""
-    return span(rows[index]) > usual and any(len(row) == usual for row in rows[index + 1 :])

@@ -16,7 +16,7 @@ from entropy_assets.model.spec import Reading
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables import systems
 from entropy_assets.tables.delimited import read_delimited
-from entropy_assets.tables.frames import PandasTable, open_frame
+from entropy_assets.tables.frames import as_arrow, open_frame
 from entropy_assets.tables.parquet import ParquetTable, partition_columns
 from entropy_assets.tables.table import ArrowTable, Table, name_key, refuse_other_columns
 from entropy_assets.tables.workbooks import read_sheet
@@ -61,10 +61,7 @@ def _read(path: Path, reading: Reading) -> tuple[pa.Table, str | None]:
         case "DuckDB":
             return systems.read_database_table(path, reading.table), None
         case "Stata or SAS":
-            frame = PandasTable(systems.read_statistical(path))
-            return pa.table(
-                [frame.column_at(at) for at in range(len(frame.names))], names=frame.names
-            ), None
+            return as_arrow(systems.read_statistical(path)), None
         case "workbook":
             return read_sheet(path, reading.sheet), ","
     return read_delimited(path)

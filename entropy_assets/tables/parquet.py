@@ -7,105 +7,101 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-from urllib.parse import unquote
+from typing import Any, cast
 
 import pyarrow as pa
+import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote
 from entropy_assets.model.stamps import STAMP_BESIDE_FILES
+from entropy_assets.spelling.numbers import if_plain
 from entropy_assets.tables.table import (
+    TEXT_TYPES,
     Batch,
     Table,
     batch_rows,
-    contiguous,
     refuse_other_columns,
     stamp_in,
 )
 
-_NULL_PARTITION = ("__HIVE_DEFAULT_PARTITION__", "NULL")
+_CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 
 
 class ParquetTable(Table):
     def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
-        self._root, self._footers = root, {}
+        self._root, self._footers = root, []
         for path in paths:
-            with _naming(path), _opened(path) as file:
-                self._footers[path] = pq.read_metadata(file)
+            with _opened(path) as file:
+                self._footers.append(pq.read_metadata(file))
         self._schema = _common_schema(
-            {p: f.schema.to_arrow_schema() for p, f in self._footers.items()}
+            [own.schema.to_arrow_schema() for own in self._footers], paths
         )
         self._partitions = partition_columns(paths, root, self._schema.names)
-        self._stored = [
-            name for name in self._schema.names if not name.startswith("__index_level_")
+        self._fields = [
+            *(field for field in self._schema if not field.name.startswith("__index_level_")),
+            *(pa.field(name, values.type) for name, values in self._partitions.items()),
         ]
-        self._stored += self._partitions
-        self._repetitive = _repetitive_text(self._schema, self._footers[paths[0]])
-        super().__init__(
-            self._stored, sum(f.num_rows for f in self._footers.values()), origin, paths
-        )
+        self._coded = _repetitive_text(self._schema, self._footers[0])
+        rows = sum(footer.num_rows for footer in self._footers)
+        super().__init__([field.name for field in self._fields], rows, origin, paths)
 
     def type_name(self, position: int) -> str:
-        name = self._stored[position]
-        return str(
-            (self._partitions[name] if name in self._partitions else self._schema.field(name)).type
-        )
+        return str(self._fields[position].type)
 
     def stamp(self) -> dict[str, Any]:
-        if (
-            beside := self._root / STAMP_BESIDE_FILES
-        ).is_file() and self._root.suffix == ".parquet":
+        beside = self._root / STAMP_BESIDE_FILES
+        if self._root.suffix == ".parquet" and beside.is_file():
             return json.loads(beside.read_bytes())
         return stamp_in(self._schema) if len(self.paths) == 1 else {}
 
-    def column_at(self, position: int) -> pa.Array:
-        name = self._stored[position]
-        pieces = []
-        for index, path in enumerate(self.paths):
-            with _naming(path), self._open(path, [name]) as file:
-                stored = file.read([name] if name in self._schema.names else [], use_threads=False)
-                pieces.append(self._conformed(stored, index, name))
-        return contiguous(pa.chunked_array(pieces))
+    def column_at(self, position: int) -> pa.ChunkedArray:
+        field = self._fields[position]
+        pieces = [piece for (piece,) in self._pieces([field], max(self.rows, 1))]
+        return pa.chunked_array(pieces or [pa.array([], field.type)])
 
     def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         if not self.rows:
-            yield from super().batches(names)
-        stored = {name: self._stored[self.position(name)] for name in names}
-        in_file = [name for name in stored.values() if name not in self._partitions]
-        for index, path in enumerate(self.paths):
-            with _naming(path), self._open(path, in_file) as file:
-                for batch in file.iter_batches(size or batch_rows(len(names)), columns=in_file):
-                    yield {name: self._conformed(batch, index, stored[name]) for name in names}
+            return super().batches(names)
+        fields = [self._fields[self.position(name)] for name in names]
+        pieces = self._pieces(fields, size or batch_rows(len(names)))
+        return (dict(zip(names, piece, strict=True)) for piece in pieces)
 
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
-        stored = self._stored[self.position(name)]
-        return part if stored in self._partitions else part.cast(self._schema.field(stored).type)
+        return part.cast(self._fields[self.position(name)].type)
 
-    @contextmanager
-    def _open(self, path: Path, names: Sequence[str]) -> Iterator[pq.ParquetFile]:
-        text = [name for name in names if name in self._repetitive]
-        with _opened(path) as file:
-            yield pq.ParquetFile(
-                file, metadata=self._footers[path], read_dictionary=text, pre_buffer=is_remote(path)
-            )
+    def _pieces(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
+        """Consecutive slices of some columns, in the types that all the files share."""
+        stored = [field.name for field in fields if field.name not in self._partitions]
+        for at, (path, footer) in enumerate(zip(self.paths, self._footers, strict=True)):
+            with _opened(path) as source:
+                coded = list(self._coded.intersection(stored))
+                file = pq.ParquetFile(
+                    source, metadata=footer, read_dictionary=coded, pre_buffer=is_remote(path)
+                )
+                for batch in file.iter_batches(size, columns=stored, use_threads=len(stored) > 1):
+                    yield [self._conformed(batch, field, at) for field in fields]
 
-    def _conformed(self, stored: pa.Table | pa.RecordBatch, file_index: int, name: str) -> pa.Array:
-        if name in self._partitions:
-            return pa.repeat(self._partitions[name][file_index], self._rows_of(stored, file_index))
-        column, common = contiguous(stored.column(name)), self._schema.field(name).type
-        if name in self._repetitive:
-            common = pa.dictionary(pa.int32(), pa.string())
+    def _conformed(self, batch: pa.RecordBatch, field: pa.Field, file_index: int) -> pa.Array:
+        if field.name in self._partitions:
+            return pa.repeat(self._partitions[field.name][file_index], len(batch))
+        column, common = batch[field.name], _CODED_TEXT if field.name in self._coded else field.type
         return column if column.type == common else column.cast(common)
 
-    def _rows_of(self, stored: pa.Table | pa.RecordBatch, file_index: int) -> int:
-        whole_file = isinstance(stored, pa.Table)
-        return self._footers[self.paths[file_index]].num_rows if whole_file else stored.num_rows
 
-
-def _opened(path: Path) -> Any:
-    return path.open("rb", cache_type="none") if is_remote(path) else pa.OSFile(str(path))  # type: ignore[call-overload]
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
+    try:
+        remote = cast(Any, path)
+        with (
+            remote.open("rb", cache_type="none")
+            if is_remote(path)
+            else pa.OSFile(str(path)) as file
+        ):
+            yield file
+    except (pa.ArrowException, OSError) as error:
+        raise DataError(f"Cannot read {path} as Parquet ({error}). Export it again.") from error
 
 
 def _repetitive_text(schema: pa.Schema, footer: pq.FileMetaData) -> set[str]:
@@ -113,56 +109,33 @@ def _repetitive_text(schema: pa.Schema, footer: pq.FileMetaData) -> set[str]:
     if not footer.num_row_groups:
         return set()
     first = footer.row_group(0)
-    chunks = (first.column(at) for at in range(first.num_columns))
-    coded = {
-        chunk.path_in_schema
-        for chunk in chunks
-        if chunk.total_uncompressed_size < 4 * first.num_rows
-    }
-    return {field.name for field in schema if field.name in coded and _is_text(field.type)}
+    chunks = map(first.column, range(first.num_columns))
+    small = {c.path_in_schema for c in chunks if c.total_uncompressed_size < 4 * first.num_rows}
+    return small & {field.name for field in schema if field.type in TEXT_TYPES}
 
 
-def _is_text(arrow_type: pa.DataType) -> bool:
-    return pa.types.is_string(arrow_type) or pa.types.is_large_string(arrow_type)
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except (pa.ArrowException, OSError) as error:
-        raise DataError(f"Cannot read {path} as Parquet ({error}). Export it again.") from error
-
-
-def _common_schema(schemas: dict[Path, pa.Schema]) -> pa.Schema:
-    first, *others = schemas
-    refuse_other_columns([schema.names for schema in schemas.values()], list(schemas))
+def _common_schema(schemas: Sequence[pa.Schema], paths: Sequence[Path]) -> pa.Schema:
+    refuse_other_columns([schema.names for schema in schemas], paths)
     try:
         return (
-            pa.unify_schemas(list(schemas.values()), promote_options="permissive")
-            if others
-            else schemas[first]
+            pa.unify_schemas(schemas, promote_options="permissive") if schemas[1:] else schemas[0]
         )
     except pa.ArrowException as error:
         raise DataError(
-            f"The files beside {first} disagree on a type ({error}). Export them alike."
+            f"The files beside {paths[0]} disagree on a type ({error}). Export them alike."
         ) from error
 
 
 def partition_columns(
     paths: Sequence[Path], root: Path, stored: Sequence[str]
 ) -> dict[str, pa.Array]:
-    """For each partition key, its value in each file."""
-    folders = [
-        dict(part.split("=", 1) for part in path.parts[len(root.parts) : -1] if "=" in part)
-        for path in paths
-    ]
-    columns = {}
-    for key in dict.fromkeys(key for folder in folders for key in folder if key not in stored):
-        texts = [folder.get(key, _NULL_PARTITION[0]) for folder in folders]
-        values = [None if text in _NULL_PARTITION else unquote(text) for text in texts]
-        whole = all(
-            value is None or (value.isdecimal() and str(int(value)) == value) for value in values
-        )
-        columns[key] = pa.array(values, pa.string()).cast(pa.int64() if whole else pa.string())
-    return columns
+    """For each partition key, its value in each file. They are read as text, to keep 007 whole."""
+    folders = [path.parts[len(root.parts) : -1] for path in paths]
+    keys = dict.fromkeys(part.split("=")[0] for parts in folders for part in parts if "=" in part)
+    hive = ds.HivePartitioning(pa.schema({key: pa.string() for key in keys if key not in stored}))
+    found = [ds.get_partition_keys(hive.parse("/".join(parts) + "/")) for parts in folders]
+    texts = {
+        key: [None if own.get(key) == "NULL" else own.get(key) for own in found]
+        for key in hive.schema.names
+    }
+    return {key: if_plain(pa.array(own, pa.string()), [pa.int64()]) for key, own in texts.items()}

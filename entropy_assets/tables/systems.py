@@ -6,8 +6,8 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.database.quoting import quoted, string_literal
 from entropy_assets.database.sessions import session
+from entropy_assets.database.templates import quoted, string_literal
 from entropy_assets.errors import DataError, listing, suggestion
 
 READERS = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
@@ -33,11 +33,10 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
         with session() as opened:
             database = opened.connection
             # Attached, the file may also be open in this process under other settings.
-            database.execute(f"attach {string_literal(str(path))} as attached (read_only)")
-            database.execute("use attached")
+            database.execute(f"attach {string_literal(str(path))} as own (read_only); use own")
             listed = database.sql(
                 "select table_schema, table_name from information_schema.tables "
-                "where table_catalog = 'attached'"
+                "where table_catalog = 'own'"
             ).fetchall()
             tables = {
                 name if schema == "main" else f"{schema}.{name}": (schema, name)
@@ -54,5 +53,6 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
             return database.sql(f"from {'.'.join(map(quoted, found))}").to_arrow_table()
     except duckdb.Error as error:
         raise DataError(
-            f"Cannot read {path} ({str(error).splitlines()[0]}). If another program has it open, close that."
+            f"Cannot read {path} ({str(error).splitlines()[0]}). "
+            "If another program has it open, close that."
         ) from error

@@ -4,13 +4,14 @@ import json
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 import pyarrow as pa
 
+from entropy_assets import settings
 from entropy_assets.errors import DataError, listing, suggestion
 from entropy_assets.model.stamps import STAMP, STAMP_IN_FILE, EncodeReport
 
@@ -18,13 +19,17 @@ MOST_COLUMNS = 20_000
 ROWS_IN_PART = 1 << 21
 _CELLS_IN_BATCH = 8_000_000
 
+TEXT_TYPES = (pa.string(), pa.large_string())
+
 Batch = dict[str, pa.Array]
 Arrays = Mapping[str, Any]
+_DEFAULT_BYTES = 1 << 32
 
 
 class Header(ABC):
     """A table's column names and row count. `origin` names the table in messages."""
 
+    rows: int
     is_spread = False  # over a cluster, which writes folders of files
     delimiter: str | None = None  # of a text file; a sheet counts as delimited by commas
 
@@ -36,10 +41,6 @@ class Header(ABC):
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[name_key(name)].append(position)
-
-    @property
-    @abstractmethod
-    def rows(self) -> int: ...
 
     @property
     def is_text(self) -> bool:
@@ -65,8 +66,8 @@ class Header(ABC):
             )
         if len(positions) > 1:
             raise DataError(
-                f"Columns {listing(self.names[at] for at in positions)} of {self.origin} have the same name, "
-                "letter case aside. Rename one."
+                f"Columns {listing(self.names[at] for at in positions)} of {self.origin} have the "
+                "same name, letter case aside. Rename one."
             )
         return positions[0]
 
@@ -99,17 +100,13 @@ class Table(Header):
         delimiter: str | None = None,
     ) -> None:
         super().__init__(names, origin, paths)
-        self._rows, self.delimiter = rows, delimiter
-
-    @property
-    def rows(self) -> int:
-        return self._rows
+        self.rows, self.delimiter = rows, delimiter
 
     def column(self, name: str) -> pa.Array:
-        return self.column_at(self.position(name))
+        return contiguous(self.column_at(self.position(name)))
 
     @abstractmethod
-    def column_at(self, position: int) -> pa.Array: ...
+    def column_at(self, position: int) -> pa.Array | pa.ChunkedArray: ...
 
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
         """Undo any form that the column was read in for speed."""
@@ -124,19 +121,15 @@ class Table(Header):
     def parts(self, name: str) -> Iterator[pa.Array]:
         """The column whole or, if the table is long, in consecutive slices."""
         if self.rows <= ROWS_IN_PART:
-            yield self.column(name)
-        else:
-            yield from (batch[name] for batch in self.batches([name], ROWS_IN_PART // 8))
+            return iter([self.column(name)])
+        return (batch[name] for batch in self.batches([name], ROWS_IN_PART // 8))
 
     def batches(self, names: Sequence[str], size: int | None = None) -> Iterator[Batch]:
         """Consecutive slices of the named columns: at least one, even with no rows."""
-        columns = {name: self._whole(self.position(name)) for name in names}
+        columns = {name: self.column_at(self.position(name)) for name in names}
         size = size or batch_rows(len(names))
         for start in range(0, max(self.rows, 1), size):
             yield {name: contiguous(own.slice(start, size)) for name, own in columns.items()}
-
-    def _whole(self, position: int) -> pa.Array | pa.ChunkedArray:
-        return self.column_at(position)
 
 
 class ArrowTable(Table):
@@ -150,17 +143,14 @@ class ArrowTable(Table):
         super().__init__(data.column_names, data.num_rows, origin, paths, delimiter)
         self.data = data
 
-    def column_at(self, position: int) -> pa.Array:
-        return contiguous(self.data.column(position))
+    def column_at(self, position: int) -> pa.ChunkedArray:
+        return self.data.column(position)
 
     def type_name(self, position: int) -> str:
         return str(self.data.schema.field(position).type)
 
     def stamp(self) -> dict[str, Any]:
         return stamp_in(self.data.schema)
-
-    def _whole(self, position: int) -> pa.ChunkedArray:
-        return self.data.column(position)
 
 
 def _to_pandas(values: Any) -> Any:
@@ -206,3 +196,26 @@ def refuse_other_columns(names: Sequence[Sequence[str]], paths: Sequence[Path]) 
             raise DataError(
                 f"{paths[0]} and {path} differ in columns {listing(sorted(odd))}. Read them apart."
             )
+
+
+def staged(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], in_memory: int | None = None
+) -> pa.Table:
+    """A table that, if it is large, lies on disk and is mapped into memory."""
+    in_memory = in_memory or (settings.memory_bytes() or _DEFAULT_BYTES) // 4
+    remaining, kept = iter(batches), []
+    for batch in remaining:
+        kept.append(batch)
+        in_memory -= batch.nbytes
+        if in_memory < 0:
+            break
+    else:
+        return pa.Table.from_batches(kept, schema)
+    with settings.scratch_folder() as folder:
+        path = str(folder / "table.arrows")
+        with pa.ipc.new_stream(path, schema) as writer:
+            for part in (kept, remaining):
+                for batch in part:
+                    writer.write_batch(batch)
+        # The mapping outlives the file's name, so nothing is left behind however the process ends.
+        return pa.ipc.open_stream(pa.memory_map(path)).read_all()

@@ -1,6 +1,5 @@
 """A sheet of an Excel or OpenDocument workbook, as text that is read like a CSV file."""
 
-import logging
 from datetime import date, time, timedelta
 from itertools import islice
 from pathlib import Path
@@ -10,10 +9,9 @@ import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from entropy_assets.errors import DataError, listing, suggestion
+from entropy_assets.progress import log
 from entropy_assets.tables import headers
 from entropy_assets.tables.cells import table_of_cells, width_of
-
-log = logging.getLogger("entropy_assets")
 
 
 def read_sheet(path: Path, sheet: str | None) -> pa.Table:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import pyarrow as pa
@@ -11,7 +12,7 @@ import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, is_remote, refuse_overwriting
-from entropy_assets.tables.table import Header
+from entropy_assets.tables.table import TEXT_TYPES, Header
 
 _FORMULA = r"^([=@\t\r]|[+-].*[^\d.,]|[+-]$)"
 
@@ -34,18 +35,12 @@ def output_path(out: Location, source: Header) -> Path:
 
 def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
     """There must be a first batch, to give the schema."""
-    first = next(batches)
-    if path.suffix.lower() == ".parquet":
-        with pq.ParquetWriter(path, first.schema) as writer:
-            writer.write_table(first)
-            for batch in batches:
-                writer.write_table(batch)
-        return
-    first = _inert(first)
-    with pa.output_stream(path) as stream, csv.CSVWriter(stream, first.schema) as writer:
-        writer.write_table(first)
-        for batch in batches:
-            writer.write_table(_inert(batch))
+    is_parquet = path.suffix.lower() == ".parquet"
+    tables = batches if is_parquet else map(_inert, batches)
+    first, kind = next(tables), pq.ParquetWriter if is_parquet else csv.CSVWriter
+    with pa.output_stream(path) as stream, kind(stream, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table)
 
 
 def as_written(name: str, table: Header) -> str:
@@ -55,11 +50,9 @@ def as_written(name: str, table: Header) -> str:
 
 def _inert(batch: pa.Table) -> pa.Table:
     """An apostrophe keeps a spreadsheet from running a cell as a formula."""
-
-    def guarded(cells: pa.Array | pa.ChunkedArray) -> pa.Array | pa.ChunkedArray:
-        if not (pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type)):
-            return cells
-        return pc.replace_substring_regex(cells, _FORMULA, r"'\1")
-
-    names = guarded(pa.array(batch.column_names, pa.string())).to_pylist()
-    return pa.table([guarded(column) for column in batch.columns], names=names)
+    names = [re.sub(_FORMULA, r"'\1", name) for name in batch.column_names]
+    columns = [
+        pc.replace_substring_regex(cells, _FORMULA, r"'\1") if cells.type in TEXT_TYPES else cells
+        for cells in batch.columns
+    ]
+    return pa.table(columns, names=names)

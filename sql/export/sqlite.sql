@@ -12,6 +12,9 @@ end end
 
 {# Lower case, with each of `capitals` beyond ASCII replaced by its place in `smalls`. #}
 {% macro lowered(text, capitals, smalls) -%}
+{% if capitals == "''" %}
+lower({{ text }})
+{%- else %}
 case when {{ text }} not glob '*[^ -~]*' then lower({{ text }}) else (
     with recursive steps(done, so_far) as (
         select 0, lower({{ text }})
@@ -22,4 +25,5 @@ case when {{ text }} not glob '*[^ -~]*' then lower({{ text }}) else (
     )
     select so_far from steps order by done desc limit 1
 ) end
+{%- endif %}
 {%- endmacro %}

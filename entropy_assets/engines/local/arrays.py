@@ -1,8 +1,9 @@
-"""Row work on NumPy arrays: placing numbers between edges, and sharing columns among threads."""
+"""Row work on NumPy arrays: looking values up in slots, and sharing columns among threads."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -10,6 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import settings
+from entropy_assets.columns.values import Values
+from entropy_assets.model.slots import MISSING, Slots
 from entropy_assets.spelling.numbers import Number
 
 Item = TypeVar("Item")
@@ -56,7 +59,12 @@ def taken(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
 
 def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
     """For each value, 1 + the number of edges below it."""
-    always_below, comparable = _in_type_of(values, edges)
+    # In the column's own type, edges compare faster, and large integers stay exact.
+    within = edges
+    if values.dtype.kind != "f":
+        limits = np.iinfo(values.dtype)
+        within = [min(math.floor(edge), limits.max) for edge in edges if edge >= limits.min]
+    always_below, comparable = len(edges) - len(within), np.array(within, values.dtype)
     if len(edges) > _MOST_EDGES_COMPARED:
         return (np.searchsorted(comparable, values) + (1 + always_below)).astype(np.int32)
     # Comparing with every edge has no branch to mispredict, and far outruns a binary search.
@@ -69,15 +77,6 @@ def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
     return numbers
 
 
-def _in_type_of(values: np.ndarray, edges: Sequence[Number]) -> tuple[int, np.ndarray]:
-    """Edges in the column's own type, which is faster, and keeps large integers exact."""
-    if values.dtype.kind == "f":
-        return 0, np.array(edges, dtype=values.dtype)
-    limits = np.iinfo(values.dtype)
-    within = [min(math.floor(edge), limits.max) for edge in edges if edge >= limits.min]
-    return len(edges) - len(within), np.array(within, dtype=values.dtype)
-
-
 def position_hashes(start: int, rows: int) -> np.ndarray:
     """SplitMix64 of each row's position."""
     mixed = np.arange(start + 1, start + rows + 1, dtype=np.uint64)
@@ -87,3 +86,25 @@ def position_hashes(start: int, rows: int) -> np.ndarray:
         mixed *= np.uint64(factor)
     mixed ^= mixed >> np.uint64(31)
     return mixed
+
+
+def locate(values: Values, slots: Slots) -> np.ndarray:
+    if slots.edges is None:
+        indices, found = values.dictionary()
+        by_value = slots.of_values(found, values.type)
+        located = taken(by_value.astype(np.min_scalar_type(-slots.size)), indices)
+    else:
+        named, edges = slots.numbers(narrow=pa.types.is_float32(values.data.type))
+        data, present = unmasked(values.data)
+        located = interval_numbers(data, edges or ())
+        for number, slot in named.items():
+            located = np.where(data == number, np.int32(slot), located)
+        if present is not None:
+            located *= present  # missing is slot 0
+    return located if values.worded is None else np.where(values.worded, values.worded, located)
+
+
+def as_floats(values: Values, slots: Slots) -> np.ndarray:
+    """With NaN for missing."""
+    floats = values.data.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+    return np.where(locate(values, replace(slots, edges=())) == MISSING, np.nan, floats)

@@ -11,8 +11,7 @@ from entropy_assets import progress
 from entropy_assets.columns.reader import Columns
 from entropy_assets.columns.values import Values
 from entropy_assets.contract import Encoding
-from entropy_assets.engines.local.arrays import in_parallel, taken
-from entropy_assets.engines.local.locate import locate
+from entropy_assets.engines.local.arrays import in_parallel, locate, taken
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model.plan import Imputation, Lookup
 from entropy_assets.model.slots import MISSING, UNSEEN

@@ -12,8 +12,7 @@ from entropy_assets.columns.values import Values
 from entropy_assets.contract import ClassWeights, Question, Strata, Survey, Tally, View
 from entropy_assets.database.sessions import session
 from entropy_assets.engines.limits import heaviest_mass, refuse_bad_weights
-from entropy_assets.engines.local.arrays import in_parallel
-from entropy_assets.engines.local.locate import as_floats, locate
+from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate
 from entropy_assets.engines.local.survey import survey_column
 
 _ROWS_IN_CACHE = 1 << 16

@@ -8,8 +8,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.columns.reader import Columns
 from entropy_assets.engines.spark.rows import SparkRows
-from entropy_assets.engines.spark.session import from_arrow, spark_path, spark_session
-from entropy_assets.engines.spark.table import SparkTable
+from entropy_assets.engines.spark.table import SparkTable, from_arrow, spark_path, spark_session
 from entropy_assets.errors import DataError
 from entropy_assets.files import find_files, is_location
 from entropy_assets.model.entropy_map import EntropyMap

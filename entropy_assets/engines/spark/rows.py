@@ -10,8 +10,7 @@ import pyarrow as pa
 from entropy_assets.contract import Encoding, Folds, Strata
 from entropy_assets.database.templates import macros
 from entropy_assets.engines.spark.sample import SparkSample
-from entropy_assets.engines.spark.session import spark_path
-from entropy_assets.engines.spark.table import SparkTable, collected
+from entropy_assets.engines.spark.table import SparkTable, collected, spark_path
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.export.select import select_of
 from entropy_assets.export.values import value_of

@@ -1,6 +1,8 @@
 """A Spark DataFrame with its columns renamed c0, c1 and so on, so no user's name enters its SQL."""
 
+import os
 import re
+import shutil
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -14,15 +16,15 @@ import numpy as np
 import pyarrow as pa
 
 from entropy_assets.database.templates import template
-from entropy_assets.engines.spark.session import from_arrow
-from entropy_assets.errors import DataError
+from entropy_assets.errors import DataError, OptionError
 from entropy_assets.export.dialects.base import Stored
 from entropy_assets.export.dialects.spark import Spark
 from entropy_assets.export.locate import Locator
+from entropy_assets.files import as_path, is_remote
 from entropy_assets.model.slots import MISSING, Slots
 from entropy_assets.model.stamps import STAMP
 from entropy_assets.spelling.levels import ValueType
-from entropy_assets.tables.table import Header
+from entropy_assets.tables.table import Header, name_key
 
 _WHOLE = re.compile(r"(tiny|small|big)?int|decimal\((1[0-8]|\d),0\)")
 _TYPES: dict[str, ValueType] = {
@@ -45,7 +47,7 @@ class SparkTable(Header):
         self.dialect = _KnownTypes(self)
 
     @cached_property
-    def rows(self) -> int:
+    def rows(self) -> int:  # type: ignore[override]
         """Counted only when it is asked for, so that encoding stays lazy."""
         return int(self.frame.count())
 
@@ -157,3 +159,43 @@ def collected(frame: Any) -> pa.Table:
         if raised := re.search(own, str(error), re.MULTILINE):
             raise DataError(raised[1]) from None
         raise
+
+
+def spark_session() -> Any:
+    try:
+        from pyspark.sql import SparkSession
+    except ImportError as error:
+        raise OptionError(
+            "The Spark engine needs PySpark. Install the extra spark, and Java 17."
+        ) from error
+    if session := SparkSession.getActiveSession():
+        return session
+    if not (shutil.which("java") or os.environ.get("JAVA_HOME")):
+        raise OptionError("The Spark engine needs Java 17 or later. Install it, or set JAVA_HOME.")
+    return (
+        SparkSession.builder.appName("entropy-assets")
+        .config("spark.ui.showConsoleProgress", "false")
+        .getOrCreate()
+    )
+
+
+def from_arrow(session: Any, table: pa.Table) -> Any:
+    with warnings.catch_warnings(
+        action="ignore", category=FutureWarning
+    ):  # about pandas, which this does not use
+        return session.createDataFrame(table)
+
+
+def blanked(frame: Any, names: Sequence[str]) -> Any:
+    """The frame with nothing but nulls in the named columns."""
+    from pyspark.sql.functions import lit
+
+    private = set(map(name_key, names))
+    return frame.withColumns(
+        {name: lit(None).cast("string") for name in frame.columns if name_key(name) in private}
+    )
+
+
+def spark_path(location: Any) -> str:
+    path = as_path(location)
+    return str(path).replace("s3://", "s3a://", 1) if is_remote(path) else str(path.absolute())

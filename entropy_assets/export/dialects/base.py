@@ -5,8 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import ClassVar, Literal
 
-from entropy_assets.database.quoting import quoted, string_literal
-from entropy_assets.spelling.letters import Run
+from entropy_assets.database.templates import quoted, string_literal
 from entropy_assets.spelling.levels import BLANKS
 from entropy_assets.spelling.numbers import Number
 
@@ -50,8 +49,8 @@ class Dialect:
         """Each character in lower case by itself. It need only be right if it gives `letters`."""
         return f"lower({text})"
 
-    def holds(self, text: str, runs: Sequence[Run]) -> str:
-        """Whether the text has one of the runs."""
+    def holds(self, text: str, patterns: Sequence[str]) -> str:
+        """Whether the text holds one of the patterns, each a run of sets such as [ab][c]."""
         raise NotImplementedError
 
     def pick(self, index: str, choices: Mapping[int, str]) -> str:

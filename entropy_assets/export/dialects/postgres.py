@@ -4,7 +4,7 @@ import numpy as np
 
 from entropy_assets.errors import OptionError
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling import letters as unicode
+from entropy_assets.spelling.letters import capitals
 from entropy_assets.spelling.numbers import PLAIN, Number, plain
 
 _MOST_BYTES_IN_A_NAME = 63
@@ -31,9 +31,7 @@ class Postgres(Dialect):
 
     def lowered(self, text: str, letters: str) -> str:
         """Under any collation but C, `lower` follows the server's language."""
-        capitals = unicode.capitals(letters)
-        pairs = (self.text("".join(side)) for side in (capitals, capitals.values()))
-        return f"translate(lower({text}), {', '.join(pairs)})" if capitals else f"lower({text})"
+        return f"translate(lower({text}), {', '.join(map(self.text, capitals(letters)))})"
 
     def name(self, name: str) -> str:
         if len(name.encode()) > _MOST_BYTES_IN_A_NAME:

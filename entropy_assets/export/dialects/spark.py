@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling.letters import Run
 from entropy_assets.spelling.numbers import PLAIN
 
 # A time with a zone is left out, since a cast would drop the zone.
@@ -42,8 +41,7 @@ class Spark(Dialect):
         """Spark's `lower` gives these two by their context, or as two characters."""
         return f"lower(replace(replace({text}, 'İ', 'i'), 'Σ', 'σ'))"
 
-    def holds(self, text: str, runs: Sequence[Run]) -> str:
-        patterns = ("".join(f"[{each}]" for each in run) for run in runs)
+    def holds(self, text: str, patterns: Sequence[str]) -> str:
         return f"rlike({text}, {self.text('|'.join(patterns))})"
 
     def pick(self, index: str, choices: Mapping[int, str]) -> str:

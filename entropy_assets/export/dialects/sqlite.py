@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from entropy_assets.database.templates import macros
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling import letters as unicode
+from entropy_assets.spelling.letters import capitals
 
 
 class SQLite(Dialect):
@@ -27,10 +27,7 @@ class SQLite(Dialect):
     fence = " limit -1 offset 0"
 
     def lowered(self, text: str, letters: str) -> str:
-        capitals = unicode.capitals(letters)
-        pairs = (self.text("".join(side)) for side in (capitals, capitals.values()))
-        return macros("export/sqlite").lowered(text, *pairs) if capitals else f"lower({text})"
+        return macros("export/sqlite").lowered(text, *map(self.text, capitals(letters)))
 
-    def holds(self, text: str, runs: Sequence[unicode.Run]) -> str:
-        patterns = ("".join(f"[{each}]" for each in run) for run in runs)
+    def holds(self, text: str, patterns: Sequence[str]) -> str:
         return " or ".join(f"{text} glob {self.text(f'*{pattern}*')}" for pattern in patterns)
