@@ -1,16 +1,26 @@
 PYTHON ?= python3
 DEFINITIONS ?= definitions.py
 BIN := .venv/bin
+LOWEST := .venv/lowest
 export DAGSTER_DISABLE_TELEMETRY := 1
 
 # Tests of Spark, object storage, PostgreSQL and the UI skip unless `make integration` has run.
-.PHONY: integration demo test lint ui bench quality
+.PHONY: integration demo test lowest lint ui bench quality
 
 demo: .venv/.has-core
 	$(BIN)/entropy-assets demo
 
 test: .venv/.has-test
 	$(BIN)/pytest -n 2
+
+# A plain install of the lowest version of each dependency: the demo, from the checkout and from
+# outside it, and the tests that need no extra.
+lowest: .venv/.has-integration
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --compile-bytecode ".[test]"
+	$(LOWEST)/bin/python -m entropy_assets demo --out $(LOWEST)/from-checkout
+	cd $(LOWEST) && bin/entropy-assets demo
+	$(LOWEST)/bin/pytest -n 2
 
 integration: .venv/.has-integration
 

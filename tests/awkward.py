@@ -85,6 +85,4 @@ def assert_same(found, expected):
         own, wanted = found[name], expected[name]
         if name == "day__imputed":
             own, wanted = pd.to_datetime(own, format="ISO8601"), pd.to_datetime(wanted)
-        elif name == "narrow__imputed":
-            own, wanted = own.astype(np.float32), wanted.astype(np.float32)
         assert ((own == wanted) | (own.isna() & wanted.isna())).all(), name

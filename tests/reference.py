@@ -1,6 +1,8 @@
 """The method in plain NumPy and SciPy, written from its definition. It imports nothing from the package."""
 
-from itertools import combinations, pairwise
+import re
+import unicodedata
+from itertools import combinations, pairwise, product
 
 import numpy as np
 from scipy import stats
@@ -74,3 +76,80 @@ def cheapest_cuts(counts, penalty, max_groups, min_rows, directions=None):
 def documented_penalty(classes, candidates):
     """From docs/method.md, where smoothing leaves the counts as they are."""
     return 0.15 + 0.25 * (classes - 1) + 0.7 * np.log(candidates)
+
+
+def exact_moments(table):
+    """The mean and variance of Pearson's statistic over every table with these margins."""
+    rows, columns = table.sum(1).astype(int), table.sum(0).astype(int)
+    assert len(columns) == 2
+    firsts = [c for c in product(*(range(n + 1) for n in rows)) if sum(c) == columns[0]]
+    chances = stats.multivariate_hypergeom(rows, columns[0]).pmf(firsts)
+    statistics = np.array([pearson(*np.array([first, rows - first]))[0] for first in firsts])
+    mean = chances @ statistics
+    return mean, chances @ (statistics - mean) ** 2
+
+
+def independence_p_value(table):
+    """Pearson's; with an expected count under 5, the larger of that and the exact moments' one."""
+    result = stats.chi2_contingency(table, correction=False)
+    if result.expected_freq.min() >= 5:
+        return result.pvalue
+    mean, variance = exact_moments(table)
+    scaled = stats.chi2.sf(2 * result.statistic * mean / variance, 2 * mean**2 / variance)
+    return max(result.pvalue, scaled)
+
+
+def simes(p_values):
+    return min(p * len(p_values) / rank for rank, p in enumerate(sorted(p_values), start=1))
+
+
+def views_of_ordered(x, y):
+    """Class counts by value, in fifths, in tails, and missing against present: for few values."""
+    present = ~np.isnan(x)
+    midranks = (stats.rankdata(x[present]) - 0.5) / present.sum()
+    buckets = {
+        "fine": x[present],
+        "coarse": np.floor(5 * midranks),
+        "tails": (midranks > 0.05).astype(int) + (midranks > 0.95),
+    }
+    views = {name: table_of(bucket, y[present])[1] for name, bucket in buckets.items()}
+    return views | {"missing": table_of(present, y)[1]}
+
+
+def signal_p_value(x, y):
+    by_class = (x[(y == own) & ~np.isnan(x)] for own in np.unique(y))
+    tests = map(independence_p_value, views_of_ordered(x, y).values())
+    return simes([*tests, stats.kruskal(*by_class).pvalue])
+
+
+def empirical_bayes_strength(buckets, totals, most):
+    """The power of two m under which Dirichlet(m × the table's mix) makes the buckets likeliest."""
+
+    def likelihood(m):
+        concentration, counts = m * totals / totals.sum(), buckets.astype(int)
+        return sum(stats.dirichlet_multinomial.logpmf(n, concentration, n.sum()) for n in counts)
+
+    return max((2**power for power in range(most.bit_length())), key=likelihood)
+
+
+MARKERS = ["NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", "\\N"]
+
+
+def level_meant(text, levels, markers=MARKERS):
+    """From docs/data.md: the level that a text stands for, None for missing, or "unseen"."""
+
+    def key(text):
+        # Letter by letter, and İ as i.
+        small = unicodedata.normalize("NFC", "".join(letter.lower()[0] for letter in text))
+        whole = re.fullmatch(r"(-?[0-9]+)[.,]00?", small)
+        return whole[1] if whole else {"true": "1", "false": "0"}.get(small, small)
+
+    text = unicodedata.normalize("NFC", (text or "").strip()).replace("\xa0", " ")
+    if text in levels:
+        return text
+    keys = [key(level) for level in levels]
+    for known in (keys, [re.sub("^0+(?=[0-9]+$)", "", each) for each in keys]):
+        if len(set(known)) == len(known) and key(text) in known:
+            return levels[known.index(key(text))]
+    absent = ["", *markers, *map(str.lower, markers), *map(str.upper, markers)]
+    return None if text in absent else "unseen"

@@ -1,10 +1,14 @@
 """Awkward tables and bad input, through the public functions."""
 
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import entropy_assets as ea
+from entropy_assets.model.spec import Reading
+from entropy_assets.sklearn import EntropyEncoder
 from tests.examples import LOANS, from_counts
 
 
@@ -153,3 +157,20 @@ def test_options_in_the_wrong_place_are_named(loans):
         ea.rank(loans, target="bad", weight="age", estimator="neighbours")
     with pytest.raises(ea.EntropyAssetsError, match="by='column'"):
         ea.check_drift(ea.drift(ea.fit(loans, target="bad"), loans, by="group"))
+
+
+@pytest.mark.parametrize("name", [name for name in ea.__all__ if name.islower()])
+def test_help_documents_every_parameter(name):
+    function = getattr(ea, name)
+    models = {"options": ea.Spec, "reading": Reading, "limits": ea.DriftLimits}
+    for parameter in inspect.signature(function).parameters:
+        options = models[parameter].model_fields if parameter in models else ()
+        for entry in [f"{option} (default " for option in options] or [f"{parameter}: "]:
+            assert f"    {entry}" in function.__doc__
+
+
+def test_help_on_the_transformer_and_the_spec_lists_the_options():
+    assert all(
+        f"{name} (default " in EntropyEncoder.__doc__ for name in EntropyEncoder().get_params()
+    )
+    assert "monotonic (default None): The" in ea.Spec.__doc__

@@ -20,7 +20,8 @@ EXPECTED_TO_FAIL = dict.fromkeys(
 
 
 @estimator_checks.parametrize_with_checks(
-    [EntropyEncoder()], expected_failed_checks=lambda _: EXPECTED_TO_FAIL, xfail_strict=True
+    [EntropyEncoder()],
+    expected_failed_checks=lambda _: EXPECTED_TO_FAIL,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

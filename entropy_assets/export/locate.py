@@ -76,17 +76,33 @@ class Locator:
         bounds = [self.dialect.literal(edge, narrow=narrow) for edge in edges]
         return intervals(first, value, bounds, [results[slot] for slot in slots.every if slot > 0])
 
+    def respelled(self, slots: Slots, listed: Sequence[str]) -> str:
+        """Each row's literal in `listed`, which has one for each level and "" for other slots."""
+        value, by_slot = self.value(slots), dict(zip(slots.every, listed, strict=True))
+        tables = (
+            (subject, {literal: by_slot[slot] for literal, slot in table.items() if slot > 0})
+            for subject, table in self._subjects(slots, text_tables(slots, self.dialect))
+        )
+        found = [self.dialect.mapped(subject, choices) for subject, choices in tables if choices]
+        # Most rows are spelled as the map lists them, and need not try one level after another.
+        as_listed = members(value, ((literal, value) for literal in listed if literal))
+        expression = case(as_listed, f"coalesce({', '.join([*found, value, 'null'])})")
+        return self.keep("placed", f"{slots.column}__level", expression)
+
     def _among_texts(self, slots: Slots, results: dict[int, object]) -> str:
-        dialect, value, tables = self.dialect, self.value(slots), text_tables(slots, self.dialect)
+        value, tables = self.value(slots), text_tables(slots, self.dialect)
+        first = [(f"{value} is null", results[MISSING])]
+        for subject, table in self._subjects(slots, tables):
+            first += members(subject, ((literal, results[slot]) for literal, slot in table.items()))
+        return case([*first, *doubts(slots, value, tables, self.dialect)], results[UNSEEN])
 
-        def among(subject: str, table: dict[str, int]) -> list[tuple[str, object]]:
-            return members(subject, ((dialect.text(key), results[at]) for key, at in table.items()))
-
-        first = [(f"{value} is null", results[MISSING]), *among(value, tables.exact)]
-        if tables.lowered:
-            key = values.lowered(value, tables.letters, dialect)
-            first += among(self.keep("lowered", f"{slots.column}__key", key), tables.lowered)
-        return case([*first, *doubts(slots, value, tables, dialect)], results[UNSEEN])
+    def _subjects(self, slots: Slots, tables: TextTables) -> list[tuple[str, dict[str, int]]]:
+        """What to look up in each table, with its texts as literals."""
+        value = self.value(slots)
+        lower = values.lowered(value, tables.letters, self.dialect)
+        subjects = (value, self.keep("lowered", f"{slots.column}__key", lower))
+        literals = ({self.dialect.text(text): at for text, at in own.items()} for own in tables)
+        return list(zip(subjects, literals, strict=True))
 
 
 def text_tables(slots: Slots, dialect: Dialect) -> TextTables:

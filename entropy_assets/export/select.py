@@ -10,13 +10,12 @@ import pyarrow as pa
 from entropy_assets.contract import Encoding
 from entropy_assets.database.templates import template
 from entropy_assets.export.dialects.base import Dialect
-from entropy_assets.export.locate import Locator, case, intervals, members
+from entropy_assets.export.locate import Locator, case, intervals
 from entropy_assets.export.values import failure
 from entropy_assets.model.plan import Imputation, Lookup
 from entropy_assets.model.slots import Slots, strides_of
 
 _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2}\) *\}\}")
-_MOST_LEVELS_TRIED_IN_TURN = 50
 
 
 def export_sql(encoding: Encoding, table: str, dialect: Dialect) -> str:
@@ -96,13 +95,10 @@ def _imputed(rule: Imputation, slots: Slots, fold: str, locator: Locator) -> str
     fills = _literals(rule.fills, dialect)
     fill = dialect.pick(fold, dict(enumerate(fills))) if len(fills) > 1 else fills[0]
     listed = _literals(rule.listed, dialect)
-    results = [
-        level or (own if kept else fill) for level, kept in zip(listed, rule.is_kept, strict=True)
-    ]
-    imputed = locator.locate(slots, results)
-    if slots.type == "text" and len(slots.levels) > _MOST_LEVELS_TRIED_IN_TURN:
-        # Most rows are spelled as the map lists them, and need no branch of their own.
-        imputed = case(members(own, ((level, own) for level in listed if level)), imputed)
+    if slots.type == "text":
+        own, listed = locator.respelled(slots, listed), [""] * slots.size
+    choices = zip(listed, rule.is_kept, strict=True)
+    imputed = locator.locate(slots, [level or (own if kept else fill) for level, kept in choices])
     return f"cast({imputed} as {dialect.double})" if rule.fills.type == pa.float64() else imputed
 
 
@@ -117,7 +113,7 @@ def _own_value(rule: Imputation, slots: Slots, locator: Locator) -> str:
     number = locator.by_width(slots, as_printed, f"cast({value} as {dialect.double})")
     ends = (f"{value} = -{dialect.infinity}", f"{value} = {dialect.infinity}")
     return (
-        case(list(zip(ends, map(_double, rule.limits), strict=True)), number)
+        case(list(zip(ends, map(dialect.literal, rule.limits), strict=True)), number)
         if rule.limits
         else number
     )
@@ -128,7 +124,7 @@ def _literals(values: pa.Array, dialect: Dialect) -> Sequence[str]:
     if pa.types.is_timestamp(values.type):
         texts = _literals(values.cast(pa.string()), dialect)
         return [text and dialect.timestamp.format(text) for text in texts]
-    write: Any = {pa.float64(): _double, pa.bool_(): str}.get(values.type, dialect.text)
+    write: Any = {pa.float64(): dialect.literal, pa.bool_(): str}.get(values.type, dialect.text)
     return ["" if value is None else write(value) for value in values.to_pylist()]
 
 

@@ -2,6 +2,7 @@
 
 from textwrap import indent
 
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.database.templates import macros
@@ -10,6 +11,7 @@ from entropy_assets.model.slots import UNSEEN, Slots
 from entropy_assets.spelling.levels import NO_BREAK_SPACE
 
 _EXACT_IN_A_DOUBLE = 2**53
+_NUMBER = r"^-?(\d|inf)"
 _FRACTION_OR_VAST = r"^-?(\d+\.\d+|[\d.]+e[+-]?\d+|\d{16,}|inf)$"
 
 
@@ -34,6 +36,9 @@ def as_text(slots: Slots, dialect: Dialect) -> str:
     """A column of levels as text, whatever type it has come to be stored in."""
     column = dialect.column(slots.column)
     text, stop = f"cast({column} as {dialect.string})", None
+    named = pa.concat_arrays([table.texts for table in slots.spellings()])
+    if slots.missing_values is None and not pc.match_substring_regex(named, _NUMBER).true_count:
+        return text  # however a number is printed, it is unseen; and NaN is a marker
     if pc.match_substring_regex(slots.levels, _FRACTION_OR_VAST).true_count:
         stop = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
         stop = f"cast({stop} as {dialect.string})"

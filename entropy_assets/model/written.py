@@ -16,9 +16,11 @@ class Written(Record):
 
     def of(self, names: Collection[str]) -> "Written":
         """Only what can change how these columns are read, since all of it is in the version."""
-        conventions = {name: self.conventions[name] for name in names if name in self.conventions}
+        conventions = {
+            name: self.conventions[name] for name in sorted(names) if name in self.conventions
+        }
         return Written(
             delimiter=self.delimiter if conventions else None,
             conventions=conventions,
-            percentages=tuple(name for name in names if name in self.percentages),
+            percentages=tuple(sorted(set(names) & set(self.percentages))),
         )

@@ -120,16 +120,16 @@ def test_run_succeeds_on_every_public_table(public_data, tmp_path):
             "run", public_data / file, "--target", target, "--out", tmp_path / file, *reading
         )
         assert result.exit_code == 0, (file, result.output)
-    for published, table in (
-        ("Telco-Customer-Churn", "telco_churn"),
-        ("bank-additional", "bank_marketing"),
-        ("hmeq", "hmeq"),
-    ):
-        maps = (
-            ea.MapStore(tmp_path / f / "maps").current()
-            for f in (f"as_published/{published}.csv", f"tables/{table}.parquet")
-        )
-        assert len({emap.version for emap in maps}) == 1, published
+    copies = {
+        "Telco-Customer-Churn": "telco_churn",
+        "bank-additional": "bank_marketing",
+        "hmeq": "hmeq",
+    }
+    for name, copy in copies.items():
+        folders = (f"as_published/{name}.csv", f"tables/{copy}.parquet")
+        own, other = (ea.MapStore(tmp_path / folder / "maps").current() for folder in folders)
+        assert own.to_frame().equals(other.to_frame()), name
+        assert (own.version == other.version) == (name != "bank-additional"), name
 
 
 def test_approve_compare_roll_back_and_watch(folder, loans):

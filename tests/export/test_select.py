@@ -2,7 +2,6 @@
 
 import sqlite3
 
-import duckdb
 import jinja2
 import numpy as np
 import pandas as pd
@@ -12,72 +11,7 @@ import pytest
 import entropy_assets as ea
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.examples import from_counts
-
-TABLE = "new rows"
-POSTGRES_TYPES = {
-    "int64": "bigint",
-    "int32": "int",
-    "double": "float8",
-    "float": "real",
-    "string": "text",
-    "date32[day]": "date",
-    "bool": "boolean",
-}
-
-
-def column_list(table, types=None):
-    return ", ".join(
-        '"{}" {}'.format(f.name.replace('"', '""'), types[str(f.type)] if types else "")
-        for f in table.schema
-    )
-
-
-def on_duckdb(request, table, query):
-    with duckdb.connect() as connection:
-        connection.register(TABLE, table)
-        connection.execute(f"create view encoded as {query}")
-        return connection.sql("from encoded").df()
-
-
-def on_sqlite(request, table, query):
-    connection = sqlite3.connect(":memory:")
-    connection.execute(f'create table "{TABLE}" ({column_list(table)})')
-    # SQLite has neither float32 nor dates: such values arrive as they are written.
-    stored = {
-        pa.float32(): lambda c: c.cast(pa.string()).cast(pa.float64()),
-        pa.date32(): lambda c: c.cast(pa.string()),
-    }
-    rows = zip(
-        *(stored.get(c.type, lambda c: c)(c).to_pylist() for c in table.columns), strict=True
-    )
-    connection.executemany(
-        f'insert into "{TABLE}" values ({", ".join("?" * table.num_columns)})', rows
-    )
-    connection.execute(f"create view encoded as {query}")
-    return pd.read_sql("select * from encoded", connection)
-
-
-def on_postgres(request, table, query):
-    connection = request.getfixturevalue("postgres")
-    connection.execute(
-        f'drop table if exists "{TABLE}" cascade; create table "{TABLE}" ({column_list(table, POSTGRES_TYPES)})'
-    )
-    with connection.cursor().copy(f'copy "{TABLE}" from stdin') as copy:
-        for row in table.to_pylist():
-            copy.write_row(list(row.values()))
-    connection.execute(f"create view encoded as {query}")
-    cursor = connection.execute("select * from encoded")
-    return pd.DataFrame(cursor.fetchall(), columns=[column.name for column in cursor.description])
-
-
-def on_spark(request, table, query):
-    spark = request.getfixturevalue("spark")
-    spark.createDataFrame(table).createOrReplaceTempView(f"`{TABLE}`")
-    return spark.sql(query).toArrow().to_pandas()
-
-
-ENGINES = {"duckdb": on_duckdb, "sqlite": on_sqlite, "postgres": on_postgres, "spark": on_spark}
-DIALECTS = [pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ENGINES]
+from tests.export.databases import DIALECTS, ENGINES, TABLE, on_duckdb
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -101,6 +35,7 @@ def many_levels():
         ),
         target="y",
         exclude="id",
+        outputs=["entropy", "woe", "imputed"],
     )
     assert sum(len(group.levels) for group in emap.column("x").groups) == 50_000
     return emap
@@ -108,7 +43,12 @@ def many_levels():
 
 @pytest.mark.parametrize("dialect", DIALECTS)
 def test_a_map_with_50000_levels_runs(request, dialect, many_levels):
-    table = pa.table({"id": range(600), "x": [f"level {at}" for at in range(0, 60_000, 100)]})
+    table = pa.table(
+        {
+            "id": range(600),
+            "x": [f"{'LEVEL' if at % 300 else 'level'} {at}" for at in range(0, 60_000, 100)],
+        }
+    )
     expected = ea.encode(many_levels, table).add_column(0, "id", table["id"]).to_pandas()
     assert_same(
         ENGINES[dialect](request, table, ea.to_sql(many_levels, TABLE, dialect, carry=["id"])),

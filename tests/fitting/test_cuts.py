@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import expit
+from sklearn.datasets import load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 from sklearn.tree import DecisionTreeClassifier
@@ -93,25 +94,23 @@ def test_quantile_groups_have_equal_frequency(groups):
 def test_chimerge_agrees_with_the_reference(seed, classes):
     random = np.random.default_rng(seed)
     x = random.permutation(4000)
-    y = draw_classes(random, random.dirichlet([30] * classes, 4)[x // 1000])
+    mixes = random.dirichlet([30] * classes, 4) + 0.3 * np.eye(classes)[[0, 1, 0, 1]]
+    y = draw_classes(random, mixes[x // 1000] / 1.3)
     emap = ea.fit(pd.DataFrame({"x": x, "y": y}), target="y", cuts="chimerge", max_groups=20)
-    if len(emap.column("x").groups) > 1:
-        expected = reference.merged_levels(reference.table_of(x // 200, y)[1], 0.05, ordered=True)
-        assert emap.column("x").cuts == tuple(
-            sorted(200 * min(group) - 0.5 for group in expected)[1:]
-        )
-    else:
-        assert emap.column("x").evidence.p_value > 0.05
+    expected = reference.merged_levels(reference.table_of(x // 200, y)[1], 0.05, ordered=True)
+    assert len(expected) >= 4
+    assert emap.column("x").cuts == tuple(sorted(200 * min(group) - 0.5 for group in expected)[1:])
 
 
-PUBLISHED_MDLP_CUTS = {
-    "iris": {
-        "sepallength": (5.55, 6.15),
-        "sepalwidth": (2.95, 3.35),
-        "petallength": (2.45, 4.75),
-        "petalwidth": (0.8, 1.75),
-    },
-    "pima": {
+def test_mdlp_gives_the_cuts_that_weka_publishes_for_iris():
+    emap = ea.fit(load_iris(as_frame=True).frame, target="target", cuts="mdlp")
+    published = [(5.55, 6.15), (2.95, 3.35), (2.45, 4.75), (0.8, 1.75)]
+    assert [column.cuts for column in emap.columns] == published
+
+
+def test_mdlp_gives_the_cuts_that_weka_publishes_for_pima(public_data):
+    emap = ea.fit(public_data / "tables" / "pima.parquet", target="class", cuts="mdlp")
+    assert {column.name: column.cuts for column in emap.columns} == {
         "preg": (6.5,),
         "plas": (99.5, 127.5, 154.5),
         "pres": (),
@@ -120,14 +119,7 @@ PUBLISHED_MDLP_CUTS = {
         "mass": (27.85,),
         "pedi": (0.5275,),
         "age": (28.5,),
-    },
-}
-
-
-@pytest.mark.parametrize("name", PUBLISHED_MDLP_CUTS)
-def test_mdlp_gives_the_published_cuts(public_data, name):
-    emap = ea.fit(public_data / "tables" / f"{name}.parquet", target="class", cuts="mdlp")
-    assert {column.name: column.cuts for column in emap.columns} == PUBLISHED_MDLP_CUTS[name]
+    }
 
 
 @given(
@@ -215,7 +207,8 @@ def test_infinities_fall_in_the_end_intervals(cuts):
     table = from_counts({-np.inf: (40, 0), 1: (38, 2), 2: (20, 20), 3: (2, 38), np.inf: (0, 40)})
     emap = ea.fit(table, target="y", cuts=cuts, outputs="group")
     found = emap.column("x").cuts
-    assert np.isfinite(found).all()
+    assert found
+    assert all(1 <= cut < 3 for cut in found)
     assert list(found) == sorted(set(found))
     ends = ea.encode(emap, pd.DataFrame({"x": [-np.inf, 1, 3, np.inf]}))
     assert ends["x__group"].tolist() == [1, 1, len(found) + 1, len(found) + 1]

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Mapping, Sequence
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from entropy_assets.database.templates import quoted, string_literal
 from entropy_assets.spelling.levels import BLANKS
@@ -53,9 +53,14 @@ class Dialect:
         """Whether the text holds one of the patterns, each a run of sets such as [ab][c]."""
         raise NotImplementedError
 
-    def pick(self, index: str, choices: Mapping[int, str]) -> str:
+    def mapped(self, subject: str, choices: Mapping[Any, str]) -> str:
+        """The choice for the literal that `subject` equals, or else null."""
         whens = "".join(f"\n    when {key} then {choice}" for key, choice in choices.items())
-        return f"case {index}{whens}\nend"
+        return f"case {subject}{whens}\nend"
+
+    def pick(self, index: str, choices: Mapping[int, str]) -> str:
+        """As `mapped`, for a small whole number that is sure to have a choice."""
+        return self.mapped(index, choices)
 
     def column(self, name: str) -> str:
         """A column of the user's table."""

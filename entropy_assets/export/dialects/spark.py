@@ -1,6 +1,7 @@
 """Spark SQL, for an exported SELECT and for the Spark engine."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 from entropy_assets.export.dialects.base import Dialect, escapes
 from entropy_assets.spelling.numbers import PLAIN
@@ -43,6 +44,11 @@ class Spark(Dialect):
 
     def holds(self, text: str, patterns: Sequence[str]) -> str:
         return f"rlike({text}, {self.text('|'.join(patterns))})"
+
+    def mapped(self, subject: str, choices: Mapping[Any, str]) -> str:
+        """Spark cannot plan a CASE of very many branches."""
+        pairs = ", ".join(f"{key}, {choice}" for key, choice in choices.items())
+        return f"try_element_at(map({pairs}), {subject})"
 
     def pick(self, index: str, choices: Mapping[int, str]) -> str:
         first = min(choices)
