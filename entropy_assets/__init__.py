@@ -15,9 +15,7 @@ from entropy_assets.api import (
     write_report,
 )
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import DriftLimits, EntropyMap, Spec
 from entropy_assets.mutual_info import mutual_info_classif, mutual_info_regression
 from entropy_assets.settings import configure
 from entropy_assets.store import MapStore

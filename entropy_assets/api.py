@@ -23,9 +23,7 @@ from entropy_assets.files import (
     write_text,
 )
 from entropy_assets.measure.diff import diff_maps
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.spec import Options, Reading, Spec
+from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec
 from entropy_assets.report import Chart, charts_of, render_report
 from entropy_assets.store import MapStore
 from entropy_assets.tables.writing import output_path
@@ -212,7 +210,7 @@ def to_sql(
     """
     emap = as_map(emap)
     carried = emap.spec.keys if carry is None else [carry] if isinstance(carry, str) else carry
-    encoding = Encoding(emap.version, emap.plan_for(), carried)
+    encoding = Encoding(emap.version, emap.lookups, carried)
     return export_sql(encoding, table, dialect_named(dialect))
 
 

@@ -12,12 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.model.plan import Lookup
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Kind
-from entropy_assets.model.stamps import EncodeReport
-from entropy_assets.model.written import Written
-from entropy_assets.spelling.levels import TEXT, ValueType
+from entropy_assets.model import EncodeReport, Kind, Lookup, Slots, Written
+from entropy_assets.spelling import TEXT, ValueType
 from entropy_assets.tables.table import Header
 
 # Two rows: how often a value occurs, and how many distinct values occur that often.

@@ -17,6 +17,7 @@ from entropy_assets.settings import scratch_folder
 Location = str | os.PathLike[str]
 
 _DRAFT = re.compile(r"\.[0-9a-f]{12}\..+")
+_REMOTE_LIBRARIES = ("botocore", "aiobotocore", "aiohttp", "fsspec")
 _SECONDS_TO_ABANDON = 24 * 3600
 
 
@@ -35,7 +36,8 @@ def as_path(location: Location) -> Path:
     # A location is shown in messages and metadata, and kept in the store's log.
     if re.search(r":.*@", url[2]) or re.search(r"\?.*=", text):
         raise OptionError(
-            f"A {url[1]}:// location must not hold credentials or a query. Set them in the environment."
+            f"A {url[1]}:// location must not hold credentials or a query. "
+            "Set them in the environment."
         )
     try:
         from upath import UPath
@@ -59,13 +61,7 @@ def reaching(path: Path, verb: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        from_a_store = type(error).__module__.split(".")[0] in (
-            "botocore",
-            "aiobotocore",
-            "aiohttp",
-            "fsspec",
-        )
-        if not (isinstance(error, OSError) or from_a_store):
+        if not (isinstance(error, OSError) or type(error).__module__.startswith(_REMOTE_LIBRARIES)):
             raise
         remedy = (
             "the address and the credentials"
@@ -125,16 +121,15 @@ def draft_of(location: Location) -> Iterator[Path]:
 
 def commit(draft: Path, location: Location) -> None:
     """By a rename, or by an upload: an object store shows an object only once it is whole."""
-    final = as_path(location)
-    if draft.is_dir() or (not is_remote(final) and (final / "_SUCCESS").exists()):
-        _swap(draft, final)
-        return
+    final: Any = as_path(location)
     if is_remote(final):
-        cast(Any, final).fs.put_file(str(draft), cast(Any, final).path)
-        return
-    with draft.open("rb+") as written:
-        os.fsync(written.fileno())
-    draft.replace(final)
+        final.fs.put_file(str(draft), final.path)
+    elif draft.is_dir() or (final / "_SUCCESS").exists():
+        _swap(draft, final)
+    else:
+        with draft.open("rb+") as written:
+            os.fsync(written.fileno())
+        draft.replace(final)
 
 
 def _swap(draft: Path, final: Path) -> None:
@@ -168,13 +163,9 @@ def write_text(location: Location, text: str) -> None:
         draft.write_text(text, encoding="utf-8")
 
 
-def read_bytes(path: Path) -> bytes:
+def read_bytes(path: Any) -> bytes:
     """In one request, so that a remote file cannot change between two."""
-    return (
-        cast(Any, path).fs.cat_file(cast(Any, path).path, start=0)
-        if is_remote(path)
-        else path.read_bytes()
-    )
+    return path.fs.cat_file(path.path, start=0) if is_remote(path) else path.read_bytes()
 
 
 def fetch(path: Path, folder: Path) -> Path:
@@ -199,7 +190,6 @@ def sweep(folder: Path, *, only_drafts: bool) -> None:
     """Delete what runs that were killed left behind, once it is a day old."""
     for path in list(folder.glob("*")):
         with suppress(OSError):
-            if (
-                _DRAFT.fullmatch(path.name) or not only_drafts
-            ) and time.time() - path.stat().st_mtime > _SECONDS_TO_ABANDON:
+            is_ours = _DRAFT.fullmatch(path.name) or not only_drafts
+            if is_ours and time.time() - path.stat().st_mtime > _SECONDS_TO_ABANDON:
                 _remove(path)

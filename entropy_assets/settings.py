@@ -39,8 +39,7 @@ def configure(
 
 
 def threads() -> int:
-    given = os.environ.get(f"{_PREFIX}THREADS")
-    return _as_threads(given) if given else pa.cpu_count()
+    return _as_threads(os.environ.get(f"{_PREFIX}THREADS") or str(pa.cpu_count()))
 
 
 def memory_bytes() -> int | None:

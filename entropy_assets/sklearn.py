@@ -9,9 +9,9 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from entropy_assets import api
-from entropy_assets.core.pairs import refuse_unpaired
+from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Spec
 
 __all__ = ["EntropyEncoder"]
 

@@ -13,7 +13,7 @@ import pandas as pd
 from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.errors import MapError, suggestion
 from entropy_assets.files import Location, as_path, reaching, read_bytes, write_text
-from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model import EntropyMap
 
 _VERSION = re.compile(r"[0-9a-f]{16}")
 

@@ -10,14 +10,3 @@ from entropy_assets.checks.report import (
     CheckResult,
 )
 from entropy_assets.checks.tables import check_table
-
-__all__ = [
-    "DRIFT_CHECKS",
-    "MAP_CHECKS",
-    "TABLE_CHECKS",
-    "CheckReport",
-    "CheckResult",
-    "check_drift",
-    "check_map",
-    "check_table",
-]

@@ -7,7 +7,7 @@ import pandas as pd
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import DRIFT_CHECKS, CheckReport
 from entropy_assets.errors import OptionError
-from entropy_assets.model.limits import DriftLimits
+from entropy_assets.model import DriftLimits
 
 _ANY = 1e300
 

@@ -9,9 +9,8 @@ import pyarrow as pa
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
-from entropy_assets.database.statistics import statistics_session
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap
+from entropy_assets.database.sessions import statistics_session
+from entropy_assets.model import ColumnMap, EntropyMap
 
 # A uniform mix can exceed log k in its last bit.
 ROUNDING = 1e-12

@@ -10,7 +10,7 @@ from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
 from entropy_assets.contract import Rows
-from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model import EntropyMap
 from entropy_assets.tables.writing import as_written
 
 _COLUMNS_IN_STATEMENT = 500
@@ -44,7 +44,7 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
     outside = "holds {%s:.6g}, outside [0, {high:.6g}]"
     in_range = [
         Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end)
-        for end in _ENDS
+        for end in ("least", "greatest")
     ]
     return validate(
         "table",
@@ -55,7 +55,6 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
     )
 
 
-_ENDS = ("least", "greatest")
 _NOTHING = {"unusable": 0, "least": math.nan, "greatest": math.nan}
 _WHOLE_TABLE = (
     Bound("counts_add_up", "rows", 1, 2.0**63, "the table is empty"),

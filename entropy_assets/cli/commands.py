@@ -11,8 +11,7 @@ from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
 from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, Engine
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.files import as_path, find_files, refuse_overwriting, replacing
-from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model import DriftLimits, Reading, Spec
 from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)

@@ -13,8 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from entropy_assets import progress
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.model import EncodeReport, EntropyMap
 from entropy_assets.report import cell_text
 
 _WIDTH_IN_A_PIPE = 160
@@ -109,11 +108,9 @@ def show_ranking(ranking: pd.DataFrame) -> None:
 
 
 def show_drift(drift: pd.DataFrame) -> None:
-    shown = drift[["column", "psi"]].copy()
-    for name, field in _DRIFT_SHARES.items():
-        if drift[field].notna().any():
-            shown[name] = drift[field].map("{:.1%}".format, na_action="ignore")
-    show(shown.sort_values("psi", ascending=False))
+    shares = drift[list(_DRIFT_SHARES.values())].set_axis(list(_DRIFT_SHARES), axis=1)
+    percentages = shares.dropna(axis=1, how="all").map("{:.1%}".format, na_action="ignore")
+    show(drift[["column", "psi"]].join(percentages).sort_values("psi", ascending=False))
 
 
 def show_check(verdict: str, name: str, message: str) -> None:

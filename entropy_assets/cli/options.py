@@ -7,7 +7,7 @@ import click
 import yaml
 
 from entropy_assets.errors import OptionError
-from entropy_assets.model.spec import Options, Spec
+from entropy_assets.model import Options, Spec
 
 _LISTS = ("features", "exclude", "keys", "outputs", "missing_values", "stop_on")
 _HINTS = {"columns": " As YAML.", "interactions": " As 'age,region;income,debt', or YAML."}

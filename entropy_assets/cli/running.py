@@ -11,7 +11,7 @@ from entropy_assets.cli import display
 from entropy_assets.core import Engine
 from entropy_assets.dagster import build_entropy_definitions
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Spec
 from entropy_assets.store import MapStore
 
 _NAME = "entropy"

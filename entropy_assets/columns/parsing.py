@@ -10,10 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, listing
-from entropy_assets.model.spec import Reading
-from entropy_assets.model.written import Written
-from entropy_assets.spelling import dates, numbers
-from entropy_assets.spelling.levels import TEXT, marker_spellings, spelled
+from entropy_assets.model import Reading, Written
+from entropy_assets.spelling import TEXT, dates, marker_spellings, numbers, spelled
 from entropy_assets.tables.table import TEXT_TYPES, Table, contiguous
 
 Amounts = Literal["number", "datetime"]

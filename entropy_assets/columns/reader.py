@@ -10,11 +10,8 @@ import pyarrow.compute as pc
 from entropy_assets.columns.parsing import Parsed, Parser
 from entropy_assets.columns.values import Column, Values, as_stored
 from entropy_assets.errors import DataError
-from entropy_assets.model.slots import UNSEEN, Slots
-from entropy_assets.model.spec import Kind, Reading
-from entropy_assets.model.written import Written
-from entropy_assets.spelling import numbers
-from entropy_assets.spelling.levels import NUMERIC, TEXT, ValueType, spelled
+from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
+from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
 from entropy_assets.tables.table import Table, staged
 
 _MOST_FRACTIONS_AS_LEVELS = 50

@@ -9,8 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError
-from entropy_assets.spelling import levels
-from entropy_assets.spelling.levels import ValueType
+from entropy_assets.spelling import ValueType, levels
 
 _WIDEST_RANGE_UNHASHED = 100  # such integers serve as their own indices
 _TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}

@@ -10,28 +10,3 @@ from entropy_assets.fitting.describe import profile
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.training import Training, prepare
-
-__all__ = [
-    "DIALECTS",
-    "ENGINES",
-    "ESTIMATORS",
-    "Batch",
-    "Engine",
-    "Fitted",
-    "Layout",
-    "Published",
-    "Snapshot",
-    "Snapshots",
-    "Training",
-    "check_encoded",
-    "fit",
-    "open_batch",
-    "open_rows",
-    "prepare",
-    "profile",
-    "publish",
-    "rank",
-    "rank_fitted",
-    "stamp_of",
-    "training_batch",
-]

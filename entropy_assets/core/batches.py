@@ -3,16 +3,17 @@
 from dataclasses import dataclass
 from typing import Any
 
+import pandas as pd
+
 from entropy_assets.checks import CheckReport, check_table
 from entropy_assets.contract import Encoding, Folds, Rows
 from entropy_assets.engines.opening import Engine, open_rows
+from entropy_assets.errors import DataError
 from entropy_assets.files import Location, replacing
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training
 from entropy_assets.measure.drift import Drift, measure_drift
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.plan import FoldMaps
-from entropy_assets.model.spec import Reading
+from entropy_assets.model import EntropyMap, Lookup, Reading
 from entropy_assets.tables.writing import output_path
 
 
@@ -22,9 +23,9 @@ class Batch:
 
     emap: EntropyMap
     rows: Rows
+    plan: list[Lookup]
     reading: Reading
     folds: Folds | None = None
-    fold_maps: FoldMaps | None = None
 
     @property
     def carried(self) -> list[str]:
@@ -34,8 +35,7 @@ class Batch:
 
     def encoding(self) -> Encoding:
         self.rows.table.require([*self.emap.spec.keys, *self.emap.sources])
-        plan = self.emap.plan_for(self.reading, self.fold_maps)
-        return Encoding(self.emap.version, plan, self.carried, self.folds)
+        return Encoding(self.emap.version, self.plan, self.carried, self.folds)
 
     def encode(self, out: Location | None = None) -> Any:
         """The encoded table or, once it is written to `out`, an `EncodeReport`."""
@@ -48,21 +48,35 @@ class Batch:
         return report
 
     def drift(self) -> Drift:
-        return measure_drift(self.emap, self.rows, self.reading)
+        return measure_drift(self.emap, self.plan, self.rows, self.reading)
 
 
 def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: Any) -> Batch:
     """`given` are reading options, in place of the fit's."""
     reading = emap.spec.for_new_data(**given)
-    return Batch(emap, open_rows(data, reading, engine, emap), reading)
+    plan = emap.plan_for(reading, {}) if given else emap.lookups
+    return Batch(emap, open_rows(data, reading, engine, emap), plan, reading)
 
 
 def training_batch(training: Training, fitted: Fitted) -> Batch:
-    reading = training.spec.for_new_data()
-    return Batch(fitted.emap, training.rows, reading, training.folds, fitted.fold_maps)
+    plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
+    return Batch(fitted.emap, training.rows, plan, training.spec, training.folds)
 
 
 def check_encoded(
     emap: EntropyMap, table: Any, engine: Engine = "local", rows: int | None = None
 ) -> CheckReport:
     return check_table(emap, open_rows(table, Reading(), engine), rows)
+
+
+def refuse_unpaired(X: Any, y: Any, rows: int) -> None:
+    """Rows pair by position, so two pandas objects must agree on their index. X has `rows`."""
+    if len(y) != rows:
+        raise DataError(
+            f"X has {rows:,} rows and y has {len(y):,}. Pass a row for each value of y."
+        )
+    both_indexed = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)
+    if both_indexed and not X.index.equals(y.index):
+        raise DataError(
+            "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
+        )

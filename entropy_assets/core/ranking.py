@@ -18,12 +18,11 @@ from entropy_assets.engines.local.sample import LocalSample
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.profile import question_about
-from entropy_assets.fitting.roles import assign_roles
-from entropy_assets.fitting.training import ContinuousTarget, prepare
+from entropy_assets.fitting.training import ContinuousTarget, assign_roles, prepare
 from entropy_assets.measure.information import rank_map
 from entropy_assets.measure.neighbours import information_of
-from entropy_assets.model.spec import Spec
-from entropy_assets.spelling.levels import NUMERIC
+from entropy_assets.model import Spec
+from entropy_assets.spelling import NUMERIC
 
 ESTIMATORS = ("groups", "neighbours")
 

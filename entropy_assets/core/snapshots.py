@@ -12,9 +12,8 @@ import pyarrow as pa
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, find_files, is_location, replacing, sweep
-from entropy_assets.fitting.roles import assign_roles
-from entropy_assets.fitting.training import Training, prepare
-from entropy_assets.model.spec import Spec
+from entropy_assets.fitting.training import Training, assign_roles, prepare
+from entropy_assets.model import Spec
 from entropy_assets.tables.opening import format_of, open_table
 from entropy_assets.tables.table import Table, name_key
 from entropy_assets.tables.writing import output_path, write_batches

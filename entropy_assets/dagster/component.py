@@ -8,7 +8,7 @@ from pydantic import Field, model_validator
 
 from entropy_assets.dagster.definitions import MONTHLY, build_entropy_definitions
 from entropy_assets.dagster.scoring import Scoring
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Spec
 
 
 class _Source(dg.Model, dg.Resolvable):

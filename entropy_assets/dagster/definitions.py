@@ -15,7 +15,7 @@ from entropy_assets.dagster.scoring import Scoring, scored_asset
 from entropy_assets.dagster.versions import version_jobs
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, as_path, is_location
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Spec
 
 MONTHLY = "0 2 1 * *"
 

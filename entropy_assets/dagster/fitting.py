@@ -14,7 +14,7 @@ from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, Workbench, readable_failures
 from entropy_assets.files import Location
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Spec
 
 # Steps hand on the snapshot with their result, so that lineage stays a line.
 Profiled = tuple[Snapshot, list[Layout]]
@@ -69,7 +69,7 @@ def _source(
             spec = pipeline.spec.updated(**context.op_execution_context.op_config)
             snapshot = bench.take(inputs.get("upstream", source), origin, spec)
             training = bench.training(snapshot)
-        table, classes = training.rows.table, training.classes.names
+        table, classes = training.rows.table, training.classes
         roles = dict.fromkeys(training.features, "feature")
         roles |= {name: role for role, name in training.spec.roles()}
         columns = [

@@ -9,8 +9,7 @@ import pandas as pd
 from entropy_assets.core import stamp_of
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.errors import DataError
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.stamps import STAMP
+from entropy_assets.model import STAMP, EntropyMap
 
 
 class Published(dg.IOManager):

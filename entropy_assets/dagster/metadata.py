@@ -7,8 +7,7 @@ import dagster as dg
 import pandas as pd
 
 from entropy_assets.core import Batch
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.stamps import EncodeReport
+from entropy_assets.model import EncodeReport, EntropyMap
 from entropy_assets.report import cell_text, charts_of_strongest
 
 _ROWS_SHOWN = 500
@@ -69,19 +68,19 @@ def of_map(emap: EntropyMap) -> dict[str, Any]:
 
 
 def of_encoded(batch: Batch, report: EncodeReport, source: dg.AssetKey | None) -> dict[str, Any]:
-    emap, carried = batch.emap, batch.carried
-    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
-    lineage = {name: [name] for name in carried}
-    for column in emap.columns:
-        for name, (output, _) in emap.output_names(column).items():
+    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in batch.carried]
+    raw = {name: [name] for name in batch.carried}
+    for column in batch.emap.columns:
+        for name, (output, _) in batch.emap.output_names(column).items():
             stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
             columns.append(dg.TableColumn(name, stored, _MEANINGS[output]))
-            lineage[name] = column.sources
+            raw[name] = column.sources
+    deps = {name: [dg.TableColumnDep(source, own) for own in raw[name]] for name in raw if source}
     return {
         "map_version": report.version,
         "dagster/row_count": report.rows,
         "dagster/column_schema": dg.TableSchema(columns),
-        **_lineage(lineage, source),
+        **({"dagster/column_lineage": dg.TableColumnLineage(deps)} if deps else {}),
         "missing_values": sum(report.missing.values()),
         "unseen_values": sum(report.unseen.values()),
         "path": dg.MetadataValue.path(str(report.path)),
@@ -106,13 +105,6 @@ def of_drift(drift: pd.DataFrame) -> dict[str, Any]:
         **highest,
         "drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
     }
-
-
-def _lineage(sources: dict[str, list[str]], asset: dg.AssetKey | None) -> dict[str, Any]:
-    if asset is None:
-        return {}
-    deps = {name: [dg.TableColumnDep(asset, raw) for raw in raws] for name, raws in sources.items()}
-    return {"dagster/column_lineage": dg.TableColumnLineage(deps)}
 
 
 def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:

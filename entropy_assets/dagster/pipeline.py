@@ -10,8 +10,7 @@ import dagster as dg
 from entropy_assets.checks import CheckReport
 from entropy_assets.core import Engine, Snapshots
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import EntropyMap, Spec
 from entropy_assets.store import MapStore
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]

@@ -19,7 +19,7 @@ from entropy_assets.dagster.pipeline import (
 )
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, is_location
-from entropy_assets.model.limits import DriftLimits
+from entropy_assets.model import DriftLimits
 
 _PARTITIONS = {
     "month": dg.MonthlyPartitionsDefinition,

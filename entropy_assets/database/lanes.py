@@ -4,6 +4,7 @@ Most of a small statement's time is planning, which DuckDB does on one thread. I
 fit of 10,000 rows takes a third longer.
 """
 
+import threading
 from collections.abc import Iterator, Mapping
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
@@ -33,11 +34,7 @@ def run_in_lanes(database: Session, steps: Mapping[str, Step]) -> Iterator[None]
 
     def run(step: Step) -> None:
         if step.needed:
-            lane = idle.pop()
-            try:
-                lane.shaped(**step.shape).run(step.statement, **step.parameters)
-            finally:
-                idle.append(lane)
+            own.lane.shaped(**step.shape).run(step.statement, **step.parameters)
 
     order = TopologicalSorter({name: step.after for name, step in steps.items()})
     order.prepare()
@@ -45,8 +42,11 @@ def run_in_lanes(database: Session, steps: Mapping[str, Step]) -> Iterator[None]
     with ExitStack() as stack:
         twins = range(1, min(settings.threads(), _MOST_LANES))
         lanes = [database, *(stack.enter_context(database.twin()) for _ in twins)]
-        idle = list(lanes)
-        pool = stack.enter_context(ThreadPoolExecutor(len(lanes)))
+        own, unclaimed = threading.local(), iter(lanes)
+        pool = ThreadPoolExecutor(
+            len(lanes), initializer=lambda: setattr(own, "lane", next(unclaimed))
+        )
+        stack.callback(pool.shutdown, cancel_futures=True)
         try:
             while order.is_active():
                 running |= {pool.submit(run, steps[name]): name for name in order.get_ready()}
@@ -54,6 +54,5 @@ def run_in_lanes(database: Session, steps: Mapping[str, Step]) -> Iterator[None]
                     yield future.result()
                     order.done(running.pop(future))
         finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-            for lane in set(lanes) - set(idle):
+            for lane in lanes if running else ():
                 lane.connection.interrupt()

@@ -22,6 +22,8 @@ _environment = jinja2.Environment(
     auto_reload=False,
 )
 _environment.globals["tuned"] = tuned
+# Jinja's own filter would also break lines at other characters, inside users' text.
+_environment.filters["indent"] = lambda text, width: text.replace("\n", "\n" + " " * width)
 
 
 def template(statement: str) -> jinja2.Template:

@@ -6,8 +6,7 @@ from typing import Any, Literal
 from entropy_assets.contract import Rows
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.errors import OptionError
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.spec import Reading
+from entropy_assets.model import EntropyMap, Reading
 from entropy_assets.tables.opening import open_table
 
 Engine = Literal["local", "spark"]
@@ -22,7 +21,7 @@ def open_rows(
         raise OptionError(f"engine cannot be {engine!r}. Choose local or spark.")
     if engine == "local" and not is_spark_frame(data):
         return LocalRows(open_table(data, reading), reading, emap.written if emap else None)
-    from entropy_assets.engines.spark.reading import open_on_spark
+    from entropy_assets.engines.spark.rows import open_on_spark
 
     return open_on_spark(data, reading, emap, is_frame=is_spark_frame(data))
 

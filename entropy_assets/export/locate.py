@@ -2,16 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from entropy_assets.database.templates import macros
 from entropy_assets.export import values
 from entropy_assets.export.dialects.base import Dialect
-from entropy_assets.model.slots import MISSING, UNSEEN, Slots
-from entropy_assets.spelling.letters import rewritten_by
-from entropy_assets.spelling.levels import TEXT, in_form, lowered
+from entropy_assets.model import MISSING, UNSEEN, Slots
+from entropy_assets.spelling import TEXT, in_form, lowered, rewritten_by
 
 _ITEMS_IN_A_LINE = 8
 
@@ -110,14 +109,15 @@ def text_tables(slots: Slots, dialect: Dialect) -> TextTables:
 
     For a database that cannot compose accents, each text also stands with its accents apart.
     """
+    forms: Any = ["NFC"] if dialect.composed else ["NFC", "NFD"]
     tables = TextTables({}, {})
     for table in slots.spellings():
         own = tables.lowered if table.is_lowered else tables.exact
         settled = table.slots if table.is_lowered else slots.of_text(table.texts)
-        for form in (
-            [table.texts] if dialect.composed else [table.texts, in_form("NFD", table.texts)]
-        ):
-            for text, slot in zip(form.to_pylist(), settled.tolist(), strict=True):
+        for form in forms:
+            for text, slot in zip(
+                in_form(form, table.texts).to_pylist(), settled.tolist(), strict=True
+            ):
                 own.setdefault(text or "", slot)
     keys = lowered(in_form("NFC", pa.array(list(tables.exact), TEXT))).to_pylist()
     exact = zip(tables.exact.items(), keys, strict=True)
@@ -127,10 +127,10 @@ def text_tables(slots: Slots, dialect: Dialect) -> TextTables:
 
 def doubts(slots: Slots, value: str, tables: TextTables, dialect: Dialect) -> list[tuple[str, str]]:
     """Text in neither Unicode form is in no table, and might still be a level. It stops the query."""
-    if dialect.composed:
-        return []
-    runs = [rewritten_by(form, tables.letters) for form in ("NFC", "NFD")]
-    if not all(runs):
+    runs = (
+        [] if dialect.composed else [rewritten_by(form, tables.letters) for form in ("NFC", "NFD")]
+    )
+    if not (runs and all(runs)):
         return []
     is_mixed = " and ".join(f"({dialect.holds(value, each)})" for each in runs)
     cause = "holds text that mixes Unicode forms. Normalise it to NFC:"

@@ -9,11 +9,10 @@ import pyarrow as pa
 
 from entropy_assets.contract import Encoding
 from entropy_assets.database.templates import template
-from entropy_assets.export.dialects.base import Dialect
+from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double
 from entropy_assets.export.locate import Locator, case, intervals
 from entropy_assets.export.values import failure
-from entropy_assets.model.plan import Imputation, Lookup
-from entropy_assets.model.slots import Slots, strides_of
+from entropy_assets.model import Imputation, Lookup, Slots, strides_of
 
 _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2}\) *\}\}")
 
@@ -21,7 +20,7 @@ _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2
 def export_sql(encoding: Encoding, table: str, dialect: Dialect) -> str:
     is_dbt = _DBT_RELATION.fullmatch(table)
     relation = table if is_dbt else ".".join(map(dialect.name, table.split(".")))
-    return select_of(encoding, relation, dialect)
+    return select_of(encoding, relation, dialect).replace(BREAK_IN_A_NAME, "\n")
 
 
 def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "0") -> str:
@@ -82,7 +81,7 @@ def _looked_up(table: np.ndarray, keys: list[int], place: str, fold: str, dialec
     cells = dict(sorted({key: cell for cell, key in enumerate(keys)}.items()))
     is_float, span = table.dtype.kind == "f", max(cells) + 1
     choices = {
-        key + span * number: _double(row[cell].item()) if is_float else str(row[cell])
+        key + span * number: as_double(row[cell].item()) if is_float else str(row[cell])
         for number, row in enumerate(table)
         for key, cell in cells.items()
     }
@@ -111,12 +110,9 @@ def _own_value(rule: Imputation, slots: Slots, locator: Locator) -> str:
         return value
     as_printed = f"cast(cast(cast({value} as real) as {dialect.string}) as {dialect.double})"
     number = locator.by_width(slots, as_printed, f"cast({value} as {dialect.double})")
-    ends = (f"{value} = -{dialect.infinity}", f"{value} = {dialect.infinity}")
-    return (
-        case(list(zip(ends, map(dialect.literal, rule.limits), strict=True)), number)
-        if rule.limits
-        else number
-    )
+    infinities = (f"{value} = -{dialect.infinity}", f"{value} = {dialect.infinity}")
+    ends = list(zip(infinities, map(dialect.literal, rule.limits or ()), strict=False))
+    return case(ends, number) if ends else number
 
 
 def _literals(values: pa.Array, dialect: Dialect) -> Sequence[str]:
@@ -126,7 +122,3 @@ def _literals(values: pa.Array, dialect: Dialect) -> Sequence[str]:
         return [text and dialect.timestamp.format(text) for text in texts]
     write: Any = {pa.float64(): dialect.literal, pa.bool_(): str}.get(values.type, dialect.text)
     return ["" if value is None else write(value) for value in values.to_pylist()]
-
-
-def _double(value: float) -> str:
-    return repr(value) if "e" in repr(value) else f"{value!r}e0"

@@ -1,14 +1,12 @@
 """A column as SQL reads it: the value that `columns/` and `spelling/` give on one machine."""
 
-from textwrap import indent
-
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.database.templates import macros
 from entropy_assets.export.dialects.base import Condition, Dialect
-from entropy_assets.model.slots import UNSEEN, Slots
-from entropy_assets.spelling.levels import NO_BREAK_SPACE
+from entropy_assets.model import UNSEEN, Slots
+from entropy_assets.spelling import NO_BREAK_SPACE
 
 _EXACT_IN_A_DOUBLE = 2**53
 _NUMBER = r"^-?(\d|inf)"
@@ -69,8 +67,7 @@ def failure(slots: Slots, cause: str, text: str, dialect: Dialect) -> str:
 def either(condition: Condition, then: str, otherwise: str) -> str:
     if isinstance(condition, bool) or then == otherwise:
         return then if condition else otherwise
-    branches = indent(f"when {condition} then {then}\nelse {otherwise}", "    ")
-    return f"case\n{branches}\nend"
+    return macros("export/locate").locate([(condition, then)], "", [], [otherwise])
 
 
 def _meets_vast_numbers(slots: Slots) -> bool:

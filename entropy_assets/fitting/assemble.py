@@ -14,20 +14,30 @@ from entropy_assets.fitting.candidates import cut_between
 from entropy_assets.fitting.evidence import explain
 from entropy_assets.fitting.group import Grouped
 from entropy_assets.fitting.tallies import Counted
-from entropy_assets.model.groups import Axis, ColumnMap, Group
-from entropy_assets.model.labels import interval_label, levels_label, rule_label
-from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
-from entropy_assets.spelling.numbers import Number, whole_if_possible
+from entropy_assets.model import (
+    FIRST_SPECIAL,
+    MISSING,
+    UNSEEN,
+    Axis,
+    ColumnMap,
+    Group,
+    Slots,
+    interval_label,
+    levels_label,
+    rule_label,
+)
+from entropy_assets.spelling import Number, whole_if_possible
 
 Row = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Assembled:
+    name: str
     counted: Counted
     variants: list[ColumnMap]  # on all rows, and then without each fold
     nearest: list[int | None]  # in each variant, the observed group most like the missing values
-    held_out: float | None
+    held_out: float  # the gain out of fold; NaN if it was not measured
 
     @property
     def is_split(self) -> bool:
@@ -45,9 +55,10 @@ def assemble(grouped: Grouped) -> list[Assembled]:
             builder.column_map(list(groups), reason) for (_, groups), reason in by_sample
         )
         full = full.model_copy(update={"evidence": explain(full, counted.layout, why[0])})
-        gain = grouped.held_out.get(col, 0.0) if grouped.held_out else None
+        gain = grouped.held_out.get(col, np.nan)
+        gain = 0.0 if grouped.held_out and len(full.groups) == 1 else gain
         features.append(
-            Assembled(counted, [full, *by_fold], [each["nearest"] for each in why], gain)
+            Assembled(full.name, counted, [full, *by_fold], [each["nearest"] for each in why], gain)
         )
     return features
 
@@ -62,7 +73,7 @@ def _rows(scores: pa.Table) -> Iterator[Row]:
 
 class _Builder:
     def __init__(self, counted: Counted) -> None:
-        self._layout, self._met = counted.layout, counted.slots_met()
+        self._layout, self._met = counted.layout, list(counted.slots_met())
         self._axes = tuple(map(_as_axis, counted.layout.axes))
         self._cut_after = cache(self._word_cut)
 
@@ -101,10 +112,8 @@ class _Builder:
 
     def _group(self, row: Row, cuts: tuple[Number, ...] | None) -> Group:
         number, members, slots = row["grp"], row["slots"], self._layout.slots
-        levels = []
-        if len(slots.levels):
-            listed = members[(members > 0) & (members <= slots.highest)]
-            levels = slots.levels.take(listed - 1).to_pylist()
+        listed = members[(members > 0) & (members <= len(slots.levels))]
+        levels = slots.levels.take(listed - 1).to_pylist() if len(listed) else []
         others = cuts is None and int(members[-1]) > slots.highest
         missing = int(members[0]) == MISSING
         if number <= FIRST_SPECIAL:

@@ -1,15 +1,60 @@
-"""Chooses among a column's gaps without looking at the target, and words each as a cut point."""
+"""The gaps where a column could be cut: found and chosen without the target, then worded."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
+from entropy_assets.contract import Order
 from entropy_assets.database.templates import tuned
-from entropy_assets.fitting.summaries import Gaps
-from entropy_assets.spelling.levels import ValueType
-from entropy_assets.spelling.numbers import Number, plain, whole_if_possible
+from entropy_assets.spelling import Number, ValueType, plain, whole_if_possible
 
+_MOST_STEPS_BETWEEN_SERIALS = 10
 _MICROSECONDS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """Places to cut: `ranks` of a column's `rows` are at most `low`, and the next is `high`."""
+
+    rows: int
+    is_serial: bool  # whole numbers, each once, and nearly consecutive
+    low: np.ndarray
+    high: np.ndarray
+    ranks: np.ndarray
+
+
+def marked_ranks(resolution: int, rows: int) -> np.ndarray:
+    """Evenly spaced ranks, from 0."""
+    return (np.arange(1, resolution) * rows - 1) // resolution
+
+
+def gaps_of(order: Order, resolution: int) -> Gaps | None:
+    """Every gap if there are at most `resolution` values; else those beside `marked_ranks`."""
+    at = np.flatnonzero(np.isfinite(order.values))
+    if not len(at):
+        return None
+    finite = order.values[at]
+    span = float(finite[-1]) - float(finite[0])
+    is_serial = (
+        order.rows - 1 <= span <= _MOST_STEPS_BETWEEN_SERIALS * order.rows
+        and (order.through - order.below == 1).all()
+        and not (finite % 1).any()
+    )
+    if not order.is_complete or len(at) > resolution:
+        marked = np.searchsorted(order.through, marked_ranks(resolution, order.rows), "right")
+        at = marked.clip(at[0], at[-1])  # an infinity counts as the finite end beside it
+        at = at[np.diff(at, prepend=-1) > 0]
+    # The gap below each value, then the gap above it.
+    sides = (
+        (order.below, order.through),
+        (order.previous, order.values),
+        (order.values, order.next),
+    )
+    ranks, low, high = (np.column_stack([under[at], over[at]]).ravel() for under, over in sides)
+    is_new = (np.diff(ranks, prepend=0) > 0) & (ranks < order.rows)
+    real = is_new & np.isfinite(low) & np.isfinite(high)
+    return Gaps(order.rows, bool(is_serial), low[real], high[real], ranks[real])
 
 
 def spread(ranks: np.ndarray, rows: int, steps: int, *, tails: bool = True) -> np.ndarray:
@@ -35,7 +80,7 @@ def spread(ranks: np.ndarray, rows: int, steps: int, *, tails: bool = True) -> n
     return np.unique(chosen.clip(0, len(ranks) - 1))
 
 
-def quantile_gaps(gaps: Gaps, groups: int, least_rows: float) -> dict[int, bool]:
+def quantile_gaps(gaps: Gaps, groups: int, least_share: float) -> dict[int, bool]:
     """The gap after each quantile, and whether the quantile is inside it, not on its low value."""
     chosen: dict[int, bool] = {}
     below = 0
@@ -44,7 +89,7 @@ def quantile_gaps(gaps: Gaps, groups: int, least_rows: float) -> dict[int, bool]
         if index == len(gaps.ranks):
             break
         rank = int(gaps.ranks[index])
-        if min(rank - below, gaps.rows - rank) >= max(least_rows - 1e-9, 1):
+        if min(rank - below, gaps.rows - rank) >= max(least_share * gaps.rows - 1e-9, 1):
             chosen[index], below = rank * groups == step * gaps.rows, rank
     return chosen
 

@@ -1,18 +1,86 @@
 """Lays out a column of levels: its kind, the levels to list, and how they may be grouped."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from entropy_assets.contract import Frequencies, Survey
 from entropy_assets.database.templates import tuned
 from entropy_assets.errors import OptionError, listing
-from entropy_assets.fitting import candidates
+from entropy_assets.fitting.candidates import spread
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
-from entropy_assets.fitting.summaries import LevelCounts
-from entropy_assets.model.slots import MISSING, Slots, places_among
-from entropy_assets.model.spec import MOST_CATEGORIES, ColumnSpec, Kind, refuse_repeats
-from entropy_assets.spelling.levels import TEXT, spelled_options
+from entropy_assets.model import (
+    MISSING,
+    MOST_CATEGORIES,
+    UNSEEN,
+    ColumnSpec,
+    Kind,
+    Slots,
+    places_among,
+    refuse_repeats,
+)
+from entropy_assets.spelling import TEXT, ValueType, spelled, spelled_options, unified
+
+
+@dataclass(frozen=True)
+class LevelCounts:
+    """Levels in their natural order, with their rows. `unlisted` counts the rarest."""
+
+    type: ValueType
+    levels: pa.Array
+    counts: np.ndarray
+    ordered: bool
+    unlisted: Frequencies
+
+    @property
+    def frequencies(self) -> Frequencies:
+        return np.hstack([self.unlisted, np.unique(self.counts, return_counts=True)])
+
+    @property
+    def distinct(self) -> int:
+        return len(self.counts) + int(self.unlisted[1].sum())
+
+    @property
+    def rows(self) -> int:
+        return int(self.counts.sum() + self.unlisted[0] @ self.unlisted[1])
+
+
+def level_counts(survey: Survey, slots: Slots, *, is_target: bool = False) -> LevelCounts:
+    """Without blanks, markers and special codes, with one spelling of each level, and in order."""
+    values, counts, unlisted = survey.values, survey.counts, survey.frequencies
+    if order := survey.order:
+        values, counts, unlisted = (
+            pa.array(order.values),
+            order.through - order.below,
+            unlisted[:, :0],
+        )
+    # A typed table has nulls of its own, so only the user's markers count there.
+    slots = replace(slots, type=survey.type, missing_values=slots.missing_values or survey.markers)
+    names = spelled(values, survey.type)
+    may_be_named = slots.special or slots.missing_values
+    is_level = (
+        pa.array(slots.of_values(values, survey.type) == UNSEEN)
+        if may_be_named
+        else names.is_valid()
+    )
+    found = names.filter(is_level)
+    names, counts = unified(
+        found, counts[np.asarray(is_level)], short_codes_have_case=not is_target
+    )
+
+    value_type = survey.type if len(names) or unlisted.size else "empty"
+    if survey.is_ordered:
+        rising = pc.sort_indices(pc.index_in(names, found))
+    else:
+        key = names.cast(pa.float64()) if value_type == "number" else pc.utf8_lower(names)
+        by = [("key", "ascending"), ("name", "ascending")]
+        rising = pc.sort_indices(pa.table({"key": key, "name": names}), by)
+    first = set(pc.utf8_lower(names[:3]).to_pylist())
+    if value_type == "text" and first and first <= {"true", "false"}:
+        value_type, names = "boolean", pc.utf8_lower(names)
+    return LevelCounts(value_type, names.take(rising), counts[rising], survey.is_ordered, unlisted)
 
 
 def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Layout:
@@ -34,7 +102,7 @@ def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Lay
     if found.ordered and (
         options.monotonic or (kind == "high_cardinality" and options.merge != "none")
     ):
-        cuts = candidates.spread(np.cumsum(found.counts)[:-1], found.rows, tuned.candidate_steps)
+        cuts = spread(np.cumsum(found.counts)[:-1], found.rows, tuned.candidate_steps)
         trial = Trial(
             "optimal", "optimal", pins_to(np.searchsorted(cuts, np.arange(len(found.counts))))
         )

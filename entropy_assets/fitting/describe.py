@@ -8,14 +8,13 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.contract import Question, Strata, Survey
-from entropy_assets.database.statistics import statistics_session
+from entropy_assets.database.sessions import statistics_session
+from entropy_assets.fitting.categories import level_counts
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.profile import capacity_bits, lay_out_features, question_about
-from entropy_assets.fitting.summaries import level_counts
 from entropy_assets.fitting.training import Training
-from entropy_assets.model.spec import Spec
-from entropy_assets.spelling.levels import value_label
-from entropy_assets.spelling.numbers import plain
+from entropy_assets.model import Spec
+from entropy_assets.spelling import plain, value_label
 
 _TOP_LEVELS = 5
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}

@@ -6,8 +6,7 @@ from typing import Any
 from entropy_assets.database.templates import tuned
 from entropy_assets.fitting.candidates import cut_between
 from entropy_assets.fitting.layout import Layout, Trial
-from entropy_assets.model.groups import Candidate, ColumnMap, Evidence, Merge
-from entropy_assets.model.labels import levels_label, span_label
+from entropy_assets.model import Candidate, ColumnMap, Evidence, Merge, levels_label, span_label
 
 _LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
 
@@ -64,37 +63,35 @@ def _name(atoms: list[int], layout: Layout, trial: Trial) -> str:
 
 def _on_groups(
     column: ColumnMap, layout: Layout, trial: Trial, reason: dict[str, Any]
-) -> Iterator[str]:
+) -> list[str]:
     observed = sum(group.group > 0 for group in column.groups)
-    slots = layout.slots
-    if not observed:
-        yield "No ordinary value was observed."
-    elif layout.axes:
-        if observed == 1:
-            yield "One group: no split is significant."
-    elif layout.others and not len(slots.levels):
-        yield "Its values look like identifiers, so none is listed."
-    elif slots.highest == 1 and not layout.others:
-        yield "It has one value, or no cut that leaves rows on both sides."
-    elif not reason["live"]:
-        yield f"One group: no evidence of signal (p = {reason['p_value']:.2g}, alpha = {layout.options.alpha:g})."
-    elif not reason["split"]:
-        yield "The signal lies in being missing; there is no evidence that the observed values differ."
-    elif observed == 1 and trial.method == "mdlp":
-        yield "One group: no cut pays for its description length."
-    elif observed == 1 and layout.gated:
-        yield "One group: no grouping meets min_group_share, max_groups and any monotonic trend."
-    if reason["pooled"] and observed > 1:
-        why = (
-            f"with fewer than {tuned.rare_rows} rows"
-            if trial.method == "ranked"
-            else "too small to stand alone"
-        )
-        yield f"Levels {why} are pooled."
-    if trial.name == "listed groups" and observed > len(layout.options.groups or ()):
-        yield "Levels that no listed group names form the last group."
-    if absent := [group.label for group in column.groups if not group.rows]:
-        yield f"No row fell in {', '.join(absent)}; it takes the table's class mix."
+    slots, alone = layout.slots, observed == 1
+    test = f"p = {reason['p_value']:.2g}, alpha = {layout.options.alpha:g}"
+    # Why it was not split: only the first that holds is said.
+    causes = {
+        "No ordinary value was observed.": not observed,
+        "One group: no split is significant.": alone and layout.axes,
+        "Its values look like identifiers, so none is listed.": layout.others
+        and not len(slots.levels),
+        "It has one value, or no cut that leaves rows on both sides.": slots.highest == 1
+        and not layout.others,
+        f"One group: no evidence of signal ({test}).": not reason["live"],
+        "The signal lies in being missing; there is no evidence that the observed values "
+        "differ.": not reason["split"],
+        "One group: no cut pays for its description length.": alone and trial.method == "mdlp",
+        "One group: no grouping meets min_group_share, max_groups and any monotonic trend.": alone
+        and layout.gated,
+    }
+    rare = f"with fewer than {tuned.rare_rows} rows"
+    pooled = rare if trial.method == "ranked" else "too small to stand alone"
+    left_over = trial.name == "listed groups" and observed > len(layout.options.groups or ())
+    absent = ", ".join(group.label for group in column.groups if not group.rows)
+    remarks = {
+        f"Levels {pooled} are pooled.": reason["pooled"] and observed > 1,
+        "Levels that no listed group names form the last group.": left_over,
+        f"No row fell in {absent}; it takes the table's class mix.": absent,
+    }
+    return [*list(filter(causes.get, causes))[:1], *filter(remarks.get, remarks)]
 
 
 def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Iterator[str]:
@@ -110,4 +107,7 @@ def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> It
     elif home.group:
         yield f"Missing joins group {home.group}, the most alike{policy} ({test})."
     else:
-        yield f"Missing has its own group{policy}; the most alike is group {reason['nearest']} ({test})."
+        yield (
+            f"Missing has its own group{policy}; "
+            f"the most alike is group {reason['nearest']} ({test})."
+        )

@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from entropy_assets.errors import DataError, listing
-from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
+from entropy_assets.fitting.assemble import assemble, rounded_counts
 from entropy_assets.fitting.group import Grouped, group_counts
 from entropy_assets.fitting.impute import with_fills
 from entropy_assets.fitting.interactions import lay_out_interactions
@@ -13,9 +13,7 @@ from entropy_assets.fitting.profile import lay_out_features, question_about
 from entropy_assets.fitting.select import columns_to_drop
 from entropy_assets.fitting.tallies import count_slots
 from entropy_assets.fitting.training import Training
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap
-from entropy_assets.model.plan import FoldMaps
+from entropy_assets.model import ColumnMap, EntropyMap, FoldMaps
 from entropy_assets.tables.table import name_key
 
 
@@ -41,7 +39,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     features = assemble(grouped)
 
     # 3. Do the same for interactions. One that was discovered, and then did not split, goes.
-    if joint := lay_out_interactions(sample, spec, grouped):
+    if joint := list(lay_out_interactions(sample, spec, grouped)):
         trees = assemble(_group(training, joint, ranked))
         features += [tree for tree in trees if tree.is_split or spec.interactions != "auto"]
 
@@ -54,9 +52,9 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     kept = tuple(column for column in columns if column.name not in dropped)
     emap = EntropyMap(
         spec=spec,
-        classes=training.classes.names,
-        positive=training.classes.positive,
-        rows=training.classes.rows,
+        classes=training.classes,
+        positive=training.positive,
+        rows=training.counted_rows,
         counts=rounded_counts(grouped.totals),
         unlabelled_rows=training.unlabelled_rows,
         columns=kept,
@@ -64,26 +62,16 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         dropped=dropped,
     )
     _refuse_clashing_names(emap, columns)
-    return Fitted(emap, _fold_maps(features), columns, _gains_out_of_fold(features))
+    # A column with one group is the same constant in training as in scoring.
+    fold_maps = {
+        each.name: each.variants[1:] for each in features if each.is_split and training.folds
+    }
+    return Fitted(emap, fold_maps, columns, {each.name: each.held_out for each in features})
 
 
 def _group(training: Training, layouts: list[Layout], ranked: bool) -> Grouped:
     counted, tallies = count_slots(training.sample, layouts)
     return group_counts(training, counted, tallies, held_out=ranked)
-
-
-def _fold_maps(features: list[Assembled]) -> FoldMaps:
-    """A column with one group is the same constant in training as in scoring."""
-    split = (feature.variants for feature in features if feature.is_split)
-    return {full.name: by_fold for full, *by_fold in split if by_fold}
-
-
-def _gains_out_of_fold(features: list[Assembled]) -> dict[str, float]:
-    return {
-        feature.variants[0].name: feature.held_out if feature.is_split else 0.0
-        for feature in features
-        if feature.held_out is not None
-    }
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:

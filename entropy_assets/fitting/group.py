@@ -11,12 +11,12 @@ import pyarrow.compute as pc
 from entropy_assets import progress
 from entropy_assets.contract import ClassWeights
 from entropy_assets.database.lanes import Step, run_in_lanes
-from entropy_assets.database.statistics import statistics_session
+from entropy_assets.database.sessions import statistics_session
 from entropy_assets.database.templates import tuned
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted
 from entropy_assets.fitting.training import Training
-from entropy_assets.model.slots import MISSING, strides_of
+from entropy_assets.model import MISSING, strides_of
 
 _UNITS_WORTH_THREADS = 200
 _COUNTS_WORTH_THREADS = 250_000
@@ -49,9 +49,9 @@ def group_counts(
 ) -> Grouped:
     spec, classes, weights = training.spec, training.classes, training.sample.class_weights
     layouts = [each.layout for each in counted]
-    trials, pinned = _trials(layouts, positive=classes.names.index(classes.positive) + 1)
+    trials, pinned = _trials(layouts, positive=classes.index(training.positive) + 1)
     shape = {
-        "classes": len(classes.names),
+        "classes": len(classes),
         "folds": training.folds.number if training.folds else 0,
         "weighted": bool(spec.weight),
         "methods": frozenset(trials["method"].to_pylist()),
@@ -63,7 +63,7 @@ def group_counts(
         "trended": pc.any(trials["trended"]).as_py(),
     }
     steps = statements(shape, weights.heaviest, spec.nats_per_unit)
-    units, counts = len(trials) * (shape["folds"] + 1), len(tallies) * len(classes.names)
+    units, counts = len(trials) * (shape["folds"] + 1), len(tallies) * len(classes)
     small = units < _UNITS_WORTH_THREADS and counts < _COUNTS_WORTH_THREADS
 
     with statistics_session(small=small, **shape) as database:

@@ -4,7 +4,7 @@ Where the fit met no missing value, the typical value is the whole column's.
 """
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -12,37 +12,32 @@ import numpy as np
 
 from entropy_assets.contract import Order, Question, Sample
 from entropy_assets.fitting.assemble import Assembled
-from entropy_assets.spelling.numbers import plain_list, whole_if_possible
+from entropy_assets.model import ColumnMap
+from entropy_assets.spelling import plain_list, whole_if_possible
 
 
 def with_fills(sample: Sample, features: list[Assembled]) -> list[Assembled]:
-    questions = {
-        slots.column: Question(slots, "continuous", _medians(feature))
-        for feature in features
-        if (slots := feature.counted.layout.slots).edges is not None
-    }
-    surveys = sample.survey(list(questions.values()))
-    orders = {name: survey.order for name, survey in zip(questions, surveys, strict=True)}
-    filled = []
-    for feature in features:
-        name = feature.counted.layout.slots.column
-        fills = _amounts(feature, orders[name]) if name in orders else _levels(feature)
-        variants = zip(feature.variants, fills, strict=True)
-        filled.append(
-            replace(feature, variants=[own.model_copy(update=fill) for own, fill in variants])
-        )
-    return filled
+    cut = [feature for feature in features if feature.counted.layout.slots.edges is not None]
+    questions = [Question(each.counted.layout.slots, "continuous", _medians(each)) for each in cut]
+    surveys = dict(zip((each.name for each in cut), sample.survey(questions), strict=True))
+
+    def filled(feature: Assembled) -> list[ColumnMap]:
+        survey = surveys.get(feature.name)
+        fills = _amounts(feature, survey.order) if survey else _levels(feature)
+        return [
+            own.model_copy(update=fill) for own, fill in zip(feature.variants, fills, strict=True)
+        ]
+
+    return [replace(feature, variants=filled(feature)) for feature in features]
 
 
-def _levels(feature: Assembled) -> list[dict[str, Any]]:
+def _levels(feature: Assembled) -> Iterator[dict[str, Any]]:
     layout = feature.counted.layout
     rows = dict(zip(layout.slots.levels.to_pylist(), feature.counted.sizes.tolist(), strict=False))
-    fills = []
     for column, nearest in zip(feature.variants, feature.nearest, strict=True):
         alike = next((group.levels for group in column.groups if group.group == nearest), None)
         none_listed = "(missing)" if layout.others else None
-        fills.append({"fill": max(alike or rows, key=rows.__getitem__, default=none_listed)})
-    return fills
+        yield {"fill": max(alike or rows, key=rows.__getitem__, default=none_listed)}
 
 
 def _amounts(feature: Assembled, order: Order | None) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 """Lays out interactions over coarse views of their columns, and finds the pairs worth one."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, combinations
 from math import prod
@@ -12,35 +12,33 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import Sample, View
-from entropy_assets.database.statistics import statistics_session
+from entropy_assets.database.sessions import statistics_session
 from entropy_assets.database.templates import tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.candidates import cut_between, spread
 from entropy_assets.fitting.group import Grouped
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted, joint_counts
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Spec
+from entropy_assets.model import Slots, Spec
 
 _MOST_POSITIONS = 62  # a leaf holds them in a 64-bit mask
 _MOST_COUNTS_SCREENED = 4_000_000  # bounds the screen's memory where there are many classes
 
 
-def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> list[Layout]:
+def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> Iterator[Layout]:
     """Their slots are the cells of the grid that their columns span."""
     by_name = {each.layout.slots.column: each for each in singles.counted}
     if spec.interactions == "auto":
         sets = _discover_pairs(sample, singles, spec.alpha)
     else:
         sets = [[by_name[name] for name in names] for names in spec.interactions or ()]
-    layouts = []
     for members in sets:
         axes = tuple(_coarse(member, tuned.axis_steps[len(members) - 2]) for member in members)
         name = "_x_".join(axis.column for axis in axes)
         slots = Slots(name, "text", cells=prod(axis.size for axis in axes))
-        trials = (Trial("tree", "leaves"),)
-        layouts.append(Layout(slots, "interaction", spec.for_column(None), trials, axes=axes))
-    return layouts
+        yield Layout(
+            slots, "interaction", spec.for_column(None), (Trial("tree", "leaves"),), axes=axes
+        )
 
 
 def _coarse(counted: Counted, steps: int) -> Slots:

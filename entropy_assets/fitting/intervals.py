@@ -8,13 +8,10 @@ import pyarrow as pa
 
 from entropy_assets.database.templates import tuned
 from entropy_assets.errors import OptionError
-from entropy_assets.fitting import candidates
+from entropy_assets.fitting.candidates import Gaps, cut_between, quantile_gaps, spread
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
-from entropy_assets.fitting.summaries import Gaps
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import ColumnSpec, refuse_repeats
-from entropy_assets.spelling import dates
-from entropy_assets.spelling.numbers import Number, plain, plain_list, whole_if_possible
+from entropy_assets.model import ColumnSpec, Slots, refuse_repeats
+from entropy_assets.spelling import Number, dates, plain, plain_list, whole_if_possible
 
 
 def resolution(options: ColumnSpec) -> int:
@@ -25,68 +22,56 @@ def resolution(options: ColumnSpec) -> int:
 
 
 def lay_out_intervals(slots: Slots, gaps: Gaps | None, options: ColumnSpec) -> Layout:
-    slots = replace(slots, edges=())
-    cuts = options.cuts
+    cuts, beside = options.cuts, None
     if isinstance(cuts, tuple):
-        slots = replace(slots, edges=_listed_cuts(slots, cuts))
-        return Layout(slots, "continuous", options, (Trial("listed cuts", "fixed"),), ordered=True)
-    if gaps is None:
-        return Layout(slots, "continuous", options, (Trial(cuts, "optimal"),), ordered=True)
-
-    def quantiles(groups: int) -> dict[int, bool]:
-        return candidates.quantile_gaps(gaps, groups, options.min_group_share * gaps.rows)
-
-    if cuts in ("median", "quantile"):
-        chosen = (
-            quantiles(_quantile_count(options))
-            if cuts == "quantile"
-            else candidates.quantile_gaps(gaps, 2, 0)
-        )
-        edges = tuple(
-            candidates.cut_between(gaps.low[at], gaps.high[at], slots.type, rounded=False)
-            if inside
-            else plain(gaps.low[at])
-            for at, inside in chosen.items()
-        )
-        return Layout(
-            replace(slots, edges=edges),
-            "continuous",
-            options,
-            (Trial(cuts, "fixed"),),
-            ordered=True,
-        )
-
-    trials: list[Trial]
-    if cuts in ("tree", "mdlp"):
-        indices, trials = np.arange(len(gaps.ranks)), [Trial(cuts, cuts)]
-    elif cuts == "chimerge":
-        indices, trials = (
-            np.array(list(quantiles(tuned.chimerge_start)), int),
-            [Trial(cuts, "merge")],
-        )
+        edges, trials = _listed_cuts(slots, cuts), [Trial("listed cuts", "fixed")]
+    elif gaps is None:
+        edges, trials = (), [Trial(cuts, "optimal")]
+    elif cuts in ("median", "quantile"):
+        edges, trials = _quantile_cuts(slots, gaps, options), [Trial(cuts, "fixed")]
     else:
-        indices, trials = (
-            candidates.spread(gaps.ranks, gaps.rows, tuned.candidate_steps),
-            [Trial("optimal", "optimal")],
-        )
-    if cuts == "search":
-        counts = [
-            n for n in (2, *tuned.search_quantiles) if n <= (options.max_groups or tuned.max_groups)
-        ]
-        starts = {n: list(quantiles(n)) for n in (*counts, tuned.chimerge_start)}
-        indices = np.union1d(indices, [at for each in starts.values() for at in each]).astype(int)
-        pins = {n: pins_to(np.searchsorted(starts[n], [*indices, len(gaps.ranks)])) for n in starts}
-        trials += [Trial("median" if n == 2 else f"quantile {n}", "fixed", pins[n]) for n in counts]
-        trials += [Trial("chimerge", "merge", pins[tuned.chimerge_start]), Trial("mdlp", "mdlp")]
-    slots = replace(slots, edges=tuple(plain_list(gaps.low[indices])))
-    return Layout(
-        slots,
-        "continuous",
-        options,
-        tuple(trials),
-        True,
-        gaps=(gaps.low[indices], gaps.high[indices]),
+        at, trials = _candidates(gaps, options)
+        edges, beside = tuple(plain_list(gaps.low[at])), (gaps.low[at], gaps.high[at])
+    slots = replace(slots, edges=edges)
+    return Layout(slots, "continuous", options, tuple(trials), ordered=True, gaps=beside)
+
+
+def _quantile_cuts(slots: Slots, gaps: Gaps, options: ColumnSpec) -> tuple[Number, ...]:
+    groups, share = (
+        (2, 0) if options.cuts == "median" else (_quantile_count(options), options.min_group_share)
     )
+    return tuple(
+        cut_between(gaps.low[at], gaps.high[at], slots.type, rounded=False)
+        if inside
+        else plain(gaps.low[at])
+        for at, inside in quantile_gaps(gaps, groups, share).items()
+    )
+
+
+def _candidates(gaps: Gaps, options: ColumnSpec) -> tuple[np.ndarray, list[Trial]]:
+    """The gaps to count between, and the methods that choose among them."""
+    cuts, share = options.cuts, options.min_group_share
+    if cuts in ("tree", "mdlp"):
+        return np.arange(len(gaps.ranks)), [Trial(cuts, cuts)]
+    if cuts == "chimerge":
+        return np.array(list(quantile_gaps(gaps, tuned.chimerge_start, share)), int), [
+            Trial(cuts, "merge")
+        ]
+    at, optimal = spread(gaps.ranks, gaps.rows, tuned.candidate_steps), Trial("optimal", "optimal")
+    if cuts == "optimal":
+        return at, [optimal]
+    counts = [
+        n for n in (2, *tuned.search_quantiles) if n <= (options.max_groups or tuned.max_groups)
+    ]
+    starts = {n: list(quantile_gaps(gaps, n, share)) for n in (*counts, tuned.chimerge_start)}
+    at = np.union1d(at, [gap for own in starts.values() for gap in own]).astype(int)
+    pins = {n: pins_to(np.searchsorted(own, [*at, len(gaps.ranks)])) for n, own in starts.items()}
+    return at, [
+        optimal,
+        *(Trial("median" if n == 2 else f"quantile {n}", "fixed", pins[n]) for n in counts),
+        Trial("chimerge", "merge", pins[tuned.chimerge_start]),
+        Trial("mdlp", "mdlp"),
+    ]
 
 
 def _listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:

@@ -5,8 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import ColumnSpec, Kind
+from entropy_assets.model import ColumnSpec, Kind, Slots
 
 Method = Literal["optimal", "ranked", "tree", "mdlp", "merge", "unmerged", "fixed", "leaves"]
 

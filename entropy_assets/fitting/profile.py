@@ -12,12 +12,11 @@ from entropy_assets import progress
 from entropy_assets.contract import Question, Sample, Survey
 from entropy_assets.database.templates import tuned
 from entropy_assets.fitting import intervals
-from entropy_assets.fitting.categories import lay_out_levels
+from entropy_assets.fitting.candidates import gaps_of, marked_ranks
+from entropy_assets.fitting.categories import lay_out_levels, level_counts
 from entropy_assets.fitting.layout import Layout
-from entropy_assets.fitting.summaries import gaps_of, level_counts, marked_ranks
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import ColumnSpec, Spec
-from entropy_assets.spelling.levels import NUMERIC, spelled
+from entropy_assets.model import ColumnSpec, Slots, Spec
+from entropy_assets.spelling import NUMERIC, spelled
 
 _INFINITIES = 2
 

@@ -1,6 +1,6 @@
 """Has the engine count rows by slot, fold and class, and lays the counts out for SQL."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,9 +8,14 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.contract import Sample, Tally, View
-from entropy_assets.database.statistics import lists
+from entropy_assets.database.sessions import lists
 from entropy_assets.fitting.layout import Layout
-from entropy_assets.model.slots import UNSEEN
+from entropy_assets.model import UNSEEN
+
+_TALLIES = pa.schema(
+    dict.fromkeys(("col", "slot", "fold"), pa.int32())
+    | {"rows": pa.int64(), "mass": pa.list_(pa.int64())}
+)
 
 
 @dataclass(frozen=True)
@@ -18,14 +23,12 @@ class Counted:
     layout: Layout
     sizes: np.ndarray  # the rows in slots 1 and up
 
-    def slots_met(self) -> list[list[int]]:
+    def slots_met(self) -> Iterator[list[int]]:
         """For each axis of an interaction, its intervals and the other slots that hold rows."""
-        met, axes = [], self.layout.axes
-        for at, axis in enumerate(axes):
-            grid = np.moveaxis(self.sizes.reshape([each.size for each in axes]), at, 0)
+        for at, axis in enumerate(self.layout.axes):
+            grid = np.moveaxis(self.sizes.reshape([each.size for each in self.layout.axes]), at, 0)
             rows = zip(axis.every, grid.reshape(axis.size, -1).sum(axis=1), strict=True)
-            met.append([slot for slot, n in rows if n or (slot > 0 and axis.edges is not None)])
-        return met
+            yield [slot for slot, n in rows if n or (slot > 0 and axis.edges is not None)]
 
 
 def count_slots(sample: Sample, layouts: Sequence[Layout]) -> tuple[list[Counted], pa.Table]:
@@ -39,9 +42,7 @@ def count_slots(sample: Sample, layouts: Sequence[Layout]) -> tuple[list[Counted
         parts.append(_listed(layout, tally))
     slot, fold, rows, mass = (np.concatenate([part[name] for part in parts]) for name in parts[0])
     col = np.repeat(np.arange(len(parts)), [len(part["slot"]) for part in parts])
-    numbered = {"col": col, "slot": slot, "fold": fold}
-    narrow = {name: own.astype(np.int32) for name, own in numbered.items()}
-    return counted, pa.table(narrow | {"rows": rows, "mass": lists(mass)})
+    return counted, pa.table([col, slot, fold, rows, lists(mass)], schema=_TALLIES)
 
 
 def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:

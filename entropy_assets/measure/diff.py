@@ -8,12 +8,17 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap, Group
-from entropy_assets.model.labels import levels_label, span_label
-from entropy_assets.model.plan import resolve, slots_of
-from entropy_assets.model.slots import Slots
-from entropy_assets.spelling.levels import TEXT, value_label
+from entropy_assets.model import (
+    ColumnMap,
+    EntropyMap,
+    Group,
+    Slots,
+    levels_label,
+    resolve,
+    slots_of,
+    span_label,
+)
+from entropy_assets.spelling import TEXT, value_label
 
 Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 

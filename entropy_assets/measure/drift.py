@@ -8,13 +8,9 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Strata, Tally, View
-from entropy_assets.database.statistics import lists, statistics_session
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap
-from entropy_assets.model.plan import Lookup
-from entropy_assets.model.slots import MISSING, UNSEEN
-from entropy_assets.model.spec import Reading
-from entropy_assets.spelling.levels import TEXT
+from entropy_assets.database.sessions import lists, statistics_session
+from entropy_assets.model import MISSING, UNSEEN, ColumnMap, EntropyMap, Lookup, Reading
+from entropy_assets.spelling import TEXT
 
 
 @dataclass(frozen=True)
@@ -23,10 +19,9 @@ class Drift:
     groups: pd.DataFrame
 
 
-def measure_drift(emap: EntropyMap, rows: Rows, reading: Reading) -> Drift:
+def measure_drift(emap: EntropyMap, plan: list[Lookup], rows: Rows, reading: Reading) -> Drift:
     rows.table.require(emap.sources)
     rows.table.require_rows()
-    plan = emap.plan_for(reading)
     sample = rows.sample(_strata(emap, rows, reading))
     tallies = sample.tally([[View(slots) for slots in lookup.axes] for lookup in plan])
     counted = zip(

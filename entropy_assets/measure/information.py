@@ -1,14 +1,15 @@
-"""What each column of a map tells about the target, and their ranking by it."""
+"""What a map's own counts tell: each column's information and rank, each group's intervals."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.database.statistics import statistics_session
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap
+from entropy_assets.database.sessions import statistics_session
+from entropy_assets.model import ColumnMap, EntropyMap
 
 
 def stated_groups(columns: Sequence[ColumnMap]) -> pa.Table:
@@ -59,3 +60,28 @@ def rank_map(
         [ranking["signal_p_value"], ranking["identifier"], -ranking["information_gain"], named]
     )
     return ranking.iloc[order].reset_index(drop=True)
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    """`intervals` holds a row of sql/measure/intervals.sql for each group with rows."""
+
+    column: ColumnMap
+    intervals: dict[int, dict[str, Any]]
+    lookalikes: list[tuple[int, int]]
+
+
+def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSummary]:
+    with statistics_session() as database:
+        database.register(stated=stated_groups(columns))
+        positive = emap.classes.index(emap.positive) + 1
+        rows = database.query(
+            "measure/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
+        )
+        pairs = database.query("measure/lookalikes")
+    summaries = [ColumnSummary(column, {}, []) for column in columns]
+    for row in rows.to_pylist():
+        summaries[row["col"]].intervals[row["grp"]] = row
+    for pair in pairs.to_pylist():
+        summaries[pair["col"]].lookalikes.append((pair["one"], pair["other"]))
+    return summaries

@@ -6,6 +6,7 @@ place of a search tree.
 
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -37,34 +38,25 @@ def information_of(
         else _jittered(target, random.standard_normal(len(target)))
     )
 
+    with_discrete = _plug_in if discrete_target else lambda codes, y: _ross(y, codes, neighbours)
+    with_continuous = partial(_ross if discrete_target else _kraskov, neighbours=neighbours)
+
     def one(job: tuple[np.ndarray, np.ndarray | None]) -> float:
         values, column_noise = job
         if column_noise is None:
-            return _with_discrete(_codes(values), y, discrete_target, neighbours)
+            return with_discrete(_codes(values), y)
         present = ~np.isnan(values)
         if present.all():
-            return _with_continuous(_jittered(values, column_noise), y, discrete_target, neighbours)
+            return with_continuous(_jittered(values, column_noise), y)
         # I(X; Y) = I(missing; Y) + P(present) × I(X; Y given present)
-        of_missing = _with_discrete(present.astype(np.uint8), y, discrete_target, neighbours)
+        of_missing = with_discrete(present.astype(np.uint8), y)
         if not present.any():
             return 0.0
         observed = _jittered(values[present], column_noise[present])
-        return of_missing + present.mean() * _with_continuous(
-            observed, y[present], discrete_target, neighbours
-        )
+        return of_missing + present.mean() * with_continuous(observed, y[present])
 
     with ThreadPoolExecutor(threads) as pool:
         return np.array(list(pool.map(one, jobs)), dtype=np.float64)
-
-
-def _with_discrete(
-    codes: np.ndarray, y: np.ndarray, discrete_target: bool, neighbours: int
-) -> float:
-    return _plug_in(codes, y) if discrete_target else _ross(y, codes, neighbours)
-
-
-def _with_continuous(x: np.ndarray, y: np.ndarray, discrete_target: bool, neighbours: int) -> float:
-    return _ross(x, y, neighbours) if discrete_target else _kraskov(x, y, neighbours)
 
 
 def _codes(values: np.ndarray) -> np.ndarray:

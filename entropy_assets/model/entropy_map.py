@@ -17,7 +17,7 @@ from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, version_of
 from entropy_assets.model.written import Written
-from entropy_assets.spelling.numbers import Number
+from entropy_assets.spelling import Number
 
 MOST_MAP_BYTES = 1 << 30
 _TOTALS = {"classes", "positive", "rows", "counts", "unlabelled_rows"}
@@ -42,23 +42,14 @@ class EntropyMap(Record):
         """A hash of all that can change an answer: the same version, the same answers."""
         return self._version(self._checksums())
 
-    def plan_for(
-        self, reading: Reading | None = None, fold_maps: FoldMaps | None = None
-    ) -> list[Lookup]:
-        """How rows are encoded: new ones read as `reading` says, or training rows out of fold."""
-        if fold_maps or (reading and reading != self._reading):
-            return self._compiled(reading or self._reading, fold_maps or {})
-        return self._usual_plan
-
     @cached_property
-    def _reading(self) -> Reading:
-        return self.spec.for_new_data()
+    def lookups(self) -> list[Lookup]:
+        """The plan for new rows that are read as the training data was."""
+        return self.plan_for(self.spec, {})
 
-    @cached_property
-    def _usual_plan(self) -> list[Lookup]:
-        return self._compiled(self._reading, {})
+    def plan_for(self, reading: Reading, fold_maps: FoldMaps) -> list[Lookup]:
+        """The plan for rows that are read otherwise, or for training rows out of fold."""
 
-    def _compiled(self, reading: Reading, fold_maps: FoldMaps) -> list[Lookup]:
         def blank(name: str) -> Slots:
             marks = (reading.decimal, self.written.conventions.get(name))
             return replace(reading.slots(name), has_decimal_comma="," in marks)

@@ -8,8 +8,7 @@ from pydantic import BaseModel, ConfigDict
 
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Kind
-from entropy_assets.spelling.levels import TEXT, ValueType
-from entropy_assets.spelling.numbers import Number
+from entropy_assets.spelling import TEXT, Number, ValueType
 
 
 class Record(BaseModel):

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 from entropy_assets.model.groups import Axis
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN
-from entropy_assets.spelling.levels import ValueType, value_label
-from entropy_assets.spelling.numbers import Number
+from entropy_assets.spelling import Number, ValueType, value_label
 
 LEVELS_SHOWN = 6
 

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
-from entropy_assets.spelling.levels import TEXT, loose
+from entropy_assets.spelling import TEXT, loose
 
 # For each column, the map that encodes each fold. A column that is absent uses the full map.
 FoldMaps = Mapping[str, Sequence[ColumnMap]]

@@ -16,18 +16,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.spelling import dates, numbers
-from entropy_assets.spelling.levels import (
+from entropy_assets.spelling import (
     NUMERIC,
     TEXT,
+    Number,
     ValueType,
+    dates,
     loose,
     loose_spellings,
     lowered,
     marker_spellings,
+    numbers,
     spelled,
 )
-from entropy_assets.spelling.numbers import Number
 
 MISSING = 0
 UNSEEN = -1

@@ -24,7 +24,7 @@ from pydantic import (
 from entropy_assets.errors import OptionError, listing, suggestion
 from entropy_assets.files import Location, as_path
 from entropy_assets.model.slots import Slots
-from entropy_assets.spelling.levels import spelled_options
+from entropy_assets.spelling import spelled_options
 
 
 def _plain(value: Any) -> Any:
@@ -45,15 +45,14 @@ def _plain(value: Any) -> Any:
     return value
 
 
-def _items(value: Any) -> Iterator[int]:
-    """Counts the values nested in a document."""
+def _items(value: Any) -> Iterator[Any]:
+    """The values nested in a document."""
     waiting = [value]
     while waiting:
-        value = waiting.pop()
+        yield (value := waiting.pop())
         waiting += (
             value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
         )
-        yield 1
 
 
 def listed(value: Any) -> Any:
@@ -360,9 +359,8 @@ class Spec(Reading, Grouping, Roles):
         except (yaml.YAMLError, RecursionError) as error:
             raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
         # Aliases can make a small file stand for a vast one.
-        if (
-            len(text) > MOST_SPEC_BYTES
-            or next(islice(_items(options), MOST_SPEC_BYTES, None), None) is not None
+        if len(text) > MOST_SPEC_BYTES or list(
+            islice(_items(options), MOST_SPEC_BYTES, MOST_SPEC_BYTES + 1)
         ):
             raise OptionError(
                 f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?"

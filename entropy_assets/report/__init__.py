@@ -3,5 +3,3 @@
 from entropy_assets.report.chart import Chart, charts_of, charts_of_strongest
 from entropy_assets.report.page import render_report
 from entropy_assets.report.rendering import cell_text
-
-__all__ = ["Chart", "cell_text", "charts_of", "charts_of_strongest", "render_report"]

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from entropy_assets.files import Location, write_text
-from entropy_assets.measure.information import information
-from entropy_assets.measure.intervals import ColumnSummary, summarise
-from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import ColumnMap
+from entropy_assets.measure.information import ColumnSummary, information, summarise
+from entropy_assets.model import ColumnMap, EntropyMap
 from entropy_assets.report.rendering import render
 
 GROUPS_DRAWN = 30

@@ -14,8 +14,13 @@ from entropy_assets.database.sessions import session
 from entropy_assets.errors import DataError
 from entropy_assets.progress import log
 from entropy_assets.settings import scratch_folder
-from entropy_assets.tables import headers
-from entropy_assets.tables.cells import table_of_cells, width_of
+from entropy_assets.tables.cells import (
+    find_delimiter,
+    find_header,
+    first_rows,
+    table_of_cells,
+    width_of,
+)
 from entropy_assets.tables.table import staged
 
 MOST_LINE_BYTES = 2_000_000
@@ -33,9 +38,9 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
                     f"Line 1 of {path} is over the limit of {MOST_LINE_BYTES:,} bytes. "
                     "Is it a table?"
                 )
-            delimiter = headers.find_delimiter(head)
-            rows = headers.first_rows(head, delimiter)
-            titles = headers.find_header(rows)
+            delimiter = find_delimiter(head)
+            rows = first_rows(head, delimiter)
+            titles = find_header(rows)
             if titles:
                 log.info("%s: skipped %d rows above the header.", path, titles)
             width = width_of(rows[titles:], path)
@@ -103,7 +108,7 @@ def _cause(error_type: str, line: str, delimiter: str, width: int) -> str:
     if error_type == "LINE SIZE OVER MAXIMUM":
         return f"is over the limit of {MOST_LINE_BYTES:,} bytes. Is a quote left open?"
     if error_type in ("MISSING COLUMNS", "TOO MANY COLUMNS"):
-        fields = next(iter(headers.first_rows(line, delimiter)), [line])
+        fields = next(iter(first_rows(line, delimiter)), [line])
         return (
             f"has {len(fields)} fields, but the header has {width}: it starts {fields[0][:40]!r}. "
             "Mend or delete the line; quote any value that holds the delimiter."

@@ -9,14 +9,14 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.errors import DataError
-from entropy_assets.model.stamps import STAMP, EncodeReport
+from entropy_assets.model import STAMP, EncodeReport
 from entropy_assets.tables.table import Arrays, ArrowTable, Table, contiguous
 
 
 class PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(list(frame.columns), len(frame))
-        self._frame = frame
+        super().__init__(list(frame.columns))
+        self._frame, self.rows = frame, len(frame)
         self._series = [series for _, series in frame.items()]
 
     def column_at(self, position: int) -> pa.Array:

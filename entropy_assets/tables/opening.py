@@ -12,7 +12,7 @@ from entropy_assets.files import (
     is_location,
     is_remote,
 )
-from entropy_assets.model.spec import Reading
+from entropy_assets.model import Reading
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables import systems
 from entropy_assets.tables.delimited import read_delimited
@@ -49,7 +49,7 @@ def open_table(data: Any, reading: Reading | None = None) -> Table:
             part.append_column(key, pa.repeat(value, len(part)))
             for part, value in zip(parts, values, strict=True)
         ]
-    return ArrowTable(_stacked(parts, paths), origin, paths, delimiter)
+    return ArrowTable(_stacked(parts, paths) if parts[1:] else parts[0], origin, paths, delimiter)
 
 
 def _read(path: Path, reading: Reading) -> tuple[pa.Table, str | None]:
@@ -72,8 +72,6 @@ def format_of(path: Path) -> str:
 
 
 def _stacked(parts: list[pa.Table], paths: list[Path]) -> pa.Table:
-    if len(parts) == 1:
-        return parts[0]
     keys = [[name_key(name) for name in part.column_names] for part in parts]
     refuse_other_columns(keys, paths)
     aligned = [

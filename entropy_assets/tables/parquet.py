@@ -15,8 +15,8 @@ import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote
-from entropy_assets.model.stamps import STAMP_BESIDE_FILES
-from entropy_assets.spelling.numbers import if_plain
+from entropy_assets.model import STAMP_BESIDE_FILES
+from entropy_assets.spelling import if_plain
 from entropy_assets.tables.table import (
     TEXT_TYPES,
     Batch,
@@ -44,8 +44,8 @@ class ParquetTable(Table):
             *(pa.field(name, values.type) for name, values in self._partitions.items()),
         ]
         self._coded = _repetitive_text(self._schema, self._footers[0])
-        rows = sum(footer.num_rows for footer in self._footers)
-        super().__init__([field.name for field in self._fields], rows, origin, paths)
+        self.rows = sum(footer.num_rows for footer in self._footers)
+        super().__init__([field.name for field in self._fields], origin, paths)
 
     def type_name(self, position: int) -> str:
         return str(self._fields[position].type)

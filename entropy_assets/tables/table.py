@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from entropy_assets import settings
 from entropy_assets.errors import DataError, listing, suggestion
-from entropy_assets.model.stamps import STAMP, STAMP_IN_FILE, EncodeReport
+from entropy_assets.model import STAMP, STAMP_IN_FILE, EncodeReport
 
 MOST_COLUMNS = 20_000
 ROWS_IN_PART = 1 << 21
@@ -33,11 +33,12 @@ class Header(ABC):
     is_spread = False  # over a cluster, which writes folders of files
     delimiter: str | None = None  # of a text file; a sheet counts as delimited by commas
 
-    def __init__(self, names: Sequence[object], origin: str, paths: Sequence[Path]) -> None:
+    def __init__(
+        self, names: Sequence[object], origin: str = "the table", paths: Sequence[Path] = ()
+    ) -> None:
         refuse_too_wide(len(names), origin)
         self.names = [unicodedata.normalize("NFC", str(name)).strip() for name in names]
-        self.origin = origin
-        self.paths = tuple(paths)
+        self.origin, self.paths = origin, tuple(paths)
         self._positions: dict[str, list[int]] = defaultdict(list)
         for position, name in enumerate(self.names):
             self._positions[name_key(name)].append(position)
@@ -91,17 +92,6 @@ class Header(ABC):
 
 
 class Table(Header):
-    def __init__(
-        self,
-        names: Sequence[object],
-        rows: int,
-        origin: str = "the table",
-        paths: Sequence[Path] = (),
-        delimiter: str | None = None,
-    ) -> None:
-        super().__init__(names, origin, paths)
-        self.rows, self.delimiter = rows, delimiter
-
     def column(self, name: str) -> pa.Array:
         return contiguous(self.column_at(self.position(name)))
 
@@ -140,8 +130,8 @@ class ArrowTable(Table):
         paths: Sequence[Path] = (),
         delimiter: str | None = None,
     ) -> None:
-        super().__init__(data.column_names, data.num_rows, origin, paths, delimiter)
-        self.data = data
+        super().__init__(data.column_names, origin, paths)
+        self.data, self.rows, self.delimiter = data, len(data), delimiter
 
     def column_at(self, position: int) -> pa.ChunkedArray:
         return self.data.column(position)

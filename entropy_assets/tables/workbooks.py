@@ -10,8 +10,13 @@ from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from entropy_assets.errors import DataError, listing, suggestion
 from entropy_assets.progress import log
-from entropy_assets.tables import headers
-from entropy_assets.tables.cells import table_of_cells, width_of
+from entropy_assets.tables.cells import (
+    ROWS_INSPECTED,
+    find_header,
+    is_blank,
+    table_of_cells,
+    width_of,
+)
 
 
 def read_sheet(path: Path, sheet: str | None) -> pa.Table:
@@ -57,10 +62,10 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
         raise DataError(
             f"Cannot read {path} as a workbook ({error}). Save it again, without a password."
         ) from error
-    header = headers.find_header(rows[: headers.ROWS_INSPECTED])
+    header = find_header(rows[:ROWS_INSPECTED])
     width = width_of(rows[header:], path)
     for number, row in enumerate(rows[header:], start=first_row + header):
-        if not headers.is_blank(row[width:]):
+        if not is_blank(row[width:]):
             raise DataError(
                 f"Row {number} of {path} has a value beyond the header's {width} columns: it "
                 f"starts {row[0][:40]!r}. Name that column, or clear the cell."

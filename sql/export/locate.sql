@@ -4,7 +4,7 @@
 {% macro locate(first, value, bounds, results) -%}
 case
 {% for condition, result in first %}
-    when {{ condition }} then {{ result }}
+    when {{ condition }} then {{ result | string | indent(4) }}
 {% endfor %}
 {% if bounds | length > 20 %}
     {# Halving keeps a row's comparisons few. #}
@@ -15,7 +15,7 @@ case
 {% for bound in bounds %}
     when {{ value }} <= {{ bound }} then {{ results[loop.index0] }}
 {% endfor %}
-    else {{ results[-1] }}
+    else {{ results[-1] | string | indent(4) }}
 {% endif %}
 end
 {%- endmacro %}

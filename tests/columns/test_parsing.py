@@ -1,4 +1,4 @@
-"""Properties of the rules for numbers, dates and headers."""
+"""Properties of the rules for numbers, dates and cells."""
 
 import datetime as dt
 
@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from entropy_assets.columns.parsing import Parser
 from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
-from entropy_assets.tables import headers
+from entropy_assets.tables import cells
 from entropy_assets.tables.table import ArrowTable
 
 many = settings(max_examples=150)
@@ -95,16 +95,16 @@ def test_spanish_months():
     ),
     padded=st.booleans(),
     delimiter=st.sampled_from(";\t|"),
-    cells=st.lists(st.sampled_from(["1,5", "12", "a b", "x"]), min_size=9, max_size=9),
+    fields=st.lists(st.sampled_from(["1,5", "12", "a b", "x"]), min_size=9, max_size=9),
     sparse=st.booleans(),
 )
-def test_the_header_is_found_under_titles(width, titles, padded, delimiter, cells, sparse):
-    body = [[cell if at == 0 or not sparse else "" for at, cell in enumerate(cells[:width])]] * 5
+def test_the_header_is_found_under_titles(width, titles, padded, delimiter, fields, sparse):
+    body = [[cell if at == 0 or not sparse else "" for at, cell in enumerate(fields[:width])]] * 5
     rows = [
         *(title + [""] * (width - len(title)) * padded for title in titles),
         [f"c{at}" for at in range(width)],
         *body,
     ]
     text = "".join(delimiter.join(row) + "\n" for row in rows)
-    assert headers.find_delimiter(text) == delimiter
-    assert headers.find_header(headers.first_rows(text, delimiter)) == len(titles)
+    assert cells.find_delimiter(text) == delimiter
+    assert cells.find_header(cells.first_rows(text, delimiter)) == len(titles)

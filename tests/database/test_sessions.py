@@ -8,7 +8,7 @@ import pytest
 
 import entropy_assets as ea
 from entropy_assets.database.lanes import Step, run_in_lanes
-from entropy_assets.database.statistics import statistics_session
+from entropy_assets.database.sessions import statistics_session
 from tests.examples import LOANS
 
 

@@ -12,8 +12,8 @@ import pyarrow.compute as pc
 
 from entropy_assets import settings
 from entropy_assets.columns.values import Values
-from entropy_assets.model.slots import MISSING, Slots
-from entropy_assets.spelling.numbers import Number
+from entropy_assets.model import MISSING, Slots
+from entropy_assets.spelling import Number
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")

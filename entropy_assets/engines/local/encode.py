@@ -13,11 +13,8 @@ from entropy_assets.columns.values import Values
 from entropy_assets.contract import Encoding
 from entropy_assets.engines.local.arrays import in_parallel, locate, taken
 from entropy_assets.errors import DataError, listing
-from entropy_assets.model.plan import Imputation, Lookup
-from entropy_assets.model.slots import MISSING, UNSEEN
-from entropy_assets.model.stamps import EncodeReport
-from entropy_assets.spelling.levels import TEXT
-from entropy_assets.spelling.numbers import as_printed
+from entropy_assets.model import MISSING, UNSEEN, EncodeReport, Imputation, Lookup
+from entropy_assets.spelling import TEXT, as_printed
 from entropy_assets.tables.table import Batch
 
 Encoded = dict[str, np.ndarray | pa.Array]

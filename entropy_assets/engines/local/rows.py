@@ -14,11 +14,8 @@ from entropy_assets.database.sessions import session
 from entropy_assets.engines.local.arrays import position_hashes
 from entropy_assets.engines.local.encode import Encoder
 from entropy_assets.engines.local.sample import LocalSample
-from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Kind, Reading
-from entropy_assets.model.stamps import EncodeReport
-from entropy_assets.model.written import Written
-from entropy_assets.spelling.levels import spelled
+from entropy_assets.model import EncodeReport, Kind, Reading, Slots, Written
+from entropy_assets.spelling import spelled
 from entropy_assets.tables.table import Table
 from entropy_assets.tables.writing import write_batches
 

@@ -13,8 +13,8 @@ from entropy_assets.contract import Frequencies, Order, Question, Survey
 from entropy_assets.database.sessions import session
 from entropy_assets.engines.limits import least_rows_listed
 from entropy_assets.engines.local.arrays import locate, unmasked
-from entropy_assets.model.slots import MISSING, Slots
-from entropy_assets.spelling.levels import spelled
+from entropy_assets.model import MISSING, Slots
+from entropy_assets.spelling import spelled
 from entropy_assets.tables.table import contiguous
 
 _EXAMPLES = 10_000

@@ -22,16 +22,7 @@ _WANTED = pa.schema(
 
 
 def orders_of(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dict[str, Order]:
-    """`asked` is by the column of `frame`. One with no value has no order."""
-    found: dict[str, Order] = {}
-    # Whole numbers go apart, since as doubles they would lose digits.
-    for whole in (True, False):
-        family = {n: own for n, own in asked.items() if table.is_whole(own.slots.column) == whole}
-        found |= _of_family(table, frame, family) if family else {}
-    return found
-
-
-def _of_family(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dict[str, Order]:
+    """`asked` is by the column of `frame`. They are all whole, or none; an empty one has none."""
     names = list(asked)
     shape = {"columns": names, "scales": _scales(frame, names)}
     histograms = _by_column(collected(table.sql("spark/bins", frame, **shape)), "bin")

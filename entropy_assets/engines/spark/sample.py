@@ -15,7 +15,7 @@ from entropy_assets.engines.spark.survey import survey_columns
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
 from entropy_assets.export import values
 from entropy_assets.export.locate import Locator, doubts, text_tables
-from entropy_assets.model.slots import Slots, strides_of
+from entropy_assets.model import Slots, strides_of
 
 _KNOWN = pa.schema({"grid": pa.int32(), "text": pa.string(), "slot": pa.int64()})
 

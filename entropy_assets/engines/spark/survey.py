@@ -15,7 +15,7 @@ from entropy_assets.engines.spark.order import orders_of
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
 from entropy_assets.errors import DataError
 from entropy_assets.export.locate import Locator
-from entropy_assets.model.spec import Reading
+from entropy_assets.model import Reading
 from entropy_assets.tables.table import ArrowTable, contiguous
 
 
@@ -34,7 +34,11 @@ def survey_columns(table: SparkTable, frame: Any, questions: Sequence[Question])
     frame = extended(frame, locator, expressions)
     ordered = {name: own for name, own in asked.items() if own.ranks and own.slots.is_numeric}
     found = _levels(table, frame, {name: own for name, own in asked.items() if name not in ordered})
-    orders = orders_of(table, frame, ordered)
+    orders = {}
+    # Whole numbers go apart, since as doubles they would lose digits.
+    for whole in {table.is_whole(own.slots.column) for own in ordered.values()}:
+        family = {n: own for n, own in ordered.items() if table.is_whole(own.slots.column) == whole}
+        orders |= orders_of(table, frame, family)
     found |= {name: Survey(own.slots.type, orders.get(name)) for name, own in ordered.items()}
     if described := [name for name in orders if asked[name].describes]:
         totals = _totals(table, frame, described)

@@ -21,9 +21,8 @@ from entropy_assets.export.dialects.base import Stored
 from entropy_assets.export.dialects.spark import Spark
 from entropy_assets.export.locate import Locator
 from entropy_assets.files import as_path, is_remote
-from entropy_assets.model.slots import MISSING, Slots
-from entropy_assets.model.stamps import STAMP
-from entropy_assets.spelling.levels import ValueType
+from entropy_assets.model import MISSING, STAMP, Slots
+from entropy_assets.spelling import ValueType
 from entropy_assets.tables.table import Header, name_key
 
 _WHOLE = re.compile(r"(tiny|small|big)?int|decimal\((1[0-8]|\d),0\)")
@@ -180,9 +179,8 @@ def spark_session() -> Any:
 
 
 def from_arrow(session: Any, table: pa.Table) -> Any:
-    with warnings.catch_warnings(
-        action="ignore", category=FutureWarning
-    ):  # about pandas, which this does not use
+    # The warning is about pandas, which this does not use.
+    with warnings.catch_warnings(action="ignore", category=FutureWarning):
         return session.createDataFrame(table)
 
 
@@ -190,10 +188,8 @@ def blanked(frame: Any, names: Sequence[str]) -> Any:
     """The frame with nothing but nulls in the named columns."""
     from pyspark.sql.functions import lit
 
-    private = set(map(name_key, names))
-    return frame.withColumns(
-        {name: lit(None).cast("string") for name in frame.columns if name_key(name) in private}
-    )
+    private = (name for name in frame.columns if name_key(name) in map(name_key, names))
+    return frame.withColumns(dict.fromkeys(private, lit(None).cast("string")))
 
 
 def spark_path(location: Any) -> str:

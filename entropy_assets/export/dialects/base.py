@@ -6,15 +6,19 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from entropy_assets.database.templates import quoted, string_literal
-from entropy_assets.spelling.levels import BLANKS
-from entropy_assets.spelling.numbers import Number
+from entropy_assets.spelling import BLANKS, Number
 
 # "fraction" is any type that can hold one: floats, and decimals with a scale.
 Stored = Literal["number", "datetime", "float32", "fraction"]
 Condition = str | bool  # as SQL, or already known
 
-# dbt would run {{, {% and {#, and Spark would fill in ${…}, even inside a string.
-_TEMPLATING = re.compile(r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)")
+# The SELECT is indented as it is built, so until it is whole this stands for a line break.
+BREAK_IN_A_NAME = "\0"
+# A control character is written by its code. And dbt would run {{, {% and {#, and Spark would
+# fill in ${…}, even inside a string.
+_APART = re.compile(
+    r"(?<=\{)(?=[{%#])|(?<=\$)(?=\{)|(?<=.)(?=[\0-\x1f])|(?<=[\0-\x1f])(?=.)", re.DOTALL
+)
 
 
 class Dialect:
@@ -67,10 +71,13 @@ class Dialect:
         return self.name(name)
 
     def name(self, name: str) -> str:
-        return quoted(name, self.quote)
+        return quoted(name, self.quote).replace("\n", BREAK_IN_A_NAME)
 
     def text(self, text: str) -> str:
-        return " || ".join(map(self.escaped, _TEMPLATING.split(text)))
+        return " || ".join(
+            self.character.format(ord(part)) if "\0" <= part[:1] < " " else self.escaped(part)
+            for part in _APART.split(text)
+        )
 
     def escaped(self, text: str) -> str:
         return string_literal(text)
@@ -80,8 +87,11 @@ class Dialect:
         if math.isinf(value):
             return self.infinity if value > 0 else f"-{self.infinity}"
         text = repr(value)
-        is_double = isinstance(value, float) and (narrow or len(text) > 15)
-        return f"{text}e0" if is_double and "e" not in text else text
+        return as_double(value) if isinstance(value, float) and (narrow or len(text) > 15) else text
+
+
+def as_double(value: float) -> str:
+    return repr(value) if "e" in repr(value) else f"{value!r}e0"
 
 
 def escapes(pattern: str, characters: str = BLANKS) -> str:

@@ -4,8 +4,7 @@ import numpy as np
 
 from entropy_assets.errors import OptionError
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling.letters import capitals
-from entropy_assets.spelling.numbers import PLAIN, Number, plain
+from entropy_assets.spelling import PLAIN, Number, capitals, plain
 
 _MOST_BYTES_IN_A_NAME = 63
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling.numbers import PLAIN
+from entropy_assets.spelling import PLAIN
 
 # A time with a zone is left out, since a cast would drop the zone.
 _ISO = "^[0-9][0-9][0-9][0-9]-[0-9]+-[0-9]+(?:[T ][0-9]+:[0-9:.]+)?$"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from entropy_assets.database.templates import macros
 from entropy_assets.export.dialects.base import Dialect, escapes
-from entropy_assets.spelling.letters import capitals
+from entropy_assets.spelling import capitals
 
 
 class SQLite(Dialect):
