@@ -34,7 +34,7 @@ def applications(context: dg.AssetExecutionContext) -> pd.DataFrame:
     kinds={"scikitlearn"},
 )
 def default_model(encoded: pd.DataFrame, emap: ea.EntropyMap) -> dg.Output:
-    """A logistic regression on the encoded table, with its AUC on loans that neither it nor the map saw."""
+    """A logistic regression on the encoded table, with its AUC on loans that nothing saw."""
     # Imported here to keep the code location quick to load.
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
@@ -61,7 +61,8 @@ def predictions(scored: pd.DataFrame, default_model: dict) -> dg.Output:
     model, version = default_model["model"], scored.attrs["entropy_assets"]["version"]
     if version != default_model["map_version"]:
         raise dg.Failure(
-            f"The batch was encoded by map {version}, and the model trained on another. Run both again."
+            f"The batch was encoded by map {version}, and the model trained on another. "
+            "Run both again."
         )
     risk = model.predict_proba(scored[model.feature_names_in_])[:, 1]
     return dg.Output(

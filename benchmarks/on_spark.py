@@ -1,8 +1,9 @@
-"""Fit plus encode on Spark in local mode, beside Spark ML, with the bytes shuffled and the driver's memory.
+"""Fit plus encode on local Spark, beside Spark ML, with the shuffle and the driver's memory.
 
 python benchmarks/on_spark.py [MILLIONS_OF_ROWS ...]
 
-Each side gets a new JVM, at Spark's default code generation and then with methods kept short enough to compile.
+Each side gets a new JVM, at Spark's default code generation and then with methods kept short
+enough to compile.
 """
 
 import json
@@ -95,7 +96,8 @@ def main():
                     measured, method, path, tuning
                 ).result()
                 print(
-                    f"{millions}M rows {name:<9}{method.__name__:<9}{seconds:7.1f} s, {shuffled:.0f} MB shuffled,",
+                    f"{millions}M rows {name:<9}{method.__name__:<9}{seconds:7.1f} s, "
+                    f"{shuffled:.0f} MB shuffled,",
                     f"{returned:.0f} MB to the driver, whose Python grew by {peak:.0f} MB",
                     flush=True,
                 )

@@ -1,4 +1,4 @@
-"""Each encoder behind the same two functions, frame in and frame out, with one output for each column."""
+"""Each encoder behind the same two functions, from frame to frame, with one output a column."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -54,7 +54,7 @@ class Optbinning:
 
 
 class Fastbinning:
-    """It takes text as integer codes only. Arrow makes those fastest, and threads share the columns."""
+    """It takes text as integer codes only. Arrow makes those fastest, on shared threads."""
 
     def fit(self, table):
         y = table["y"].to_numpy(np.int32)

@@ -106,7 +106,7 @@ METHODS = {
 
 
 def held_out(method, table, seed=0):
-    """Mean AUC (one class against the rest, over the classes that a fold holds) and mean log-loss."""
+    """Mean AUC (each class that a fold holds against the rest) and mean log-loss."""
     X, y, scores = table.drop(columns="y"), pd.factorize(table["y"], sort=True)[0], []
     for train, test in StratifiedKFold(FOLDS, shuffle=True, random_state=seed).split(X, y):
         predicted = method(X.iloc[train], y[train], X.iloc[test])

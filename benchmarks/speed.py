@@ -54,7 +54,7 @@ def mutual_information(name):
     return lambda module: partial(getattr(module, name), X, y, n_jobs=2, random_state=0)
 
 
-# For each job: how to prepare one contender's call, our contender, and each peer with its target ratio.
+# For each job: how to prepare a contender's call, ours, and each peer with its target ratio.
 JOBS = {
     "fit, 1M × 30": (fitting(main_table), Ours, {Fastbinning: 2, Optbinning: 20}),
     "encode, 1M × 30": (encoding(None), Ours, {Fastbinning: 2, Optbinning: 10}),

@@ -8,7 +8,7 @@ LEVELS = (2, 3, 5, 8, 12, 20, 40, 100, 400, 1500)
 
 
 def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
-    """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text columns, and the target `y`."""
+    """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text and the target `y`."""
     random = np.random.default_rng(seed)
     columns, score = {}, np.zeros(rows)
     weight = 1.5 / np.sqrt(numeric + len(levels))

@@ -11,8 +11,7 @@ from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.contract import Encoding, Rows
 from entropy_assets.core import Engine
 from entropy_assets.errors import OptionError
-from entropy_assets.export.dialects import dialect_named
-from entropy_assets.export.select import export_sql
+from entropy_assets.export import dialect_named, export_sql
 from entropy_assets.files import (
     Location,
     as_path,
@@ -22,11 +21,11 @@ from entropy_assets.files import (
     refuse_overwriting,
     write_text,
 )
-from entropy_assets.measure.diff import diff_maps
+from entropy_assets.measure import diff_maps
 from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec
 from entropy_assets.report import Chart, charts_of, render_report
 from entropy_assets.store import MapStore
-from entropy_assets.tables.writing import output_path
+from entropy_assets.tables import output_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError
-from entropy_assets.measure.neighbours import information_of
+from entropy_assets.measure import information_of
 
 
 def mutual_info_classif(

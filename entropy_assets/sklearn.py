@@ -13,8 +13,6 @@ from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.model import Spec
 
-__all__ = ["EntropyEncoder"]
-
 # The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` is None.
 _DEFAULTS = {
     name: field.default for name, field in Spec.model_fields.items() if name != "target"

@@ -54,7 +54,7 @@ class MapStore:
         return emap
 
     def promote(self, version: str, note: str = "") -> CheckReport:
-        """Make a kept map the current one, if it passes its checks. Promoting an older one rolls back."""
+        """Make a kept map the current one, if it passes its checks. An older one rolls back."""
         emap = self.get(version)
         report, version = check_map(emap), emap.version
         report.raise_if_failed()
@@ -87,7 +87,7 @@ class MapStore:
         return self._versions_in(self.history())
 
     def history(self) -> pd.DataFrame:
-        """A row for each time a version was fitted or promoted: `at`, `event`, `version`, `detail`."""
+        """A row for each fit and promotion: `at`, `event`, `version`, `detail`."""
         events = []
         with reaching(self.folder, "read"):
             paths = sorted((self.folder / "log").glob("[0-9]*.json"))
@@ -101,7 +101,7 @@ class MapStore:
         return pd.DataFrame(events, columns=["at", "event", "version", "detail"])
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per version: when it was fitted and last promoted, on what `data`, and whether it is `current`."""
+        """A row per version: whether it is current, its fit and its last promotion."""
         history = self.history()
         versions = self._versions_in(history)
         fitted = (

@@ -1,4 +1,4 @@
-"""A table that holds what SQL engines tend to get wrong, and the options that reach every kind of lookup."""
+"""A table of what SQL engines tend to get wrong, and options that reach every kind of lookup."""
 
 import numpy as np
 import pandas as pd
@@ -7,7 +7,7 @@ from scipy.special import expit
 
 from tests.examples import draw
 
-NAME = 'it\'s "a" `b` \\ %s ?'
+NAME = 'it\'s "a" `b` \\ %s\n?'
 LEVELS = ["O'Neil", "back\\slash\\", '"quoted"', "{{ x }} ${y}", "Ñandú", "--", "007", "plain"]
 OPTIONS = {
     "target": "y",

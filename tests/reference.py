@@ -1,4 +1,4 @@
-"""The method in plain NumPy and SciPy, written from its definition. It imports nothing from the package."""
+"""The method in plain NumPy and SciPy, from its definition, with no import of the package."""
 
 import re
 import unicodedata
@@ -33,7 +33,7 @@ def pearson(a, b):
 
 
 def merged_levels(counts, alpha, ordered=False):
-    """Rounds in which groups that are alike, and each other's likeliest partner, merge. Dense tables only."""
+    """In rounds, alike groups merge with their likeliest partners. For dense tables only."""
     groups = [[level] for level in range(len(counts))]
     while len(groups) > 2:
         pairs = pairwise(range(len(groups))) if ordered else combinations(range(len(groups)), 2)

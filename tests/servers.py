@@ -1,4 +1,4 @@
-"""Real servers on the loopback address, for the length of a test session. Each skips its tests if it is absent."""
+"""Real servers on the loopback address, for a test session. Each skips its tests if absent."""
 
 import os
 import shutil

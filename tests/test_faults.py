@@ -10,7 +10,7 @@ import pytest
 import entropy_assets as ea
 from tests.examples import LOANS
 
-# Loads everything once, then forks a run for each fault. A run kills itself just before its n-th rename.
+# Loads everything once, then forks a run for each fault, which dies just before its n-th rename.
 KILLER = """
 import os, signal, sys
 import dagster, great_expectations

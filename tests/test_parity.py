@@ -1,4 +1,4 @@
-"""One answer everywhere: every interface gives each row the value that the map shows for its group."""
+"""One answer everywhere: every interface gives a row the value that the map shows for it."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""The rules that always hold (docs/method.md). Rule 2 is test_parity.py; rule 8 is in checks/ and dagster/."""
+"""The rules of docs/method.md. Rule 2 is in test_parity.py, and 8 in checks/ and dagster/."""
 
 import subprocess
 import sys
@@ -168,13 +168,15 @@ import sys
 import entropy_assets
 assert not {"dagster", "great_expectations", "sklearn", "matplotlib"} & set(sys.modules)
 reached = []
-sys.addaudithook(lambda event, details: event in ("socket.connect", "socket.getaddrinfo") and reached.append(details))
+watched = ("socket.connect", "socket.getaddrinfo")
+sys.addaudithook(lambda event, details: event in watched and reached.append(details))
 from entropy_assets.cli import main
 main(["demo"], standalone_mode=False)
 assert not reached, reached
 from entropy_assets.database.sessions import session
 with session() as database:
-    assert database.connection.sql("select current_setting('autoinstall_known_extensions')").fetchall() == [(False,)]
+    setting = database.connection.sql("select current_setting('autoinstall_known_extensions')")
+    assert setting.fetchall() == [(False,)]
 """
     done = subprocess.run(
         [sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True

@@ -21,7 +21,7 @@ _one_at_a_time = Lock()
 
 @dataclass(frozen=True)
 class Bound:
-    """In `check`, every `field` of the audit frame lies in [low, high]. `fault` words a row that does not."""
+    """In `check`, the audit frame's `field` lies in [low, high]. `fault` words a row outside."""
 
     check: str
     field: str
@@ -87,7 +87,7 @@ def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[
 
 @cache
 def _great_expectations() -> Any:
-    # It imports Spark Connect where PySpark is installed, and under `python -c` that import exits the process.
+    # It imports Spark Connect if it can, and under `python -c` that import exits the process.
     shield = not hasattr(sys.modules["__main__"], "__file__") and _SPARK_CONNECT not in sys.modules
     if shield:
         sys.modules[_SPARK_CONNECT] = None  # type: ignore[assignment]
@@ -103,7 +103,6 @@ def _great_expectations() -> Any:
 @cache
 def _batch_definition() -> Any:
     """From a context that writes nothing, sends nothing and prints nothing."""
-    import great_expectations as gx
     from great_expectations.data_context.types import base
 
     config = base.DataContextConfig(
@@ -111,7 +110,6 @@ def _batch_definition() -> Any:
         analytics_enabled=False,
         progress_bars=base.ProgressBarsConfig(globally=False),
     )
-    source = gx.get_context(mode="ephemeral", project_config=config).data_sources.add_pandas(
-        "audits"
-    )
-    return source.add_dataframe_asset("audit").add_batch_definition_whole_dataframe("whole")
+    context = _great_expectations().get_context(mode="ephemeral", project_config=config)
+    asset = context.data_sources.add_pandas("audits").add_dataframe_asset("audit")
+    return asset.add_batch_definition_whole_dataframe("whole")

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
-from entropy_assets.database.sessions import statistics_session
+from entropy_assets.database import statistics_session
 from entropy_assets.model import ColumnMap, EntropyMap
 
 # A uniform mix can exceed log k in its last bit.
@@ -21,19 +21,48 @@ _WEIGHTED_ROUNDING = 1e-7
 def check_map(emap: EntropyMap) -> CheckReport:
     """Remembered by version, since a run asks before it stores, promotes and reports."""
     groups = [
-        Bound("entropy_in_range", "entropy", 0, emap.max_entropy + ROUNDING,
-              "group {label} has entropy {entropy:.6g}, outside [0, {high:.6g}]"),
-        Bound("missing_mapped", "unusable", 0, 0, "group {label} has an output that is null, NaN or infinite"),
-        Bound("counts_add_up", "misfit", 0, _WEIGHTED_ROUNDING,
-              "group {label} has entropy {entropy:.6g}, but its counts give {expected:.6g}"),
-    ]  # fmt: skip
+        Bound(
+            "entropy_in_range",
+            "entropy",
+            0,
+            emap.max_entropy + ROUNDING,
+            "group {label} has entropy {entropy:.6g}, outside [0, {high:.6g}]",
+        ),
+        Bound(
+            "missing_mapped",
+            "unusable",
+            0,
+            0,
+            "group {label} has an output that is null, NaN or infinite",
+        ),
+        Bound(
+            "counts_add_up",
+            "misfit",
+            0,
+            _WEIGHTED_ROUNDING,
+            "group {label} has entropy {entropy:.6g}, but its counts give {expected:.6g}",
+        ),
+    ]
     columns = [
         Bound("missing_mapped", "homes", 0, 1, "{homes} groups claim the missing values"),
-        Bound("counts_add_up", "rows", emap.rows, emap.rows, "its groups hold {rows:,} rows, not {high:,}"),
-        Bound("counts_add_up", "count_gap", 0, _WEIGHTED_ROUNDING * emap.rows,
-              "its class counts are {count_gap:.6g} away from the table's"),
-        Bound("counts_add_up", "overlaps", 0, 0, "its cuts or levels do not give each value one group"),
-    ]  # fmt: skip
+        Bound(
+            "counts_add_up",
+            "rows",
+            emap.rows,
+            emap.rows,
+            "its groups hold {rows:,} rows, not {high:,}",
+        ),
+        Bound(
+            "counts_add_up",
+            "count_gap",
+            0,
+            _WEIGHTED_ROUNDING * emap.rows,
+            "its class counts are {count_gap:.6g} away from the table's",
+        ),
+        Bound(
+            "counts_add_up", "overlaps", 0, 0, "its cuts or levels do not give each value one group"
+        ),
+    ]
     by_column = pd.DataFrame([_audit_column(emap, column) for column in emap.columns])
     return validate("map", MAP_CHECKS, (_audit_groups(emap), groups), (by_column, columns))
 

@@ -11,7 +11,7 @@ from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
 from entropy_assets.contract import Rows
 from entropy_assets.model import EntropyMap
-from entropy_assets.tables.writing import as_written
+from entropy_assets.tables import as_written
 
 _COLUMNS_IN_STATEMENT = 500
 

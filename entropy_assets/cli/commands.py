@@ -39,7 +39,7 @@ class _Commands(click.Group):
 @click.option("--memory-limit", help="Working memory, such as 2GB.")
 @click.option("--spill-folder", help="Where temporary files go.")
 def main(**machine: Any) -> None:
-    """Group each column of a table against a class target, and encode it by the entropy of its groups."""
+    """Group each column of a table against a class target, and encode it by its entropy."""
     settings.configure(**machine)
 
 
@@ -190,7 +190,7 @@ def versions(store: str) -> None:
     "--store", help="Take OLD and NEW as versions in this store, or as current or latest."
 )
 def diff(old: str, new: str, store: str | None) -> None:
-    """Show what changed from one map to another. Each is a map file, or a store for its current map."""
+    """Show what changed between two maps. Each is a map file, or a store for its current map."""
     before, after = (
         MapStore(store).get(each) if store else api.as_map(each) for each in (old, new)
     )

@@ -48,17 +48,11 @@ def _value(name: str, typed: Any) -> Any:
         return [item.strip() for text in typed for item in text.split(",") if text]
     if name == "interactions" and typed != "auto" and not typed.startswith("["):
         return [[column.strip() for column in columns.split(",")] for columns in typed.split(";")]
-    if name in _HINTS:
-        return _yaml(name, typed)
-    if name == "cuts" and not typed.isalpha():
-        return _yaml(name, f"[{typed.strip('[]')}]")
-    return typed
-
-
-def _yaml(name: str, text: str) -> Any:
     try:
-        return yaml.safe_load(text)
+        if name == "cuts" and not typed.isalpha():
+            return yaml.safe_load(f"[{typed.strip('[]')}]")
+        return yaml.safe_load(typed) if name in _HINTS else typed
     except yaml.YAMLError as error:
         raise OptionError(
-            f"--{name} is not valid YAML: {text!r}. Mend it, or put it in a --spec file."
+            f"--{name} is not valid YAML: {typed!r}. Mend it, or put it in a --spec file."
         ) from error

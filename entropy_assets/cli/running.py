@@ -1,6 +1,5 @@
 """Runs the Dagster assets in this process, with no instance on disk and no log on the screen."""
 
-import logging
 from pathlib import Path
 from typing import Literal
 
@@ -47,15 +46,12 @@ def run_assets(
     display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
     display.say(f"Report:  {made['report']['file'].value}")
     if promotion == "manual":
-        display.say(
-            f"To make it current: entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
-        )
+        command = f"entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
+        display.say(f"To make it current: {command}")
 
 
 def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:
-    quiet = {
-        "loggers": {"console": {"config": {"log_level": logging.getLevelName(logging.CRITICAL)}}}
-    }
+    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
     job = definitions.resolve_job_def(f"{_NAME}_fit")
     try:
         return job.execute_in_process(

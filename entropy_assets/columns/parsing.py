@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import Reading, Written
 from entropy_assets.spelling import TEXT, dates, marker_spellings, numbers, spelled
-from entropy_assets.tables.table import TEXT_TYPES, Table, contiguous
+from entropy_assets.tables import TEXT_TYPES, Table, contiguous
 
 Amounts = Literal["number", "datetime"]
 
@@ -49,6 +49,7 @@ class Parser:
         self._markers = marker_spellings(reading.missing_values, among_numbers=True)
         # Without other evidence, a point is a decimal mark wherever programs write.
         self._points_are_usual = table.delimiter in (",", None)
+        self._parse = {"number": self._numbers, "datetime": self._dates}
         self._convention = cache(self._convention_elsewhere)
         self.marks_missing_numbers = cache(self._marks_missing_numbers)
 
@@ -70,7 +71,7 @@ class Parser:
             if values.null_count == len(values) or (kind == "number" and numbers.are_codes(values)):
                 return None
             try:
-                return self._parse(name, values, kind)
+                return self._parse[kind](name, values)
             except _Strays as strays:
                 # To read numbers as levels, because of one odd cell, would be a silent misread.
                 odd = len(strays.distinct)
@@ -86,7 +87,7 @@ class Parser:
         if kind == "number" and (plain := self._plainly(text)):
             return plain
         try:
-            return self._parse(name, self._cleaned(text), kind)
+            return self._parse[kind](name, self._cleaned(text))
         except _Strays as strays:
             raise DataError(
                 f"Column {name!r} must hold {_PLURAL[kind]}, but {strays}. "
@@ -115,9 +116,6 @@ class Parser:
 
     def _probe(self, text: pa.Array) -> pa.Array:
         return pc.unique(self._cleaned(_spread(text)).drop_null())
-
-    def _parse(self, name: str, values: pa.Array, kind: Amounts) -> Parsed:
-        return self._numbers(name, values) if kind == "number" else self._dates(name, values)
 
     def _numbers(self, name: str, values: pa.Array) -> Parsed:
         bare = numbers.undressed(values)

@@ -12,7 +12,7 @@ from entropy_assets.columns.values import Column, Values, as_stored
 from entropy_assets.errors import DataError
 from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
 from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
-from entropy_assets.tables.table import Table, staged
+from entropy_assets.tables import Table, staged
 
 _MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
@@ -170,7 +170,7 @@ class Columns:
         indices, found = Values("text", text).coded()
         located = Slots(name, special=words).of_text(found)
         worded = np.where(located < UNSEEN, located, 0).astype(np.int16)[indices]
-        return Values("text", pc.if_else(worded != 0, None, text), worded)
+        return Values("text", found.take(pa.array(indices, mask=worded != 0)), worded)
 
     def _keep(self, slots: Slots, parsed: Parsed, text: Values) -> None:
         batch = pa.record_batch({"data": parsed.data})

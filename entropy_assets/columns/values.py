@@ -74,8 +74,8 @@ class Column:
             yield slice(start, start := start + len(values.data)), values
 
     def mapped(self, work: Callable[[Values], np.ndarray]) -> np.ndarray:
-        results = [work(values) for values in self.read()]
-        return results[0] if len(results) == 1 else np.concatenate(results)
+        first, *others = map(work, self.read())
+        return np.concatenate([first, *others]) if others else first
 
 
 def as_stored(name: str, raw: pa.Array) -> Values:
@@ -91,14 +91,12 @@ def as_stored(name: str, raw: pa.Array) -> Values:
                 raw.indices, inner.data, ordered=stored.ordered, safe=False
             ),
         )
-    if pa.types.is_null(stored):
-        return Values("empty", raw.cast(levels.TEXT))
+    if pa.types.is_null(stored) or pa.types.is_string_view(stored):
+        return Values("empty" if pa.types.is_null(stored) else "text", raw.cast(levels.TEXT))
     if pa.types.is_boolean(stored):
         return Values("boolean", raw)
     if pa.types.is_string(stored) or pa.types.is_large_string(stored):
         return Values("text", raw)
-    if pa.types.is_string_view(stored):
-        return Values("text", raw.cast(levels.TEXT))
     if pa.types.is_integer(stored) or pa.types.is_floating(stored):
         return Values("number", raw.cast(pa.float32()) if pa.types.is_float16(stored) else raw)
     if pa.types.is_decimal(stored):

@@ -5,8 +5,8 @@ from entropy_assets.core.publishing import Published, publish, stamp_of
 from entropy_assets.core.ranking import ESTIMATORS, rank, rank_fitted
 from entropy_assets.core.snapshots import Snapshot, Snapshots
 from entropy_assets.engines.opening import ENGINES, Engine, open_rows
-from entropy_assets.export.dialects import DIALECTS
-from entropy_assets.fitting.describe import profile
+from entropy_assets.export import DIALECTS
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.profile import profile
 from entropy_assets.fitting.training import Training, prepare

@@ -12,9 +12,9 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import Location, replacing
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training
-from entropy_assets.measure.drift import Drift, measure_drift
+from entropy_assets.measure import Drift, measure_drift
 from entropy_assets.model import EntropyMap, Lookup, Reading
-from entropy_assets.tables.writing import output_path
+from entropy_assets.tables import output_path
 
 
 @dataclass(frozen=True)

@@ -13,8 +13,7 @@ from entropy_assets.engines.opening import Engine
 from entropy_assets.files import commit, draft_of, find_files, locked, sweep
 from entropy_assets.model import EncodeReport
 from entropy_assets.store import MapStore
-from entropy_assets.tables.opening import open_table
-from entropy_assets.tables.writing import output_path
+from entropy_assets.tables import open_table, output_path
 
 
 class Published(NamedTuple):

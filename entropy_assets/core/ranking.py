@@ -9,9 +9,9 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets import settings
-from entropy_assets.columns.values import Column, Values
+from entropy_assets.columns import Column, Values
 from entropy_assets.contract import Rows
-from entropy_assets.database.templates import tuned
+from entropy_assets.database import tuned
 from entropy_assets.engines.local.arrays import as_floats
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.engines.local.sample import LocalSample
@@ -19,8 +19,7 @@ from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.profile import question_about
 from entropy_assets.fitting.training import ContinuousTarget, assign_roles, prepare
-from entropy_assets.measure.information import rank_map
-from entropy_assets.measure.neighbours import information_of
+from entropy_assets.measure import information_of, rank_map
 from entropy_assets.model import Spec
 from entropy_assets.spelling import NUMERIC
 

@@ -14,9 +14,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, find_files, is_location, replacing, sweep
 from entropy_assets.fitting.training import Training, assign_roles, prepare
 from entropy_assets.model import Spec
-from entropy_assets.tables.opening import format_of, open_table
-from entropy_assets.tables.table import Table, name_key
-from entropy_assets.tables.writing import output_path, write_batches
+from entropy_assets.tables import Table, format_of, name_key, open_table, output_path, write_batches
 
 
 @dataclass(frozen=True)

@@ -56,7 +56,7 @@ class _Scaffolder(dg.Scaffolder):
 
 @dg.scaffold_with(_Scaffolder)
 class EntropyComponent(dg.Component, _Source):
-    """Fits, checks and versions an entropy map, encodes the training table, and scores new batches."""
+    """Fits, checks and versions an entropy map, encodes the training table, and scores batches."""
 
     name: str = Field(description="Prefixes every asset, job and schedule.")
     spec: dict[str, Any] | str = Field(

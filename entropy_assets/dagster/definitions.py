@@ -10,9 +10,8 @@ from entropy_assets.core import Engine
 from entropy_assets.dagster.fitting import fitting_assets
 from entropy_assets.dagster.io import Published
 from entropy_assets.dagster.pipeline import Asset, Pipeline, Workbench, key_of
-from entropy_assets.dagster.review import review_assets
+from entropy_assets.dagster.review import review_assets, version_jobs
 from entropy_assets.dagster.scoring import Scoring, scored_asset
-from entropy_assets.dagster.versions import version_jobs
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, as_path, is_location
 from entropy_assets.model import Spec
@@ -32,18 +31,18 @@ def build_entropy_definitions(
     scoring: Scoring | None = None,
     engine: Engine = "local",
 ) -> dg.Definitions:
-    """The assets `name/source`, `profile`, `groups`, `map`, `encoded`, `ranking` and `report`, with their checks.
+    """The assets `name/source`, `profile`, `groups`, `map`, `encoded`, `ranking` and `report`.
 
     Args:
         name: Prefixes every asset, job and schedule.
         source: A path or glob, or an upstream asset that gives a DataFrame or a path.
         spec: The options: a `Spec`, a dict, or the path of a YAML file.
-        root: The folder for `maps/`, which is a `MapStore`, and for `encoded.parquet`, `scored/` and `reports/`.
+        root: The folder for `maps/` (a `MapStore`), `encoded.parquet`, `scored/` and `reports/`.
         deps: Assets that must come first, such as one that writes the source file.
         schedule: When the job `name_fit` runs, as cron in UTC. Schedules start switched off.
         promotion: With "manual", a map that passes its checks waits for the job `name_promote`.
-        scoring: Adds the partitioned asset `name/scored`, with the job `name_score` and its schedule.
-        engine: With "spark", Spark touches the rows, and `root` must be a folder that its workers share.
+        scoring: Adds the partitioned asset `name/scored`, the job `name_score` and its schedule.
+        engine: With "spark", Spark touches the rows, and its workers must share `root`.
     """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise OptionError(

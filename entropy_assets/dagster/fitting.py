@@ -10,8 +10,7 @@ from entropy_assets import core
 from entropy_assets.checks import MAP_CHECKS, TABLE_CHECKS, check_map
 from entropy_assets.core import Fitted, Layout, Snapshot
 from entropy_assets.dagster import metadata
-from entropy_assets.dagster.automation import on_new_data
-from entropy_assets.dagster.checks import check_results, check_specs
+from entropy_assets.dagster.checks import check_results, check_specs, on_new_data
 from entropy_assets.dagster.pipeline import Pipeline, Workbench, readable_failures
 from entropy_assets.files import Location
 from entropy_assets.model import Spec
@@ -26,7 +25,9 @@ def fitting_assets(
 ) -> list[dg.AssetsDefinition]:
     return [
         _source(pipeline, source, deps),
-        *(build(pipeline) for build in (_profile, _groups, _map, _encoded)),
+        *_profile_and_groups(pipeline),
+        _map(pipeline),
+        _encoded(pipeline),
     ]
 
 
@@ -50,12 +51,14 @@ def step_arguments(
 def _source(
     pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
 ) -> dg.AssetsDefinition:
-    is_asset = isinstance(source, dg.AssetKey)
     origin = source.to_user_string() if isinstance(source, dg.AssetKey) else str(source)
 
     @dg.asset(
-        **step_arguments(pipeline, "source", {"table"}, automated=is_asset or bool(deps)),
-        description="The raw table, pinned for the run. Its config overrides any option of the spec.",
+        **step_arguments(
+            pipeline, "source", {"table"}, automated=isinstance(source, dg.AssetKey) or bool(deps)
+        ),
+        description="The raw table, pinned for the run. "
+        "Its config overrides any option of the spec.",
         ins={"upstream": dg.AssetIn(source)} if isinstance(source, dg.AssetKey) else {},
         deps=deps,
         config_schema={
@@ -63,13 +66,13 @@ def _source(
             for name, field in Spec.model_fields.items()
         },
     )
+    @readable_failures()
     def source_asset(context: dg.AssetExecutionContext, **inputs: Any) -> dg.Output:
         bench = workbench(pipeline, context)
-        with readable_failures():
-            spec = pipeline.spec.updated(**context.op_execution_context.op_config)
-            snapshot = bench.take(inputs.get("upstream", source), origin, spec)
-            training = bench.training(snapshot)
-        table, classes = training.rows.table, training.classes
+        spec = pipeline.spec.updated(**context.op_execution_context.op_config)
+        snapshot = bench.take(inputs.get("upstream", source), origin, spec)
+        training = bench.training(snapshot)
+        table = training.rows.table
         roles = dict.fromkeys(training.features, "feature")
         roles |= {name: role for role, name in training.spec.roles()}
         columns = [
@@ -80,7 +83,7 @@ def _source(
             snapshot,
             metadata={
                 "source": origin,
-                "classes": ", ".join(classes),
+                "classes": ", ".join(training.classes),
                 "dagster/row_count": table.rows,
                 "dagster/column_schema": dg.TableSchema(columns),
             },
@@ -89,36 +92,34 @@ def _source(
     return source_asset
 
 
-def _profile(pipeline: Pipeline) -> dg.AssetsDefinition:
+def _profile_and_groups(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
     @dg.asset(
         **step_arguments(
             pipeline, "profile", {"pyspark" if pipeline.engine == "spark" else "python"}
         ),
-        description="Each column's type, kind, missing values, spread and entropy, and its candidate cuts.",
+        description="Each column's type, kind, missing values, spread and entropy, "
+        "and its candidate cuts.",
         ins=pipeline.inputs("source"),
     )
+    @readable_failures()
     def profile_asset(context: dg.AssetExecutionContext, source: Snapshot) -> dg.Output:
-        with readable_failures():
-            profile = core.profile(workbench(pipeline, context).training(source))
+        profile = core.profile(workbench(pipeline, context).training(source))
         return dg.Output((source, profile.layouts), metadata=metadata.of_profile(profile.frame))
 
-    return profile_asset
-
-
-def _groups(pipeline: Pipeline) -> dg.AssetsDefinition:
     @dg.asset(
         **step_arguments(pipeline, "groups", {"duckdb", "sql"}),
-        description="Levels merged, cut points chosen and missing values placed, on all rows and in each fold.",
+        description="Levels merged, cut points chosen and missing values placed, "
+        "on all rows and in each fold.",
         ins=pipeline.inputs("profile"),
     )
+    @readable_failures()
     def groups_asset(context: dg.AssetExecutionContext, profile: Profiled) -> dg.Output:
         snapshot, layouts = profile
-        with readable_failures():
-            training = workbench(pipeline, context).training(snapshot)
-            fitted = core.fit(training, layouts, ranked=True)
+        training = workbench(pipeline, context).training(snapshot)
+        fitted = core.fit(training, layouts, ranked=True)
         return dg.Output((snapshot, fitted), metadata=metadata.of_groups(fitted.emap))
 
-    return groups_asset
+    return [profile_asset, groups_asset]
 
 
 def _checked(
@@ -129,7 +130,7 @@ def _checked(
     checks: dict[str, str],
     *deps: str,
 ) -> Any:
-    """An asset that publishes only what has passed. Run alone, its checks audit what is published."""
+    """An asset that publishes only what has passed. Alone, its checks audit what is published."""
     spec = dg.AssetSpec(
         pipeline.key(name),
         deps=[pipeline.key(dep) for dep in ("groups", *deps)],
@@ -194,9 +195,8 @@ def _encoded(pipeline: Pipeline) -> dg.AssetsDefinition:
         bench = workbench(pipeline, context)
         with readable_failures():
             if not context.selected_asset_keys:
-                emap = pipeline.store.get(core.stamp_of(path).get("version", fitted.emap.version))
                 yield from check_results(
-                    context, key, core.check_encoded(emap, path, pipeline.engine)
+                    context, key, pipeline.check_published(fitted.emap.version)[1]
                 )
                 return
             emap = pipeline.store.get(fitted.emap.version)

@@ -1,5 +1,6 @@
 """Hands the map and the encoded tables to downstream assets. The assets themselves write them."""
 
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,42 +13,35 @@ from entropy_assets.errors import DataError
 from entropy_assets.model import STAMP, EntropyMap
 
 
+@dataclass
 class Published(dg.IOManager):
-    """`map` loads as an `EntropyMap`. A table loads as pandas, or as its file if the input is annotated `Path`."""
+    """`map` loads as an `EntropyMap`, and a table as pandas or, if so annotated, as a `Path`."""
 
-    def __init__(self, pipeline: Pipeline) -> None:
-        self._pipeline = pipeline
+    pipeline: Pipeline
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         """Nothing is left to do: a file is published by the step that checked it."""
 
+    @readable_failures()
     def load_input(self, context: dg.InputContext) -> EntropyMap | pd.DataFrame | Path:
-        pipeline = self._pipeline
-        with readable_failures():
-            if context.asset_key == pipeline.key("map"):
-                return pipeline.store.get(
-                    self._fitted_in_run(context) or self._version_of_training_table()
-                )
-            if context.asset_key == pipeline.key("encoded"):
-                paths = {"": pipeline.encoded_path}
-            else:
-                paths = {
-                    partition: pipeline.scored_path(partition)
-                    for partition in context.asset_partition_keys
-                }
-            if absent := [path for path in paths.values() if not path.exists()]:
-                raise DataError(
-                    f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."
-                )
-            if context.dagster_type.typing_type is Path:
-                return _one_path(list(paths.values()))
+        pipeline, asset = self.pipeline, context.asset_key
+        if asset == pipeline.key("map"):
+            return pipeline.store.get(
+                self._fitted_in_run(context) or self._version_of_training_table()
+            )
+        paths = {"": pipeline.encoded_path}
+        if asset != pipeline.key("encoded"):
+            paths = {key: pipeline.scored_path(key) for key in context.asset_partition_keys}
+        if absent := [path for path in paths.values() if not path.exists()]:
+            raise DataError(f"There is no {absent[0]}. Materialize {asset.to_user_string()} first.")
+        if context.dagster_type.typing_type is Path:
+            return _one_path(list(paths.values()))
         frames = {partition: _read(path) for partition, path in paths.items()}
         if len(frames) == 1:
             return next(iter(frames.values()))
         together = pd.concat(frames, names=["partition", None])
-        together.attrs = {
-            STAMP: {"versions": {p: frame.attrs[STAMP]["version"] for p, frame in frames.items()}}
-        }
+        versions = {partition: frame.attrs[STAMP]["version"] for partition, frame in frames.items()}
+        together.attrs = {STAMP: {"versions": versions}}
         return together
 
     def _fitted_in_run(self, context: dg.InputContext) -> str | None:
@@ -70,7 +64,7 @@ class Published(dg.IOManager):
 
     def _version_of_training_table(self) -> str:
         """A model must get the map that made its table, even while another is current."""
-        path = self._pipeline.encoded_path
+        path = self.pipeline.encoded_path
         return stamp_of(path)["version"] if path.exists() else "current"
 
 
@@ -80,7 +74,8 @@ def _one_path(paths: list[Path]) -> Path:
         return paths[0]
     if set(paths) != set(paths[0].parent.glob("[!.]*.parquet")):
         raise DataError(
-            f"{paths[0].parent} also holds partitions that this input did not ask for. Load it as pandas."
+            f"{paths[0].parent} also holds partitions that this input did not ask for. "
+            "Load it as pandas."
         )
     return paths[0].parent
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import dagster as dg
 
 from entropy_assets.checks import CheckReport
-from entropy_assets.core import Engine, Snapshots
+from entropy_assets.core import Engine, Snapshots, check_encoded, stamp_of
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model import EntropyMap, Spec
 from entropy_assets.store import MapStore
@@ -34,6 +34,11 @@ class Pipeline:
 
     def scored_path(self, partition: str) -> Path:
         return self.root / "scored" / f"{partition.replace(':', '')}.parquet"
+
+    def check_published(self, version: str = "current") -> tuple[EntropyMap, CheckReport]:
+        """The training table's own map, or else that `version`, and the table's checks."""
+        emap = self.store.get(stamp_of(self.encoded_path).get("version", version))
+        return emap, check_encoded(emap, self.encoded_path, self.engine)
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])

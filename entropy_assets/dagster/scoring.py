@@ -9,8 +9,7 @@ import dagster as dg
 from entropy_assets import core
 from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, check_drift
 from entropy_assets.dagster import metadata
-from entropy_assets.dagster.automation import on_new_data
-from entropy_assets.dagster.checks import check_results, check_specs
+from entropy_assets.dagster.checks import check_results, check_specs, on_new_data
 from entropy_assets.dagster.pipeline import (
     Asset,
     Pipeline,
@@ -33,7 +32,7 @@ class Scoring:
     """Which batches to encode.
 
     Args:
-        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or an upstream asset.
+        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or an asset.
         start: The first partition's date, such as `2026-01-01`.
         every: `month`, `week` or `day`.
         partitions: Any time-window partitions, in place of `start` and `every`.
@@ -80,7 +79,8 @@ def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
     spec = dg.AssetSpec(
         key,
         deps=[pipeline.key("map"), *feeds],
-        description="New rows, checked for drift and encoded by the current or a pinned map. It never refits.",
+        description="New rows, checked for drift and encoded by the current or a pinned map. "
+        "It never refits.",
         group_name=pipeline.name,
         kinds={"parquet", "greatexpectations"},
         partitions_def=partitions,

@@ -7,7 +7,7 @@ from entropy_assets.contract import Rows
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.errors import OptionError
 from entropy_assets.model import EntropyMap, Reading
-from entropy_assets.tables.opening import open_table
+from entropy_assets.tables import open_table
 
 Engine = Literal["local", "spark"]
 ENGINES = ("local", "spark")

@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from entropy_assets.database.templates import macros
+from entropy_assets.database import macros
 from entropy_assets.export import values
 from entropy_assets.export.dialects.base import Dialect
 from entropy_assets.model import MISSING, UNSEEN, Slots
 from entropy_assets.spelling import TEXT, in_form, lowered, rewritten_by
 
-_ITEMS_IN_A_LINE = 8
+_STEPS = ("cleaned", "lowered", "placed", "grouped")
 
 
 class TextTables(NamedTuple):
@@ -31,18 +31,14 @@ class Locator:
 
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
-        self.steps: dict[str, dict[str, str]] = {"cleaned": {}, "lowered": {}}
-        self._names: dict[str, str] = {}
+        self.steps: dict[str, dict[str, str]] = {step: {} for step in _STEPS}
 
     def keep(self, step: str, label: str, expression: str) -> str:
         """The name under which `step` computes the expression, once."""
-        columns = self.steps.setdefault(step, {})
-        if (key := f"{step} {expression}") not in self._names:
-            while self.dialect.name(label) in columns:
-                label += "_"
-            self._names[key] = self.dialect.name(label)
-            columns[self._names[key]] = expression
-        return self._names[key]
+        name = self.dialect.name(label)
+        # Two views of one column may need different expressions.
+        is_own = self.steps[step].setdefault(name, expression) == expression
+        return name if is_own else self.keep(step, f"{label}_", expression)
 
     def value(self, slots: Slots) -> str:
         return self.keep("cleaned", f"{slots.column}__value", values.value_of(slots, self.dialect))
@@ -126,7 +122,7 @@ def text_tables(slots: Slots, dialect: Dialect) -> TextTables:
 
 
 def doubts(slots: Slots, value: str, tables: TextTables, dialect: Dialect) -> list[tuple[str, str]]:
-    """Text in neither Unicode form is in no table, and might still be a level. It stops the query."""
+    """Text in neither Unicode form is in no table, but may be a level. It stops the query."""
     runs = (
         [] if dialect.composed else [rewritten_by(form, tables.letters) for form in ("NFC", "NFD")]
     )
@@ -142,7 +138,9 @@ def members(subject: str, listed: Iterable[tuple[str, object]]) -> list[tuple[st
     by_result = defaultdict(list)
     for literal, result in listed:
         by_result[result].append(literal)
-    return [(f"{subject} in ({_wrapped(own)})", result) for result, own in by_result.items()]
+    return [
+        (macros("export/locate").among(subject, own), result) for result, own in by_result.items()
+    ]
 
 
 def case(first: Sequence[tuple[str, object]], otherwise: object) -> str:
@@ -159,8 +157,3 @@ def intervals(
     changes = [at for at in range(len(bounds)) if results[at] != results[at + 1]]
     kept = [results[at] for at in (*changes, -1)]
     return macros("export/locate").locate(first, value, [bounds[at] for at in changes], kept)
-
-
-def _wrapped(items: list[str]) -> str:
-    starts = range(0, len(items), _ITEMS_IN_A_LINE)
-    return ",\n        ".join(", ".join(items[at : at + _ITEMS_IN_A_LINE]) for at in starts)

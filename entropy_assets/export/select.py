@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from entropy_assets.contract import Encoding
-from entropy_assets.database.templates import template
+from entropy_assets.database import template
 from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double
 from entropy_assets.export.locate import Locator, case, intervals
 from entropy_assets.export.values import failure
@@ -28,7 +28,6 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
     locator = Locator(dialect)
     outputs = {dialect.column(name): dialect.column(name) for name in encoding.carried}
     locator.steps["cleaned"] |= outputs
-    locator.steps |= {"placed": {}, "grouped": {}}
     if encoding.folds:
         fold = locator.keep("cleaned", "fold number", fold)
     for lookup in encoding.plan:
@@ -52,7 +51,7 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
 
 
 def _keys(lookup: Lookup) -> list[int]:
-    """For each cell, a number shared by those that encode alike: its group's, unless folds differ."""
+    """For each cell, a number shared by all that encode alike: its group's, unless by fold."""
     if lookup.by_fold:
         return np.unique(lookup.groups, axis=1, return_inverse=True)[1].ravel().tolist()
     return lookup.group_numbers[lookup.groups[0]].tolist()

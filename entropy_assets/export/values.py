@@ -3,7 +3,7 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.database.templates import macros
+from entropy_assets.database import macros
 from entropy_assets.export.dialects.base import Condition, Dialect
 from entropy_assets.model import UNSEEN, Slots
 from entropy_assets.spelling import NO_BREAK_SPACE
@@ -21,9 +21,11 @@ def value_of(slots: Slots, dialect: Dialect) -> str:
     is_stored = dialect.stored_as(column, "number" if slots.type == "number" else "datetime")
     if is_stored is False:
         return _parsed(slots, dialect)
+    named, edges = slots.numbers()
+    vast = (type(n) is int and abs(n) >= _EXACT_IN_A_DOUBLE for n in (*named, *(edges or ())))
     if slots.type == "datetime":
         stored = dialect.microseconds.format(column)
-    elif dialect.exact_number and _meets_vast_numbers(slots):
+    elif dialect.exact_number and any(vast):
         return dialect.exact_number.format(column)
     else:
         stored = dialect.as_number(column)
@@ -68,11 +70,6 @@ def either(condition: Condition, then: str, otherwise: str) -> str:
     if isinstance(condition, bool) or then == otherwise:
         return then if condition else otherwise
     return macros("export/locate").locate([(condition, then)], "", [], [otherwise])
-
-
-def _meets_vast_numbers(slots: Slots) -> bool:
-    named, edges = slots.numbers()
-    return any(type(n) is int and abs(n) >= _EXACT_IN_A_DOUBLE for n in (*named, *(edges or ())))
 
 
 def _parsed(slots: Slots, dialect: Dialect) -> str:

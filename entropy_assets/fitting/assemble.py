@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.fitting.candidates import cut_between
 from entropy_assets.fitting.evidence import explain
 from entropy_assets.fitting.group import Grouped
+from entropy_assets.fitting.intervals import cut_between
 from entropy_assets.fitting.tallies import Counted
 from entropy_assets.model import (
     FIRST_SPECIAL,

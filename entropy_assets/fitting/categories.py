@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.contract import Frequencies, Survey
-from entropy_assets.database.templates import tuned
+from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError, listing
-from entropy_assets.fitting.candidates import spread
+from entropy_assets.fitting.intervals import spread
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
 from entropy_assets.model import (
     MISSING,

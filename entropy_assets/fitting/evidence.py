@@ -1,10 +1,9 @@
 """Puts into words why a column was grouped as it was."""
 
-from collections.abc import Iterator
 from typing import Any
 
-from entropy_assets.database.templates import tuned
-from entropy_assets.fitting.candidates import cut_between
+from entropy_assets.database import tuned
+from entropy_assets.fitting.intervals import cut_between
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.model import Candidate, ColumnMap, Evidence, Merge, levels_label, span_label
 
@@ -94,20 +93,16 @@ def _on_groups(
     return [*list(filter(causes.get, causes))[:1], *filter(remarks.get, remarks)]
 
 
-def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Iterator[str]:
-    home = next((group for group in column.groups if group.missing), None)
-    if home is None or reason["nearest"] is None or (not reason["live"] and home.group):
-        return
+def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> list[str]:
+    home = next((group.group for group in column.groups if group.missing), None)
+    if home is None or reason["nearest"] is None or (not reason["live"] and home):
+        return []
+    if 0 in layout.trials[0].pinned:
+        return [f"Missing is in group {home}, as listed."]
     test = f"chi-square {reason['missing_statistic']:.3g}, p = {reason['missing_p_value']:.2g}"
-    policy = (
+    asked = (
         "" if layout.options.missing == "auto" else f", as missing={layout.options.missing} asks"
     )
-    if 0 in layout.trials[0].pinned:
-        yield f"Missing is in group {home.group}, as listed."
-    elif home.group:
-        yield f"Missing joins group {home.group}, the most alike{policy} ({test})."
-    else:
-        yield (
-            f"Missing has its own group{policy}; "
-            f"the most alike is group {reason['nearest']} ({test})."
-        )
+    apart = f"has its own group{asked}; the most alike is group {reason['nearest']}"
+    where = f"joins group {home}, the most alike{asked}" if home else apart
+    return [f"Missing {where} ({test})."]

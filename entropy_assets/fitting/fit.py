@@ -14,7 +14,7 @@ from entropy_assets.fitting.select import columns_to_drop
 from entropy_assets.fitting.tallies import count_slots
 from entropy_assets.fitting.training import Training
 from entropy_assets.model import ColumnMap, EntropyMap, FoldMaps
-from entropy_assets.tables.table import name_key
+from entropy_assets.tables import name_key
 
 
 @dataclass(frozen=True)

@@ -10,9 +10,7 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import ClassWeights
-from entropy_assets.database.lanes import Step, run_in_lanes
-from entropy_assets.database.sessions import statistics_session
-from entropy_assets.database.templates import tuned
+from entropy_assets.database import Step, run_in_lanes, statistics_session, tuned
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted
 from entropy_assets.fitting.training import Training

@@ -12,11 +12,10 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import Sample, View
-from entropy_assets.database.sessions import statistics_session
-from entropy_assets.database.templates import tuned
+from entropy_assets.database import statistics_session, tuned
 from entropy_assets.errors import OptionError
-from entropy_assets.fitting.candidates import cut_between, spread
 from entropy_assets.fitting.group import Grouped
+from entropy_assets.fitting.intervals import cut_between, spread
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted, joint_counts
 from entropy_assets.model import Slots, Spec
@@ -107,10 +106,8 @@ def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list
 def _halves(counted: Counted) -> View:
     """Position 1 holds about half of the rows: the higher values, or every other level by size."""
     slots, sizes = counted.layout.slots, counted.sizes
-    if slots.edges is None:
-        upper = np.argsort(np.argsort(-sizes, kind="stable")) % 2
-    else:
-        upper = 2 * np.cumsum(sizes) - sizes > sizes.sum()
+    every_other = np.argsort(np.argsort(-sizes, kind="stable")) % 2
+    upper = every_other if slots.edges is None else 2 * np.cumsum(sizes) - sizes > sizes.sum()
     return View(slots, np.append(np.zeros(1 - slots.lowest, int), upper))
 
 

@@ -1,24 +1,32 @@
-"""Surveys the features and lays each out. No label is read here."""
+"""Surveys the features: a layout of each for the fit and, where asked, a description for people."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.contract import Question, Sample, Survey
-from entropy_assets.database.templates import tuned
+from entropy_assets.contract import Question, Sample, Strata, Survey
+from entropy_assets.database import statistics_session, tuned
 from entropy_assets.fitting import intervals
-from entropy_assets.fitting.candidates import gaps_of, marked_ranks
 from entropy_assets.fitting.categories import lay_out_levels, level_counts
+from entropy_assets.fitting.intervals import gaps_of, marked_ranks
 from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.training import Training
 from entropy_assets.model import ColumnSpec, Slots, Spec
-from entropy_assets.spelling import NUMERIC, spelled
+from entropy_assets.spelling import NUMERIC, plain, spelled, value_label
 
-_INFINITIES = 2
+_TOP_LEVELS = 5
+_QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
+_FIELDS = (
+    *("column", "type", "kind", "rows", "missing", "distinct", "entropy", "max_entropy"),
+    *("capacity_bits", "identifier_like", *_QUARTILES, "top_levels", "read_as_missing"),
+)
 
 
 def question_about(name: str, spec: Spec) -> Question:
@@ -28,7 +36,7 @@ def question_about(name: str, spec: Spec) -> Question:
         return Question(slots, "categorical")
     resolution = intervals.resolution(options)
     ranks = partial(marked_ranks, resolution)
-    return Question(slots, options.asked_kind, ranks, room=resolution + _INFINITIES)
+    return Question(slots, options.asked_kind, ranks, room=resolution + 2)  # and two infinities
 
 
 def lay_out_features(
@@ -77,3 +85,90 @@ def capacity_bits(levels: pa.Array, survey: Survey) -> float:
     text = pc.binary_join(together, pa.scalar("", levels.type))[0].as_py()
     alphabet = np.count_nonzero(np.bincount(np.frombuffer(text.encode("utf-32-le"), np.uint32)))
     return float(pc.max(pc.utf8_length(levels)).as_py() * np.log2(alphabet))
+
+
+class Profile(NamedTuple):
+    layouts: list[Layout]
+    frame: pd.DataFrame
+
+
+def profile(training: Training) -> Profile:
+    """Layouts follow the counted rows, and descriptions every row.
+
+    A column is surveyed a second time only if the first survey left some of its rows out.
+    """
+    rows, spec = training.rows, training.spec
+    asked = [question_about(name, spec) for name in training.features]
+    first = [
+        own if training.unlabelled_rows or own.slots.special else _describing(own) for own in asked
+    ]
+    layouts, described, again = [], {}, {}
+    for at, (layout, survey) in enumerate(lay_out_features(training.sample, spec, first)):
+        layouts.append(layout)
+        if first[at].describes:
+            described[at] = _describe(layout, survey, rows.table.rows)
+        else:
+            again[at] = _describing(
+                replace(asked[at], ranks=None) if layout.slots.edges is None else asked[at]
+            )
+    for at, survey in zip(again, rows.sample(Strata()).survey(list(again.values())), strict=True):
+        described[at] = _describe(layouts[at], survey, rows.table.rows)
+    return Profile(
+        layouts, _as_frame([described[at] for at in sorted(described)], rows.table.rows, spec)
+    )
+
+
+def _describing(question: Question) -> Question:
+    own = question.ranks
+    ranks = own and (lambda rows: np.append(own(rows), _quartile_ranks(rows)))
+    return replace(question, ranks=ranks, describes=True)
+
+
+def _quartile_ranks(rows: int) -> np.ndarray:
+    places = np.array(list(_QUARTILES.values())) * (rows - 1)
+    return np.column_stack([np.floor(places), np.ceil(places)]).astype(np.int64)
+
+
+def _describe(layout: Layout, survey: Survey, rows: int) -> dict[str, Any]:
+    slots, frequencies = layout.slots, survey.frequencies
+    row: dict[str, Any] = {}
+    if slots.edges is None:
+        found = level_counts(survey, replace(slots, levels=slots.levels[:0], special={}))
+        top = np.argsort(-found.counts, kind="stable")[:_TOP_LEVELS]
+        names, frequencies = found.levels.take(top).to_pylist(), found.frequencies
+        row["top_levels"] = dict(zip(names, found.counts[top].tolist(), strict=True))
+        row["capacity_bits"] = (
+            capacity_bits(found.levels, survey) if slots.type == "text" else np.nan
+        )
+    elif order := survey.order:
+        pairs = order.at(_quartile_ranks(order.rows))
+        for (name, share), pair in zip(_QUARTILES.items(), pairs, strict=True):
+            low, high = map(plain, pair)
+            is_settled = low == high or np.isinf(float(low))
+            value = low if is_settled else low + (high - low) * (share * (order.rows - 1) % 1)
+            row[name] = value_label(value, slots.type) if slots.type == "datetime" else value
+    return row | {
+        "column": slots.column,
+        "type": slots.type,
+        "kind": layout.kind,
+        "rows": rows,
+        "missing": rows - int(frequencies[0] @ frequencies[1]),
+        "distinct": int(frequencies[1].sum()),
+        "identifier_like": layout.identifier,
+        "read_as_missing": list(survey.markers),
+        "frequencies": frequencies,
+    }
+
+
+def _as_frame(described: list[dict[str, Any]], rows: int, spec: Spec) -> pd.DataFrame:
+    parts = [np.column_stack([row["frequencies"], (row["missing"], 1)]) for row in described]
+    frequency, repeats = np.hstack(parts)
+    col = np.repeat(np.arange(len(parts)), [part.shape[1] for part in parts])
+    with statistics_session() as database:
+        database.register(
+            frequencies=pa.table({"col": col, "frequency": frequency, "repeats": repeats})
+        )
+        entropies = database.query("measure/profile", rows=rows, nats_per_unit=spec.nats_per_unit)
+    return pd.DataFrame(described, columns=_FIELDS).assign(
+        **entropies.drop_columns("col").to_pandas()
+    )

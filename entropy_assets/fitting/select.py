@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from functools import cache
 
 from entropy_assets.contract import Sample, View
-from entropy_assets.database.sessions import statistics_session
+from entropy_assets.database import statistics_session
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.tallies import joint_counts
-from entropy_assets.measure.information import information
+from entropy_assets.measure import information
 from entropy_assets.model import ColumnMap, Spec, resolve, slots_of
 
 _PAIRS_IN_A_PASS = 2000

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.contract import Sample, Tally, View
-from entropy_assets.database.sessions import lists
+from entropy_assets.database import lists
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.model import UNSEEN
 

@@ -12,7 +12,7 @@ from entropy_assets.fitting.categories import LevelCounts, level_counts
 from entropy_assets.model import Spec, places_among
 from entropy_assets.progress import log
 from entropy_assets.spelling import NUMERIC, TEXT, spelled_options
-from entropy_assets.tables.table import Header, name_key
+from entropy_assets.tables import Header, name_key
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 10

@@ -131,11 +131,10 @@ def _shared_levels(old: ColumnMap, new: ColumnMap) -> list[tuple[str, Group, Gro
     owners = [
         _owners(column, replace(slots_of(column, Slots), levels=every)) for column in (old, new)
     ]
-    together, groups = defaultdict(list), {}
+    together = defaultdict(list)
     for level, a, b in zip(levels, *owners, strict=True):
-        together[a.group, b.group].append(level)
-        groups[a.group, b.group] = a, b
-    return [(levels_label(together[pair]), *groups[pair]) for pair in together]
+        together[a.group, b.group].append((level, a, b))
+    return [(levels_label([row[0] for row in rows]), *rows[0][1:]) for rows in together.values()]
 
 
 def _owners(column: ColumnMap, slots: Slots) -> list[Group]:

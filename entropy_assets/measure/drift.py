@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Strata, Tally, View
-from entropy_assets.database.sessions import lists, statistics_session
+from entropy_assets.database import lists, statistics_session
 from entropy_assets.model import MISSING, UNSEEN, ColumnMap, EntropyMap, Lookup, Reading
 from entropy_assets.spelling import TEXT
 

@@ -131,7 +131,7 @@ def _kraskov(x: np.ndarray, y: np.ndarray, neighbours: int) -> float:
 
 
 def _distance_to_neighbour(ordered: np.ndarray, k: int) -> np.ndarray:
-    """The k nearest are a run of the sorted values: the best of the k + 1 runs that hold the point."""
+    """The k nearest are a run of sorted values: the best of the k + 1 that hold the point."""
     padded = np.concatenate([np.full(k, -np.inf), ordered, np.full(k, np.inf)])
     best = np.full(len(ordered), np.inf)
     for start in range(k + 1):

@@ -194,13 +194,15 @@ class EntropyMap(Record):
             file = as_path(path)
             if file.stat().st_size > MOST_MAP_BYTES:
                 raise MapError(
-                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. Check the path."
+                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. "
+                    "Check the path."
                 )
             document = json.loads(file.read_bytes())
             format_version, version = document["format_version"], document.pop("version")
             if format_version > FORMAT_VERSION:
                 raise MapError(
-                    f"{path} has map format {format_version}, and this release reads up to {FORMAT_VERSION}. "
+                    f"{path} has map format {format_version}, "
+                    f"and this release reads up to {FORMAT_VERSION}. "
                     "Upgrade entropy-assets."
                 )
             recorded = dict(document.pop("checksums"))
@@ -213,7 +215,8 @@ class EntropyMap(Record):
             ) from error
         except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
             raise MapError(
-                f"{path} is not an entropy map, or is damaged ({_fault(error)}). Restore it or fit again."
+                f"{path} is not an entropy map, or is damaged ({_fault(error)}). "
+                "Restore it or fit again."
             ) from error
         checksums = emap._checksums()
         if emap._version(checksums) != version:
@@ -222,7 +225,8 @@ class EntropyMap(Record):
             ]
             where = f" in column {listing(changed)}" if changed else ""
             raise MapError(
-                f"{path} was changed{where} after it was fitted, and no longer matches version {version}. "
+                f"{path} was changed{where} after it was fitted, "
+                f"and no longer matches version {version}. "
                 "Restore it, or fit again with the change as a `columns` option."
             )
         return emap
@@ -239,7 +243,8 @@ class EntropyMap(Record):
     def __repr__(self) -> str:
         groups = sum(len(column.groups) for column in self.columns)
         return (
-            f"<EntropyMap {self.version}: target {self.spec.target!r}, {len(self.classes)} classes, "
+            f"<EntropyMap {self.version}: target {self.spec.target!r}, "
+            f"{len(self.classes)} classes, "
             f"{self.rows:,} rows, {len(self.columns)} columns, {groups} groups>"
         )
 

@@ -32,9 +32,11 @@ class DriftLimits(Options):
     min_gain_kept: float = Field(
         0.25,
         le=1,
-        description="The least part of a column's information gain to keep on labelled rows, up to 1.",
+        description="The least part of a column's information gain to keep on labelled rows, "
+        "up to 1.",
     )
     stop_on: Annotated[tuple[DriftCheck, ...], BeforeValidator(listed)] = Field(
         ("no_collapse",),
-        description="Checks that stop a run: no_collapse, population_stable, few_unseen, missing_stable, signal_kept.",
+        description="Checks that stop a run: no_collapse, population_stable, few_unseen, "
+        "missing_stable, signal_kept.",
     )

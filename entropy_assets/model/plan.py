@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.model.groups import ColumnMap
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
-from entropy_assets.spelling import TEXT, loose
+from entropy_assets.spelling import NUMERIC, TEXT, loose
 
 # For each column, the map that encodes each fold. A column that is absent uses the full map.
 FoldMaps = Mapping[str, Sequence[ColumnMap]]
@@ -139,20 +139,20 @@ def _imputation(
     name: str, slots: Slots, column: ColumnMap, variants: Sequence[ColumnMap]
 ) -> Imputation:
     given = [variant.fill for variant in variants]
-    is_kept = np.array(slots.every) != MISSING
     listed = pa.concat_arrays([pa.nulls(slots.size - len(slots.levels), TEXT), slots.levels])
-    if slots.type == "text":
-        return Imputation(name, listed, is_kept, pa.array(given, TEXT), None)
-    if slots.type == "boolean":
-        listed, fills = (pc.equal(loose(each), "1") for each in (listed, pa.array(given, TEXT)))
-        return Imputation(name, listed, np.zeros_like(is_kept), fills, None)
-    if slots.type == "datetime":
-        fills, limits = (
-            pa.array(np.array([fill or 0 for fill in given], object).astype("M8[us]")),
-            None,
-        )
-    else:
-        fills = pa.array([float(fill or 0) if slots.is_numeric else 0.0 for fill in given])
-        limits = column.limits and tuple(map(float, column.limits))
-    unlisted = pa.nulls(slots.size, fills.type)
-    return Imputation(name, unlisted, is_kept & slots.is_numeric, fills, limits)
+    match slots.type:
+        case "text":
+            fills = pa.array(given, TEXT)
+        case "boolean":
+            listed, fills = (pc.equal(loose(own), "1") for own in (listed, pa.array(given, TEXT)))
+        case "datetime":
+            fills = pa.array(np.array([fill or 0 for fill in given], object).astype("M8[us]"))
+        case _:
+            fills = pa.array([float(fill or 0) if slots.is_numeric else 0.0 for fill in given])
+    return Imputation(
+        name,
+        listed if listed.type == fills.type else pa.nulls(slots.size, fills.type),
+        (np.array(slots.every) != MISSING) & (slots.type in ("text", *NUMERIC)),
+        fills,
+        column.limits and tuple(map(float, column.limits)) if slots.type == "number" else None,
+    )

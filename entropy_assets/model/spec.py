@@ -20,6 +20,7 @@ from pydantic import (
     field_validator,
     model_validator,
 )
+from pydantic_core import to_jsonable_python
 
 from entropy_assets.errors import OptionError, listing, suggestion
 from entropy_assets.files import Location, as_path
@@ -28,21 +29,19 @@ from entropy_assets.spelling import spelled_options
 
 
 def _plain(value: Any) -> Any:
-    """NumPy scalars, arrays, indexes, tuples and dates as the Python values that JSON holds."""
-    if isinstance(value, np.datetime64):
-        return str(value)
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, np.floating):
-        return float(str(value))
-    if isinstance(value, np.generic):
-        return value.item()
+    """As the values that JSON holds. A set is sorted, or its order would reach the version."""
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, Iterable) and not isinstance(value, str | bytes | BaseModel):
         items = [_plain(item) for item in value]
         return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-    return value
+    if isinstance(value, np.number | np.bool_):
+        return float(str(value)) if isinstance(value, np.floating) else value.item()
+    return (
+        to_jsonable_python(value, fallback=str)
+        if isinstance(value, date | np.datetime64)
+        else value
+    )
 
 
 def _items(value: Any) -> Iterator[Any]:
@@ -149,7 +148,8 @@ class Grouping(Options):
 
     cuts: CutMethod | tuple[int | float | str, ...] = Field(
         "optimal",
-        description="How continuous columns are cut: optimal, median, quantile, chimerge, mdlp, tree, "
+        description="How continuous columns are cut: optimal, median, quantile, chimerge, mdlp, "
+        "tree, "
         "search, or a list of cut points.",
     )
     criterion: Literal["entropy", "gain_ratio", "gini"] = Field(
@@ -193,7 +193,8 @@ class Grouping(Options):
     )
     smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
         "auto",
-        description="Rows at the table's class mix added to each group: 0 or more, or auto to estimate it.",
+        description="Rows at the table's class mix added to each group: 0 or more, "
+        "or auto to estimate it.",
     )
 
 
@@ -222,25 +223,25 @@ class ColumnSpec(Grouping):
     @model_validator(mode="after")
     def _refuse_conflicts(self) -> Self:
         cut_here = "cuts" in self.model_fields_set
-        if self.groups and (cut_here or self.monotonic or self.kind == "continuous"):
-            raise OptionError(
-                "groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous."
-            )
-        if cut_here and self.kind not in (None, "continuous"):
-            raise OptionError(
-                f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two."
-            )
-        if self.monotonic and self.cuts != "optimal":
-            raise OptionError(
-                "monotonic is solved inside cuts=optimal, and no other. Drop one of the two."
-            )
         fixed = len(self.groups or ()) or (
             len(self.cuts) + 1 if isinstance(self.cuts, tuple) else 0
         )
-        if self.max_groups and fixed > self.max_groups:
-            raise OptionError(
-                f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it."
-            )
+        conflicts = {
+            "groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous.": (
+                self.groups and (cut_here or self.monotonic or self.kind == "continuous")
+            ),
+            f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two.": (
+                cut_here and self.kind not in (None, "continuous")
+            ),
+            "monotonic is solved inside cuts=optimal, and no other. Drop one of the two.": (
+                self.monotonic and self.cuts != "optimal"
+            ),
+            f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it.": (
+                self.max_groups and fixed > self.max_groups
+            ),
+        }
+        if conflict := next(filter(conflicts.get, conflicts), None):
+            raise OptionError(conflict)
         return self
 
     @property
@@ -273,7 +274,8 @@ class Roles(Options):
     exclude: Names = Field((), description="Columns to leave out.")
     keys: Names = Field(
         (),
-        description="Columns that identify a row or customer: carried through, and kept in one fold.",
+        description="Columns that identify a row or customer: carried through, "
+        "and kept in one fold.",
     )
     weight: str | None = Field(None, description="The name of a column of sampling weights.")
     positive: Value | None = Field(
@@ -297,8 +299,9 @@ class Spec(Reading, Grouping, Roles):
     base: Literal["e", 2] = Field(
         "e", description="The base of the entropy: e for nats, 2 for bits."
     )
-    folds: int = Field(
-        5, ge=0, le=20, description="Folds for the training table, 2 to 20; 0 uses the full map."
+    # One fold would leave no rows to fit on.
+    folds: Annotated[int, Field(ge=2, le=20)] | Annotated[int, Field(ge=0, le=0)] = Field(
+        5, description="Folds for the training table, 2 to 20; 0 uses the full map."
     )
     interactions: (
         Literal["auto"]
@@ -306,7 +309,8 @@ class Spec(Reading, Grouping, Roles):
         | None
     ) = Field(
         None,
-        description="Extra columns from trees over several: auto, or lists of two to four column names.",
+        description="Extra columns from trees over several: auto, "
+        "or lists of two to four column names.",
     )
     select_top: int | None = Field(
         None, ge=1, description="Keep only this many columns, by information gain."
@@ -318,7 +322,8 @@ class Spec(Reading, Grouping, Roles):
         0.8,
         ge=0,
         le=1,
-        description="In selection, drop a column if a kept one tells more than this share of it, 0 to 1.",
+        description="In selection, drop a column if a kept one tells more than this share of it, "
+        "0 to 1.",
     )
     columns: dict[str, ColumnSpec] = Field(
         {}, description="Column names, each with its own options."
@@ -328,13 +333,6 @@ class Spec(Reading, Grouping, Roles):
     @classmethod
     def _name_base(cls, base: Any) -> Any:
         return "e" if base == np.e else 2 if base in ("2", 2.0) else base
-
-    @field_validator("folds")
-    @classmethod
-    def _refuse_one_fold(cls, folds: int) -> int:
-        if folds == 1:
-            raise ValueError("one fold leaves no rows to fit on")
-        return folds
 
     @field_validator("outputs", "keys", "features", "exclude")
     @classmethod

@@ -4,8 +4,7 @@ import pandas as pd
 import yaml
 
 from entropy_assets.checks import CheckReport
-from entropy_assets.measure.drift import Drift
-from entropy_assets.measure.information import rank_map, summarise
+from entropy_assets.measure import Drift, rank_map, summarise
 from entropy_assets.model import EntropyMap
 from entropy_assets.report.chart import chart_of
 from entropy_assets.report.rendering import render

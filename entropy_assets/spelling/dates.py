@@ -5,7 +5,7 @@ from contextlib import suppress
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.database.sessions import statistics_session
+from entropy_assets.database import statistics_session
 
 ORDERS = ("dmy", "mdy")
 

@@ -10,9 +10,8 @@ from typing import TextIO
 import charset_normalizer
 import pyarrow as pa
 
-from entropy_assets.database.sessions import session
+from entropy_assets.database import session
 from entropy_assets.errors import DataError
-from entropy_assets.progress import log
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables.cells import (
     find_delimiter,
@@ -41,8 +40,6 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
             delimiter = find_delimiter(head)
             rows = first_rows(head, delimiter)
             titles = find_header(rows)
-            if titles:
-                log.info("%s: skipped %d rows above the header.", path, titles)
             width = width_of(rows[titles:], path)
             title_lines = titles + sum(cell.count("\n") for row in rows[:titles] for cell in row)
             body = head.split("\n", title_lines)[-1]

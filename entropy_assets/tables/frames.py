@@ -1,6 +1,6 @@
 """Tables in memory: pandas, Arrow, Polars and DuckDB. Results go back as the kind that came in."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import narwhals as nw
@@ -36,29 +36,18 @@ class PandasTable(Table):
         return frame
 
 
-class ArrowFrame(ArrowTable):
-    """`restore` turns an Arrow table into the kind of frame that this one was."""
-
-    def __init__(self, data: pa.Table, restore: Callable[[pa.Table], Any]) -> None:
-        super().__init__(data)
-        self._restore = restore
-
-    def result(self, columns: Arrays, carried: Sequence[str], report: EncodeReport) -> Any:
-        return self._restore(pa.table(dict(columns), metadata=report.file_metadata()))
-
-
 def open_frame(data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         return PandasTable(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
-        return ArrowFrame(pa.table(data), pa.table)
+        return ArrowTable(pa.table(data), restore=pa.table)
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.DataFrame) and frame.implementation.is_polars():
-        return ArrowFrame(frame.to_arrow(), nw.get_native_namespace(frame).from_arrow)
+        return ArrowTable(frame.to_arrow(), restore=nw.get_native_namespace(frame).from_arrow)
     if isinstance(frame, nw.LazyFrame):
-        return ArrowFrame(
+        return ArrowTable(
             frame.collect().to_arrow(),
-            lambda table: nw.from_native(table).lazy(frame.implementation).to_native(),
+            restore=lambda table: nw.from_native(table).lazy(frame.implementation).to_native(),
         )
     raise DataError(
         f"Cannot read a {type(data).__name__} as a table. "

@@ -6,8 +6,7 @@ import duckdb
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.database.sessions import session
-from entropy_assets.database.templates import quoted, string_literal
+from entropy_assets.database import quoted, session, string_literal
 from entropy_assets.errors import DataError, listing, suggestion
 
 READERS = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}

@@ -4,7 +4,7 @@ import json
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +92,8 @@ class Header(ABC):
 
 
 class Table(Header):
+    restore: Callable[[pa.Table], Any] | None = None  # to the kind of frame that this one was
+
     def column(self, name: str) -> pa.Array:
         return contiguous(self.column_at(self.position(name)))
 
@@ -104,6 +106,8 @@ class Table(Header):
 
     def result(self, columns: Arrays, carried: Sequence[str], report: EncodeReport) -> Any:
         """Encoded columns as this kind of table, without a copy. A file gives pandas."""
+        if self.restore:
+            return self.restore(pa.table(dict(columns), metadata=report.file_metadata()))
         frame = pd.DataFrame({name: _to_pandas(own) for name, own in columns.items()}, copy=False)
         frame.attrs[STAMP] = report.stamp()
         return frame
@@ -129,9 +133,10 @@ class ArrowTable(Table):
         origin: str = "the table",
         paths: Sequence[Path] = (),
         delimiter: str | None = None,
+        restore: Callable[[pa.Table], Any] | None = None,
     ) -> None:
         super().__init__(data.column_names, origin, paths)
-        self.data, self.rows, self.delimiter = data, len(data), delimiter
+        self.data, self.rows, self.delimiter, self.restore = data, len(data), delimiter, restore
 
     def column_at(self, position: int) -> pa.ChunkedArray:
         return self.data.column(position)
@@ -168,9 +173,8 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
         return column
     if column.num_chunks == 1:
         return column.chunk(0)
-    if pa.types.is_string(column.type) and column.nbytes >= 2**31 - 1:
-        column = column.cast(pa.large_string())
-    return column.combine_chunks()
+    overflows = pa.types.is_string(column.type) and column.nbytes >= 2**31 - 1
+    return (column.cast(pa.large_string()) if overflows else column).combine_chunks()
 
 
 def refuse_too_wide(columns: int, origin: str) -> None:

@@ -19,3 +19,7 @@ case
 {% endif %}
 end
 {%- endmacro %}
+
+{% macro among(value, literals) -%}
+{{ value }} in ({{ literals | batch(8) | map("join", ", ") | join(",\n        ") }})
+{%- endmacro %}

@@ -1,4 +1,4 @@
-"""Ways to spoil a map or a table of the demo loans: each with the check that must fail and what it must name."""
+"""Ways to spoil a map or a table, each with the check that must fail and what it must name."""
 
 import numpy as np
 

@@ -58,7 +58,8 @@ def on_sqlite(request, table, query):
 def on_postgres(request, table, query):
     connection = request.getfixturevalue("postgres")
     connection.execute(
-        f'drop table if exists "{TABLE}" cascade; create table "{TABLE}" ({column_list(table, POSTGRES_TYPES)})'
+        f'drop table if exists "{TABLE}" cascade; '
+        f'create table "{TABLE}" ({column_list(table, POSTGRES_TYPES)})'
     )
     with connection.cursor().copy(f'copy "{TABLE}" from stdin') as copy:
         for row in table.to_pylist():

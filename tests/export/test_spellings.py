@@ -20,7 +20,8 @@ from tests.export.databases import ENGINES, TABLE
 nfc, nfd = partial(unicodedata.normalize, "NFC"), partial(unicodedata.normalize, "NFD")
 
 WORDS = [
-    *("gold", "rent", "no file", "kit", "O'Neil", "a;b", "None", "na", "true", "0", "10", "-3", "007", "1.5"),
+    *("gold", "rent", "no file", "kit", "O'Neil", "a;b", "None", "na", "true"),
+    *("two\nlines", "0", "10", "-3", "007", "1.5"),
     *("León", "Málaga y Gijón", "ÉCOLE", "Straße", "İzmir", "ırmak", "Ångström", "Việt Nam", "ǰ"),
     *("Москва", "Йошкар-Ола", "οδος", "ΟΔΌΣ", "서울", "がっこう", "กรุ่ง", "கொழும்பு", "ọ́ja"),
 ]  # fmt: skip

@@ -138,7 +138,7 @@ def test_tree_agrees_with_scikit_learn(seed, classes, criterion, leaves):
 
 
 def test_gain_ratio_prefers_a_small_clean_split():
-    # Cutting at 1.5 gains 0.046 nats for a ratio of 0.067; cutting at 2.5 gains 0.037 for a ratio of 0.185.
+    # A cut at 1.5 gains 0.046 nats, for a ratio of 0.067; one at 2.5 gains 0.037, for 0.185.
     table = from_counts({1: (65, 35), 2: (35, 55), 3: (0, 10)})
     cuts = {
         c: ea.fit(table, target="y", cuts="tree", criterion=c, max_groups=2).column("x").cuts

@@ -1,4 +1,4 @@
-"""Pins the default method: its parts against an independent reference, and the whole by golden fits."""
+"""Pins the default method: its parts by an independent reference, the whole by golden fits."""
 
 import json
 from pathlib import Path

@@ -1,11 +1,15 @@
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from scipy.special import expit
-from sklearn.metrics import roc_auc_score
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 import entropy_assets as ea
+from entropy_assets.database import lists, statistics_session
+from tests import reference
 from tests.examples import LOANS, draw
 
 
@@ -117,3 +121,23 @@ def test_no_row_sees_its_own_label_and_order_does_not_matter(loans, tmp_path):
 def test_a_bad_set_is_refused(loans, sets):
     with pytest.raises(ea.EntropyAssetsError, match="interaction"):
         ea.fit(loans, interactions=sets, **LOANS)
+
+
+def test_the_pair_test_converges_to_a_logistic_regression_on_correlated_columns():
+    random = np.random.default_rng(0)
+    a = random.integers(5, size=20_000)
+    b = np.where(random.random(len(a)) < 0.6, a, random.integers(5, size=len(a)))
+    y = draw(random, expit((a - b) / 2 + (a == 1) * (b == 3) * 2))
+    cells, counts = reference.table_of(5 * a + b, y)
+    joint = {"pair": 0 * cells, "a": cells // 5, "b": cells % 5, "mass": lists(counts)}
+    with statistics_session() as database:
+        database.register(joint=pa.table(joint))
+        parameters = {"scale": 1.0, "totals": counts.sum(0).tolist(), "alpha": 0.05, "columns": 2}
+        (found,) = database.query("measure/interaction", **parameters)["statistic"].to_pylist()
+
+    dummies = pd.get_dummies(pd.DataFrame({"a": a, "b": b}).astype("category"), drop_first=True)
+    model = LogisticRegression(C=1e12, tol=1e-10, max_iter=5000).fit(dummies, y)
+    additive = log_loss(y, model.predict_proba(dummies), normalize=False)
+    assert found == pytest.approx(
+        2 * (additive - reference.cost_of(counts, range(1, 25), 0)), rel=1e-4
+    )

@@ -1,4 +1,4 @@
-"""A store of each format version still opens, whole, and encodes as it did. The files here are never rewritten."""
+"""A store of each format opens, whole, and encodes as it did. A release's is never rewritten."""
 
 from pathlib import Path
 

@@ -6,7 +6,7 @@ from scipy import stats
 
 import entropy_assets as ea
 from entropy_assets.demo import synthetic_loans
-from entropy_assets.measure.information import summarise
+from entropy_assets.measure.maps import summarise
 from tests.examples import LOANS, TEXTBOOK, from_counts
 
 

@@ -1,4 +1,4 @@
-"""A file as people save it gives the clean file's map and values, or a message that names the cause."""
+"""A file as people save it gives the clean file's groups and values, or a message why not."""
 
 import csv
 import gzip

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pytest
 
 import entropy_assets as ea
-from entropy_assets.engines import limits
+from entropy_assets import contract
 
 CODES = np.repeat([0, 1, 2, -1], 40)
 Y = np.concatenate([np.arange(40) < positives for positives in (2, 14, 26, 38)])
@@ -106,7 +106,7 @@ def test_nested_and_binary_columns_are_named(value):
 
 
 def test_levels_past_the_limit_are_pooled_unlisted(monkeypatch):
-    monkeypatch.setattr(limits, "MOST_LEVELS_LISTED", 50)
+    monkeypatch.setattr(contract, "MOST_LEVELS_LISTED", 50)
     table = pd.DataFrame(
         {"x": [*"ab" * 100, *(f"r{at // 2}" for at in range(200))], "y": [0, 1] * 200}
     )

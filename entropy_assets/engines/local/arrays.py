@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import settings
-from entropy_assets.columns.values import Values
+from entropy_assets.columns import Values
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import Number
 

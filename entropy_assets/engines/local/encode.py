@@ -8,14 +8,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.columns.reader import Columns
-from entropy_assets.columns.values import Values
+from entropy_assets.columns import Columns, Values
 from entropy_assets.contract import Encoding
 from entropy_assets.engines.local.arrays import in_parallel, locate, taken
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import MISSING, UNSEEN, EncodeReport, Imputation, Lookup
 from entropy_assets.spelling import TEXT, as_printed
-from entropy_assets.tables.table import Batch
+from entropy_assets.tables import Batch
 
 Encoded = dict[str, np.ndarray | pa.Array]
 
@@ -23,26 +22,31 @@ Encoded = dict[str, np.ndarray | pa.Array]
 class Encoder:
     def __init__(self, columns: Columns, encoding: Encoding, folds: np.ndarray | None) -> None:
         self.report = EncodeReport(encoding.version, columns.table.rows, folds is not None)
-        self._columns, self._folds = columns, folds
-        self._plan, self._carried = encoding.plan, encoding.carried
+        self._columns, self._encoding, self._folds = columns, encoding, folds
 
     def result(self) -> Any:
         table = self._columns.table
-        carried = {name: self._columns.carried(name) for name in self._carried}
-        return table.result(carried | self._encode({}, 0, table.rows), self._carried, self.report)
+        carried = {name: self._columns.carried(name) for name in self._encoding.carried}
+        return table.result(
+            carried | self._encode({}, 0, table.rows), self._encoding.carried, self.report
+        )
 
     def batches(self) -> Iterator[pa.Table]:
         table, start = self._columns.table, 0
-        typed = {name: self._columns.carried(name) for name in self._carried if table.is_text}
-        sources = dict.fromkeys(slots.column for lookup in self._plan for slots in lookup.axes)
-        for batch in table.batches([*self._carried, *sources]):
+        typed = {
+            name: self._columns.carried(name) for name in self._encoding.carried if table.is_text
+        }
+        sources = dict.fromkeys(
+            slots.column for lookup in self._encoding.plan for slots in lookup.axes
+        )
+        for batch in table.batches([*self._encoding.carried, *sources]):
             rows = len(next(iter(batch.values())))
             progress.report("Encoding rows", start, table.rows)
             carried = {
                 name: typed[name].slice(start, rows)
                 if typed
                 else table.as_stored(name, batch[name])
-                for name in self._carried
+                for name in self._encoding.carried
             }
             encoded = carried | self._encode(batch, start, rows)
             yield pa.table(encoded, metadata=self.report.file_metadata())
@@ -51,6 +55,7 @@ class Encoder:
 
     def _encode(self, batch: Batch, start: int, rows: int) -> Encoded:
         """An empty `batch` stands for the whole table."""
+        own_folds = None if self._folds is None else self._folds[start : start + rows]
 
         def one(lookup: Lookup) -> Encoded:
             read = [
@@ -59,15 +64,14 @@ class Encoder:
             located = list(map(locate, read, lookup.axes))
             if len(located) == 1:
                 self._count(lookup, read[0], located[0])
-            by_fold = lookup.by_fold and self._folds is not None
-            folds = self._folds[start : start + rows] if by_fold else None  # type: ignore[index]
+            folds = own_folds if lookup.by_fold else None
             encoded = _look_up(lookup, located, folds)
             if rule := lookup.imputation:
                 positions = located[0].astype(np.int32) - lookup.axes[0].lowest
                 encoded[rule.name] = _imputed(rule, read[0], positions, folds)
             return {name: encoded[name] for name in lookup.names}
 
-        parts = in_parallel(one, self._plan, rows)
+        parts = in_parallel(one, self._encoding.plan, rows)
         return {name: array for part in parts for name, array in part.items()}
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:

@@ -8,24 +8,23 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.columns.reader import Columns
+from entropy_assets.columns import Columns
 from entropy_assets.contract import Encoding, Folds, Strata
-from entropy_assets.database.sessions import session
+from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import position_hashes
 from entropy_assets.engines.local.encode import Encoder
 from entropy_assets.engines.local.sample import LocalSample
 from entropy_assets.model import EncodeReport, Kind, Reading, Slots, Written
 from entropy_assets.spelling import spelled
-from entropy_assets.tables.table import Table
-from entropy_assets.tables.writing import write_batches
+from entropy_assets.tables import Table, write_batches
 
 _ROWS_HASHED_AT_ONCE = 1 << 16
 
 
 class LocalRows:
     def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
-        self.table, self.columns = table, Columns(table, reading, at_fit)
-        self._reading = reading
+        self.table, self._reading = table, reading
+        self.columns = Columns(table, reading, at_fit)
         self._folds: dict[Folds, np.ndarray] = {}
 
     def sample(self, strata: Strata) -> LocalSample:
@@ -71,8 +70,10 @@ class LocalRows:
 
     def _by_keys(self, folds: Folds) -> Iterator[np.ndarray]:
         kind: Kind | None = None if self.table.is_text else "categorical"
-        keys = [self._reading.slots(name) for name in folds.keys]
-        keys = [replace(key, type=self.columns.infer(key, kind).type) for key in keys]
+        keys = [
+            replace(key, type=self.columns.infer(key, kind).type)
+            for key in map(self._reading.slots, folds.keys)
+        ]
         names, start = tuple(f"k{at}" for at in range(len(keys))), 0
         with session(keys=names, folds=folds.number) as database:
             for batch in self.table.batches(folds.keys):

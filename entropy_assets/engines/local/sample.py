@@ -7,11 +7,18 @@ from math import prod
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.columns.reader import Columns
-from entropy_assets.columns.values import Values
-from entropy_assets.contract import ClassWeights, Question, Strata, Survey, Tally, View
-from entropy_assets.database.sessions import session
-from entropy_assets.engines.limits import heaviest_mass, refuse_bad_weights
+from entropy_assets.columns import Columns, Values
+from entropy_assets.contract import (
+    ClassWeights,
+    Question,
+    Strata,
+    Survey,
+    Tally,
+    View,
+    heaviest_mass,
+    refuse_bad_weights,
+)
+from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate
 from entropy_assets.engines.local.survey import survey_column
 

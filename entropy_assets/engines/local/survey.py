@@ -7,15 +7,13 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns.reader import Columns
-from entropy_assets.columns.values import Column, Values
-from entropy_assets.contract import Frequencies, Order, Question, Survey
-from entropy_assets.database.sessions import session
-from entropy_assets.engines.limits import least_rows_listed
+from entropy_assets.columns import Column, Columns, Values
+from entropy_assets.contract import Frequencies, Order, Question, Survey, least_rows_listed
+from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import locate, unmasked
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import spelled
-from entropy_assets.tables.table import contiguous
+from entropy_assets.tables import contiguous
 
 _EXAMPLES = 10_000
 _ROWS_AT_ONCE = 1 << 20
@@ -32,10 +30,11 @@ def survey_column(columns: Columns, counted: np.ndarray | None, question: Questi
     if not len(ordered):
         return Survey(column.type)
     found = Survey(column.type, _order(ordered, question.ranks(len(ordered)), question.room))
-    if not question.describes:
-        return found
-    markers = columns.markers_in(slots)
-    return replace(found, frequencies=_run_lengths(ordered), markers=tuple(markers))
+    if question.describes:
+        return replace(
+            found, frequencies=_run_lengths(ordered), markers=tuple(columns.markers_in(slots))
+        )
+    return found
 
 
 def _sorted(
@@ -118,12 +117,11 @@ def _counted(values: Values, keep: np.ndarray | None) -> pa.RecordBatch:
 
 
 def _run_lengths(ordered: np.ndarray) -> Frequencies:
-    pieces, start = [], 0
-    while start < len(ordered):
-        last = ordered[min(start + _ROWS_AT_ONCE, len(ordered)) - 1]
-        stop = int(ordered.searchsorted(last, "right"))
-        ends = np.flatnonzero(ordered[start + 1 : stop] != ordered[start : stop - 1])
-        lengths = np.diff(ends, prepend=-1, append=stop - start - 1)
-        pieces.append(np.array(np.unique(lengths, return_counts=True)))
-        start = stop
-    return np.hstack(pieces)
+    """In pieces that end with a value's last row, to spare memory."""
+    ends = np.unique(ordered.searchsorted(ordered[_ROWS_AT_ONCE::_ROWS_AT_ONCE], "right"))
+    pieces = filter(len, np.split(ordered, ends))
+    runs = (
+        np.diff(np.flatnonzero(own[1:] != own[:-1]), prepend=-1, append=len(own) - 1)
+        for own in pieces
+    )
+    return np.hstack([np.unique(lengths, return_counts=True) for lengths in runs])

@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns.reader import Columns
+from entropy_assets.columns import Columns
 from entropy_assets.contract import Encoding, Folds, Strata
-from entropy_assets.database.templates import macros
+from entropy_assets.database import macros
 from entropy_assets.engines.spark.sample import SparkSample
 from entropy_assets.engines.spark.table import (
     SparkTable,
@@ -21,8 +21,7 @@ from entropy_assets.engines.spark.table import (
     spark_session,
 )
 from entropy_assets.errors import DataError, OptionError
-from entropy_assets.export.select import select_of
-from entropy_assets.export.values import value_of
+from entropy_assets.export import select_of, value_of
 from entropy_assets.files import find_files, is_location
 from entropy_assets.model import (
     FIRST_SPECIAL,
@@ -38,14 +37,12 @@ from entropy_assets.model import (
     Written,
 )
 from entropy_assets.spelling import TEXT, dates, numbers
-from entropy_assets.tables.opening import format_of, open_table
-from entropy_assets.tables.table import name_key
+from entropy_assets.tables import format_of, name_key, open_table
 
 
 class SparkRows:
     def __init__(self, table: SparkTable, written: Written | None = None) -> None:
-        self.table = table
-        self._written = written or Written()  # where this machine parsed the rows from text
+        self.table, self._written = table, written or Written()
 
     def sample(self, strata: Strata) -> SparkSample:
         return SparkSample(self.table, strata, self._fold(strata.folds))

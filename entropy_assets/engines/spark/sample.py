@@ -8,13 +8,20 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.contract import ClassWeights, Question, Strata, Survey, Tally, View
-from entropy_assets.database.templates import macros
-from entropy_assets.engines.limits import heaviest_mass, refuse_bad_weights
+from entropy_assets.contract import (
+    ClassWeights,
+    Question,
+    Strata,
+    Survey,
+    Tally,
+    View,
+    heaviest_mass,
+    refuse_bad_weights,
+)
+from entropy_assets.database import macros
 from entropy_assets.engines.spark.survey import survey_columns
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
-from entropy_assets.export import values
-from entropy_assets.export.locate import Locator, doubts, text_tables
+from entropy_assets.export import Locator, doubts, text_tables, values
 from entropy_assets.model import Slots, strides_of
 
 _KNOWN = pa.schema({"grid": pa.int32(), "text": pa.string(), "slot": pa.int64()})

@@ -8,15 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns.reader import Columns
-from entropy_assets.contract import Frequencies, Question, Survey
-from entropy_assets.engines.limits import least_rows_listed
+from entropy_assets.columns import Columns
+from entropy_assets.contract import Frequencies, Order, Question, Survey, least_rows_listed
 from entropy_assets.engines.spark.order import orders_of
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
 from entropy_assets.errors import DataError
-from entropy_assets.export.locate import Locator
+from entropy_assets.export import Locator
 from entropy_assets.model import Reading
-from entropy_assets.tables.table import ArrowTable, contiguous
+from entropy_assets.tables import ArrowTable, contiguous
 
 
 def survey_columns(table: SparkTable, frame: Any, questions: Sequence[Question]) -> list[Survey]:
@@ -34,7 +33,7 @@ def survey_columns(table: SparkTable, frame: Any, questions: Sequence[Question])
     frame = extended(frame, locator, expressions)
     ordered = {name: own for name, own in asked.items() if own.ranks and own.slots.is_numeric}
     found = _levels(table, frame, {name: own for name, own in asked.items() if name not in ordered})
-    orders = {}
+    orders: dict[str, Order] = {}
     # Whole numbers go apart, since as doubles they would lose digits.
     for whole in {table.is_whole(own.slots.column) for own in ordered.values()}:
         family = {n: own for n, own in ordered.items() if table.is_whole(own.slots.column) == whole}

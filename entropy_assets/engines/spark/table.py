@@ -15,15 +15,13 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.database.templates import template
+from entropy_assets.database import template
 from entropy_assets.errors import DataError, OptionError
-from entropy_assets.export.dialects.base import Stored
-from entropy_assets.export.dialects.spark import Spark
-from entropy_assets.export.locate import Locator
+from entropy_assets.export import Locator, Spark, Stored
 from entropy_assets.files import as_path, is_remote
 from entropy_assets.model import MISSING, STAMP, Slots
 from entropy_assets.spelling import ValueType
-from entropy_assets.tables.table import Header, name_key
+from entropy_assets.tables import Header, name_key
 
 _WHOLE = re.compile(r"(tiny|small|big)?int|decimal\((1[0-8]|\d),0\)")
 _TYPES: dict[str, ValueType] = {

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
-from entropy_assets.database.templates import quoted, string_literal
+from entropy_assets.database import quoted, string_literal
 from entropy_assets.spelling import BLANKS, Number
 
 # "fraction" is any type that can hold one: floats, and decimals with a scale.
@@ -62,9 +62,7 @@ class Dialect:
         whens = "".join(f"\n    when {key} then {choice}" for key, choice in choices.items())
         return f"case {subject}{whens}\nend"
 
-    def pick(self, index: str, choices: Mapping[int, str]) -> str:
-        """As `mapped`, for a small whole number that is sure to have a choice."""
-        return self.mapped(index, choices)
+    pick = mapped  # for a small whole number that is sure to have a choice
 
     def column(self, name: str) -> str:
         """A column of the user's table."""

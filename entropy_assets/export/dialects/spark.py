@@ -50,10 +50,10 @@ class Spark(Dialect):
         pairs = ", ".join(f"{key}, {choice}" for key, choice in choices.items())
         return f"try_element_at(map({pairs}), {subject})"
 
-    def pick(self, index: str, choices: Mapping[int, str]) -> str:
+    def pick(self, subject: str, choices: Mapping[int, str]) -> str:
         first = min(choices)
         items = (choices.get(key, choices[first]) for key in range(first, max(choices) + 1))
-        return f"array({', '.join(items)})[{index} - ({first})]"
+        return f"array({', '.join(items)})[{subject} - ({first})]"
 
     def escaped(self, text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"

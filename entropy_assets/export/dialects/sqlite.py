@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from entropy_assets.database.templates import macros
+from entropy_assets.database import macros
 from entropy_assets.export.dialects.base import Dialect, escapes
 from entropy_assets.spelling import capitals
 

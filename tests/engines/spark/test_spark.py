@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 import entropy_assets as ea
+from entropy_assets import contract
 from entropy_assets.cli import main
-from entropy_assets.engines import limits
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.examples import LOANS, draw
 
@@ -67,7 +67,7 @@ def test_profile_and_rank_are_the_same(spark):
 
 
 def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch):
-    monkeypatch.setattr(limits, "MOST_LEVELS_LISTED", 40)
+    monkeypatch.setattr(contract, "MOST_LEVELS_LISTED", 40)
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(3000, 22)).round(2)).add_prefix("x")
     table["y"] = draw(
@@ -140,8 +140,8 @@ def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
 def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
     days = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")
     rows = [
-        f"{at},{['own', 'rent', 'NA', ''][at // 80]},{day if at % 5 else '2099-12-31'},{at if at % 4 else -9},"
-        f"{int(at > 150 or at % 5 == 0)}"
+        f"{at},{['own', 'rent', 'NA', ''][at // 80]},{day if at % 5 else '2099-12-31'},"
+        f"{at if at % 4 else -9},{int(at > 150 or at % 5 == 0)}"
         for at, day in enumerate(days)
     ]
     (source := tmp_path / "loans.csv").write_text("\n".join(["id,home,day,score,y", *rows]))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.database.sessions import statistics_session
+from entropy_assets.database import statistics_session
 from entropy_assets.model import ColumnMap, EntropyMap
 
 
