@@ -6,8 +6,9 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
+from statistics import multimode
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -40,12 +41,16 @@ def first_rows(text: str, delimiter: str) -> list[list[str]]:
 
 
 def find_delimiter(text: str) -> str:
-    """The delimiter that gives the most rows the same number of fields, and a header as many."""
+    """The delimiter that gives the most rows the same number of fields.
+
+    A row without it ends the count, so that commas in titles do not add to decimal commas.
+    """
 
     def regularity(delimiter: str) -> tuple[bool, int]:
-        rows = first_rows(text, delimiter)
-        width, agreeing = _usual_width(rows)
-        return width > 1, agreeing
+        widths = _widths(first_rows(text, delimiter))
+        usual = _usual(widths)
+        runs = groupby(widths, key=lambda width: width > 1)
+        return usual > 1, max((list(run).count(usual) for _, run in runs), default=0)
 
     best = max(DELIMITERS, key=regularity)
     return best if regularity(best)[0] else ","
@@ -53,7 +58,7 @@ def find_delimiter(text: str) -> str:
 
 def find_header(rows: Sequence[Row]) -> int:
     """The index of the first row that spans the table. Titles, padded or not, are shorter."""
-    usual, _ = _usual_width(rows)
+    usual = _usual(_widths(rows))
     spans = [span(row) for row in rows if not is_blank(row)]
     width = min(usual, max((each for each, _ in Counter(spans).most_common(3)), default=0))
     for index, row in enumerate(rows):
@@ -70,9 +75,12 @@ def span(row: Row) -> int:
     return max((at + 1 for at, cell in enumerate(row) if cell.strip()), default=0)
 
 
-def _usual_width(rows: Sequence[Row]) -> tuple[int, int]:
-    widths = Counter(len(row) for row in rows if not is_blank(row))
-    return max(widths.items(), key=lambda item: (item[1], item[0]), default=(1, 0))
+def _widths(rows: Sequence[Row]) -> list[int]:
+    return [len(row) for row in rows if not is_blank(row)]
+
+
+def _usual(widths: list[int]) -> int:
+    return max(multimode(widths), default=1)
 
 
 def width_of(rows: Sequence[Row], origin: Path) -> int:

@@ -3,7 +3,7 @@
 import datetime as dt
 
 import pyarrow as pa
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from entropy_assets.columns.parsing import Parser
@@ -97,6 +97,14 @@ def test_spanish_months():
     delimiter=st.sampled_from(";\t|"),
     fields=st.lists(st.sampled_from(["1,5", "12", "a b", "x"]), min_size=9, max_size=9),
     sparse=st.booleans(),
+)
+@example(
+    width=3,
+    titles=[["Report, January"]] * 3,
+    padded=False,
+    delimiter=";",
+    fields=["1,5", "12", "12"],
+    sparse=False,
 )
 def test_the_header_is_found_under_titles(width, titles, padded, delimiter, fields, sparse):
     body = [[cell if at == 0 or not sparse else "" for at, cell in enumerate(fields[:width])]] * 5
