@@ -1,4 +1,4 @@
-"""Looks values up in a column's slots, as SQL: what `engines/local/locate.py` does with arrays."""
+"""Looks values up in a column's slots, as SQL: what `engines/local/arrays.py` does with arrays."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
