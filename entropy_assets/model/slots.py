@@ -89,7 +89,7 @@ class Slots:
 
     def spellings(self) -> Iterator[Spellings]:
         """The tables for `spelled` text. The first that holds a text decides its slot."""
-        yield from (self._codes, self._levels)
+        yield from (self._codes, self._levels) if self.special else (self._levels,)
         yield self._loose
         yield Spellings(self.markers, np.full(len(self.markers), MISSING))
 
@@ -98,9 +98,11 @@ class Slots:
 
         A `narrow` column is of float32. It meets them rounded to that width, so 0.1 is at most 0.1.
         """
+        # Most columns name nothing, and a wide table would feel the parsing.
+        named = self._named if self.special or self.missing_values or len(self.levels) else {}
         if not narrow:
-            return Numbers(self._named, self.edges)
-        named = {_narrowed(number): slot for number, slot in self._named.items()}
+            return Numbers(named, self.edges)
+        named = {_narrowed(number): slot for number, slot in named.items()}
         return Numbers(named, self.edges and tuple(map(_narrowed, self.edges)))
 
     def of_text(self, texts: pa.Array) -> np.ndarray:

@@ -18,7 +18,7 @@ from entropy_assets.spelling import Number
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_ROWS_WORTH_THREADS = 20_000
+_ROWS_WORTH_THREADS = 50_000  # on fewer, threads mostly wait for the interpreter
 _BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
 _COMPARISONS_IN_CACHE = 1 << 20
