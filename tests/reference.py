@@ -145,6 +145,7 @@ def level_meant(text, levels, markers=MARKERS):
         return whole[1] if whole else {"true": "1", "false": "0"}.get(small, small)
 
     text = unicodedata.normalize("NFC", (text or "").strip()).replace("\xa0", " ")
+    text = re.sub("\r\n|\r", "\n", text)
     if text in levels:
         return text
     keys = [key(level) for level in levels]

@@ -110,9 +110,9 @@ def test_a_column_with_signal_is_live_in_every_fold():
     "options", [{}, {"weight": "age", "cuts": "search", "outputs": ALL_OUTPUTS}], ids=str
 )
 def test_the_version_ignores_row_order_threads_and_parts(options, monkeypatch):
-    table = synthetic_loans(25_000)
+    table = synthetic_loans(50_000)  # enough for threads
     emap, train = ea.fit_encode(table, **LOANS, **options)
-    for threads, rows_in_part in ((1, 25_000), (7, 6_000)):
+    for threads, rows_in_part in ((1, 50_000), (7, 6_000)):
         monkeypatch.setenv("ENTROPY_ASSETS_THREADS", str(threads))
         monkeypatch.setattr(table_module, "ROWS_IN_PART", rows_in_part)
         shuffled = table.sample(frac=1, random_state=threads)

@@ -2,11 +2,5 @@
 
 from entropy_assets.checks.drift import check_drift
 from entropy_assets.checks.maps import check_map
-from entropy_assets.checks.report import (
-    DRIFT_CHECKS,
-    MAP_CHECKS,
-    TABLE_CHECKS,
-    CheckReport,
-    CheckResult,
-)
+from entropy_assets.checks.report import DRIFT_CHECKS, MAP_CHECKS, TABLE_CHECKS, CheckReport
 from entropy_assets.checks.tables import check_table

@@ -9,6 +9,7 @@ from entropy_assets.model import UNSEEN, Slots
 from entropy_assets.spelling import NO_BREAK_SPACE
 
 _EXACT_IN_A_DOUBLE = 2**53
+_DATE = r"^\d{4}-\d\d-\d\d"
 _NUMBER = r"^-?(\d|inf)"
 _FRACTION_OR_VAST = r"^-?(\d+\.\d+|[\d.]+e[+-]?\d+|\d{16,}|inf)$"
 
@@ -35,20 +36,25 @@ def value_of(slots: Slots, dialect: Dialect) -> str:
 def as_text(slots: Slots, dialect: Dialect) -> str:
     """A column of levels as text, whatever type it has come to be stored in."""
     column = dialect.column(slots.column)
-    text, stop = f"cast({column} as {dialect.string})", None
+    text = f"cast({column} as {dialect.string})"
+    refusal = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
+    refusal = f"cast({refusal} as {dialect.string})"
     named = pa.concat_arrays([table.texts for table in slots.spellings()])
+    if pc.match_substring_regex(named, _DATE).true_count:
+        text = either(dialect.stored_as(column, "timestamp"), refusal, text)
     if slots.missing_values is None and not pc.match_substring_regex(named, _NUMBER).true_count:
         return text  # however a number is printed, it is unseen; and NaN is a marker
-    if pc.match_substring_regex(slots.levels, _FRACTION_OR_VAST).true_count:
-        stop = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
-        stop = f"cast({stop} as {dialect.string})"
+    stop = refusal if pc.match_substring_regex(slots.levels, _FRACTION_OR_VAST).true_count else None
     of_fraction = macros("export/values").fraction_as_text(text, dialect, stop)
     return either(dialect.stored_as(column, "fraction"), of_fraction, text)
 
 
 def spelled(text: str, dialect: Dialect) -> str:
-    no_break = dialect.character.format(ord(NO_BREAK_SPACE))
-    spaced = f"replace({dialect.trimmed.format(text)}, {no_break}, ' ')"
+    no_break, back, feed = (dialect.character.format(ord(c)) for c in f"{NO_BREAK_SPACE}\r\n")
+    spaced = (
+        f"replace(replace(replace({dialect.trimmed.format(text)}, "
+        f"{back} || {feed}, {feed}), {back}, {feed}), {no_break}, ' ')"
+    )
     return f"nullif({(dialect.composed or '{0}').format(spaced)}, '')"
 
 

@@ -75,6 +75,9 @@ Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 MOST_CATEGORIES = 500
 MOST_SPEC_BYTES = 2_000_000
 
+# These are no part of a version, and new rows do not inherit them.
+_FINDING_THE_DATA = {"sheet", "table"}
+
 
 class Options(BaseModel):
     """Immutable options whose mistakes come out as one readable `OptionError`."""
@@ -378,10 +381,10 @@ class Spec(Reading, Grouping, Roles):
         return math.log(2) if self.base == 2 else 1.0
 
     def deciding_options(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
-        """As JSON, the options that can change an answer. A sheet or table only finds the data."""
+        """As JSON, the options that bear on the map."""
         ordered = self.missing_values and tuple(sorted(set(self.missing_values)))
         return self.model_copy(update={"missing_values": ordered}).model_dump(
-            mode="json", exclude={"sheet", "table"}, exclude_defaults=exclude_defaults
+            mode="json", exclude=_FINDING_THE_DATA, exclude_defaults=exclude_defaults
         )
 
     def updated(self, **options: Any) -> "Spec":
@@ -389,9 +392,7 @@ class Spec(Reading, Grouping, Roles):
 
     def for_new_data(self, **given: Any) -> Reading:
         """New data is read as the training data was, but for what is given."""
-        inherited = {
-            name: getattr(self, name) for name in ("missing_values", "decimal", "date_order")
-        }
+        inherited = self.model_dump(include=Reading.model_fields.keys() - _FINDING_THE_DATA)
         return Reading(**{**inherited, **given})
 
     def for_column(self, name: str | None) -> ColumnSpec:

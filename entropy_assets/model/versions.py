@@ -24,7 +24,8 @@ def version_of(
 ) -> str:
     """`totals` are the map's classes and counts, and `checksums` those of its columns."""
     if format_version >= 3:
-        options = spec.deciding_options(exclude_defaults=True)
+        # Empty `columns` count too, whether or not pydantic takes them for a default.
+        options: dict[str, Any] = {"columns": {}, **spec.deciding_options(exclude_defaults=True)}
         conventions = written.model_dump(mode="json", exclude_defaults=True)
         return _digest([format_version, options, conventions, totals, checksums])
     options = spec.model_dump(mode="json", include=_EARLY_OPTIONS)

@@ -47,6 +47,8 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
     text = pc.utf8_trim(values.cast(TEXT), BLANKS)
     if pc.string_is_ascii(text).false_count:
         text = pc.replace_substring(in_form("NFC", text), NO_BREAK_SPACE, " ")
+    if pc.match_substring(text, "\r").true_count:
+        text = pc.replace_substring_regex(text, "\r\n?", "\n")
     is_blank = pc.equal(text, "")
     return pc.if_else(is_blank, None, text) if is_blank.true_count else text
 

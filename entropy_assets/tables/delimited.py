@@ -2,6 +2,7 @@
 
 import glob
 import io
+import math
 import re
 from itertools import chain, pairwise
 from pathlib import Path
@@ -12,6 +13,7 @@ import pyarrow as pa
 
 from entropy_assets.database import session
 from entropy_assets.errors import DataError
+from entropy_assets.progress import log
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables.cells import (
     find_delimiter,
@@ -24,6 +26,8 @@ from entropy_assets.tables.table import staged
 
 MOST_LINE_BYTES = 2_000_000
 MOST_BYTES_OF_UNKNOWN_ENCODING = 1 << 30
+# The first that fits counts. By its looks, a short file of symbols would pass for another.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _ROWS_IN_BATCH = 1 << 17
 
 
@@ -41,6 +45,8 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
             rows = first_rows(head, delimiter)
             titles = find_header(rows)
             width = width_of(rows[titles:], path)
+            if titles:
+                log.info("%s: skipped %d rows above the header.", path, titles)
             title_lines = titles + sum(cell.count("\n") for row in rows[:titles] for cell in row)
             body = head.split("\n", title_lines)[-1]
             _copy(body, text, delimiter, folder / "body.csv")
@@ -62,12 +68,11 @@ def _as_text(path: Path) -> TextIO:
         content = stream.read(MOST_BYTES_OF_UNKNOWN_ENCODING + 1)
     if len(content) > MOST_BYTES_OF_UNKNOWN_ENCODING:
         return io.TextIOWrapper(pa.input_stream(path), "utf_8")
-    match = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
-        raise UnicodeError
-    return io.TextIOWrapper(io.BytesIO(content), match.encoding)
+    valid = charset_normalizer.from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+    )
+    encoding = min((each.encoding for each in valid), key=_ENCODINGS.index, default="utf_8")
+    return io.TextIOWrapper(io.BytesIO(content), encoding)
 
 
 def _next_lines(text: TextIO) -> str:

@@ -31,6 +31,8 @@ CHANGES = [
     lambda text: nfd(text.upper()),
     lambda text: text.replace(" ", "\xa0"),
     lambda text: text.lstrip("0"),
+    lambda text: text.replace("\n", "\r\n"),
+    lambda text: text.replace("\n", "\r"),
     *(
         partial(lambda ending, text: text + ending, each)
         for each in (".0", ".00", ",0", ".000", "s")
@@ -174,6 +176,14 @@ def test_codes_stored_as_fractions_match_their_levels(request, engine, stored):
         encoded_on(request, engine, emap, numbered(x=values)).sort_values("id")["x__group"].tolist()
         == expected
     )
+
+
+@pytest.mark.parametrize("engine", EVERYWHERE[:1] + EVERYWHERE[2:])
+def test_timestamps_among_levels_that_look_like_dates_stop_the_query(request, engine):
+    emap, day = one_group_each(["2020-01-01", "never"]), pd.Timestamp("2020-01-01")
+    assert_agrees(request, engine, emap, numbered(x=["2020-01-01", "2020-01-02"]))
+    with pytest.raises(Exception, match="was fitted as text"):
+        encoded_on(request, engine, emap, numbered(x=[day.to_pydatetime()]))
 
 
 @pytest.mark.parametrize("engine", EVERYWHERE)

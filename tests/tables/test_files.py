@@ -10,8 +10,11 @@ import numpy as np
 import pandas as pd
 import pyreadstat
 import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
 
 import entropy_assets as ea
+from entropy_assets.tables.delimited import read_delimited
 
 OPTIONS = {"target": "mora", "outputs": ["entropy", "woe", "imputed"]}
 
@@ -291,6 +294,29 @@ def test_one_byte_of_windows_1252_late_in_a_file(tmp_path):
         b"n,city\n" + b"1,Madrid\n" * 400_000 + "2,León\n".encode("cp1252"), tmp_path
     )
     assert profile.loc["city", "top_levels"] == {"Madrid": 400_000, "León": 1}
+
+
+@given(
+    levels=st.lists(st.text("✓✗≥≤€£$½°±→ñЖ中5", min_size=1, max_size=3), min_size=1, max_size=3),
+    repeats=st.sampled_from([1, 500]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
+)
+@example(levels=["✓", "✗"], repeats=500, encoding="utf-8")
+@example(levels=["€", "$", "£"], repeats=1, encoding="utf-8")
+@example(levels=["€", "$", "£"], repeats=1, encoding="cp1252")
+def test_symbols_are_never_taken_for_another_encoding(tmp_path_factory, levels, repeats, encoding):
+    path = tmp_path_factory.mktemp("symbols") / "t.csv"
+    path.write_text("x,y\n" + "".join(f"{level},1\n" for level in levels) * repeats, encoding)
+    assert read_delimited(path)[0]["x"].to_pylist() == levels * repeats
+
+
+def test_a_line_break_in_a_cell_is_one_level_in_a_frame_and_in_any_file(tmp_path):
+    table = pd.DataFrame({"x": ["first\r\nsecond", "other"] * 50, "y": [1, 0] * 50})
+    emap = ea.fit(table, target="y", outputs="group")
+    for line_break in ("\r\n", "\n", "\r"):
+        (tmp_path / "t.csv").write_text(f'x,y\n"first{line_break}second",1\n', newline="")
+        assert ea.encode(emap, tmp_path / "t.csv")["x__group"].tolist() == [1]
+    assert ea.encode(emap, table)["x__group"].tolist() == [1, 2] * 50
 
 
 NUMBERS = "".join(f"{at},a\n" for at in range(60))

@@ -116,6 +116,7 @@ class _KnownTypes(Spark):
         return {
             "number": value_type in ("number", "boolean", "empty"),
             "datetime": value_type == "datetime",
+            "timestamp": self._table.stored(name).startswith("timestamp"),
             "float32": self._table.stored(name) == "float",
             "fraction": value_type == "number"
             and not self._table.stored(name).endswith(("int", ",0)")),

@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Literal
 from entropy_assets.database import quoted, string_literal
 from entropy_assets.spelling import BLANKS, Number
 
-# "fraction" is any type that can hold one: floats, and decimals with a scale.
-Stored = Literal["number", "datetime", "float32", "fraction"]
+# "number" and "datetime" hold for whatever need not be parsed. "fraction" is any type that can
+# hold one: floats, and decimals with a scale.
+Stored = Literal["number", "datetime", "timestamp", "float32", "fraction"]
 Condition = str | bool  # as SQL, or already known
 
 # The SELECT is indented as it is built, so until it is whole this stands for a line break.

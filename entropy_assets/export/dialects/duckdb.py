@@ -9,6 +9,7 @@ class DuckDB(Dialect):
     stored = {
         "number": True,
         "datetime": True,
+        "timestamp": "typeof({0}) like 'TIMESTAMP%'",
         "float32": "typeof({0}) = 'FLOAT'",
         "fraction": "regexp_matches(typeof({0}), '^(FLOAT|DOUBLE|DECIMAL.*,[1-9].*)$')",
     }

@@ -14,6 +14,7 @@ class Spark(Dialect):
     stored = {
         "number": "typeof({0}) <> 'string'",
         "datetime": "typeof({0}) <> 'string'",
+        "timestamp": "typeof({0}) like 'timestamp%'",
         "float32": "typeof({0}) = 'float'",
         "fraction": "typeof({0}) rlike '^(float|double|decimal.*,[1-9].*)$'",
     }

@@ -11,6 +11,7 @@ class SQLite(Dialect):
     stored = {
         "number": "typeof({0}) <> 'text'",
         "datetime": False,
+        "timestamp": False,
         "float32": False,
         "fraction": "typeof({0}) = 'real'",
     }
