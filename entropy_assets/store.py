@@ -116,14 +116,14 @@ class MapStore:
             .set_index("version")
             .reindex(versions)
         )
-        current = fitted.index == self.current_version()
         columns = {
-            "current": current,
+            "current": fitted.index == self.current_version(),
             "fitted": fitted["at"],
             "data": fitted["detail"],
             "promoted": promoted["at"],
+            "note": promoted["detail"],
         }
-        return pd.DataFrame(columns | {"note": promoted["detail"]}).fillna("").reset_index()
+        return pd.DataFrame(columns).fillna("").reset_index()
 
     def path(self, version: str) -> Path:
         if not _VERSION.fullmatch(version):

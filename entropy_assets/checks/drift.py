@@ -22,8 +22,10 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         rise=drift["missing_share"] - drift["fitted_missing_share"],
         gain_kept=drift["gain_kept"].fillna(1),
     )
-    collapsed = "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen"
-    collapsed += "; {fitted_missing_share:.0%} were missing at fit"
+    collapsed = (
+        "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen; "
+        "{fitted_missing_share:.0%} were missing at fit"
+    )
     bounds = [
         Bound("no_collapse", "collapse", 0, limits.max_collapse, collapsed),
         Bound(

@@ -86,12 +86,8 @@ class CheckReport:
     def raise_if_failed(self) -> None:
         if not self.success:
             raise CheckError(
-                "\n".join(
-                    [
-                        *map(str, self.failures),
-                        "Nothing was published, and the current map is unchanged.",
-                    ]
-                )
+                "".join(f"{failure}\n" for failure in self.failures)
+                + "Nothing was published, and the current map is unchanged."
             )
 
     def to_frame(self) -> pd.DataFrame:

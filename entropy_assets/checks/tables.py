@@ -37,8 +37,9 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
         "expected": expected,
         "found": stamp.get("version"),
         "wanted": emap.version,
+        "lost": counted - expected,
+        "foreign": stamp.get("version") not in (None, emap.version),
     }
-    whole |= {"lost": counted - expected, "foreign": whole["found"] not in (None, emap.version)}
 
     entropies = columns[columns["output"] == "entropy"] if len(columns) else columns
     outside = "holds {%s:.6g}, outside [0, {high:.6g}]"

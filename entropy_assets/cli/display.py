@@ -99,9 +99,10 @@ def show_profile(profile: pd.DataFrame) -> None:
 
 def show_ranking(ranking: pd.DataFrame) -> None:
     if "likely_leak" in ranking:
-        marks = ranking["likely_leak"].map({True: "likely leak ", False: ""})
-        marks += ranking["identifier"].map({True: "identifier ", False: ""}) + ranking.get(
-            "dropped", ""
+        marks = (
+            ranking["likely_leak"].map({True: "likely leak ", False: ""})
+            + ranking["identifier"].map({True: "identifier ", False: ""})
+            + ranking.get("dropped", "")
         )
         ranking = ranking[list(_RANKED_BY)].rename(columns=_RANKED_BY).assign(notes=marks)
     show(ranking)

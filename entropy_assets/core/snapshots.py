@@ -14,7 +14,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import Location, as_path, find_files, is_location, replacing, sweep
 from entropy_assets.fitting.training import Training, assign_roles, prepare
 from entropy_assets.model import Spec
-from entropy_assets.tables import Table, format_of, name_key, open_table, output_path, write_batches
+from entropy_assets.tables import format_of, name_key, open_table, output_path, write_batches
 
 
 @dataclass(frozen=True)
@@ -43,10 +43,13 @@ class Snapshots:
     def take(self, data: Any, origin: str, spec: Spec) -> Snapshot:
         """A file is read where it lies. A frame is staged as Parquet, for other processes."""
         # A database is staged too: its file changes whenever any other table in it does.
-        if is_spark_frame(data):
-            data = self._stage_on_spark(data, spec)
-        elif not is_location(data) or format_of(as_path(data)) == "DuckDB":
-            data = self._stage(open_table(data, spec), spec)
+        if not is_location(data) or format_of(as_path(data)) == "DuckDB":
+            sweep(self._staging, only_drafts=False)
+            path = self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
+            stage = _stage_on_spark if is_spark_frame(data) else _stage
+            with replacing(path) as draft:
+                stage(data, spec, draft)
+            data = path
         return Snapshot(data, origin, _stamp(data), spec)
 
     def training(self, snapshot: Snapshot) -> Training:
@@ -58,34 +61,24 @@ class Snapshots:
             self._opened[snapshot.stamp] = prepare(rows, snapshot.spec, with_folds=True)
         return self._opened[snapshot.stamp]
 
-    def _stage(self, table: Table, spec: Spec) -> Path:
-        spec, features = assign_roles(table, spec)
-        used = {
-            *features,
-            *(spec.features or ()),
-            *spec.columns,
-            *(name for _, name in spec.roles()),
-        }
-        # An excluded column is often excluded because it is private, so only its name is staged.
-        blank = [name for name in spec.exclude if name_key(name) not in map(name_key, used)]
-        batches = (
-            pa.table(batch | {name: pa.nulls(len(batch[features[0]])) for name in blank})
-            for batch in table.batches([name for name in table.names if name in used])
-        )
-        with replacing(path := self._next_path()) as draft:
-            write_batches(batches, draft)
-        return path
 
-    def _stage_on_spark(self, frame: Any, spec: Spec) -> Path:
-        from entropy_assets.engines.spark.table import blanked, spark_path
+def _stage(data: Any, spec: Spec, path: Path) -> None:
+    table = open_table(data, spec)
+    spec, features = assign_roles(table, spec)
+    used = {*features, *(spec.features or ()), *spec.columns, *(name for _, name in spec.roles())}
+    # An excluded column is often excluded because it is private, so only its name is staged.
+    blank = [name for name in spec.exclude if name_key(name) not in map(name_key, used)]
+    batches = (
+        pa.table(batch | {name: pa.nulls(len(batch[features[0]])) for name in blank})
+        for batch in table.batches([name for name in table.names if name in used])
+    )
+    write_batches(batches, path)
 
-        with replacing(path := self._next_path()) as draft:
-            blanked(frame, spec.exclude).write.parquet(spark_path(draft))
-        return path
 
-    def _next_path(self) -> Path:
-        sweep(self._staging, only_drafts=False)
-        return self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
+def _stage_on_spark(frame: Any, spec: Spec, path: Path) -> None:
+    from entropy_assets.engines.spark.table import blanked, spark_path
+
+    blanked(frame, spec.exclude).write.parquet(spark_path(path))
 
 
 def _stamp(location: Location) -> str:

@@ -9,6 +9,7 @@ from entropy_assets.model import UNSEEN, Slots
 from entropy_assets.spelling import NO_BREAK_SPACE
 
 _EXACT_IN_A_DOUBLE = 2**53
+_FITTED_AS_TEXT = "was fitted as text. Cast it to text, as it holds"
 _DATE = r"^\d{4}-\d\d-\d\d"
 _NUMBER = r"^-?(\d|inf)"
 _FRACTION_OR_VAST = r"^-?(\d+\.\d+|[\d.]+e[+-]?\d+|\d{16,}|inf)$"
@@ -37,8 +38,7 @@ def as_text(slots: Slots, dialect: Dialect) -> str:
     """A column of levels as text, whatever type it has come to be stored in."""
     column = dialect.column(slots.column)
     text = f"cast({column} as {dialect.string})"
-    refusal = failure(slots, "was fitted as text. Cast it to text, as it holds", text, dialect)
-    refusal = f"cast({refusal} as {dialect.string})"
+    refusal = f"cast({failure(slots, _FITTED_AS_TEXT, text, dialect)} as {dialect.string})"
     named = pa.concat_arrays([table.texts for table in slots.spellings()])
     if pc.match_substring_regex(named, _DATE).true_count:
         text = either(dialect.stored_as(column, "timestamp"), refusal, text)

@@ -1,28 +1,9 @@
 """Values as people read them, and the one place where users' text meets markup, escaped."""
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import jinja2
-
-
-def render(template: str, **context: Any) -> str:
-    return _templates().get_template(template).render(**context)
-
-
-@cache
-def _templates() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("entropy_assets.report"),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=_without_control_codes,
-    )
-    environment.filters["number"] = _number
-    return environment
 
 
 def _number(value: Any, form: str = ".3f") -> str:
@@ -49,3 +30,18 @@ def cell_text(value: Any, form: str | None = None) -> str:
     if isinstance(value, float):
         return format(value, form or (",.0f" if 1000 <= abs(value) < 1e15 else ".4g"))
     return format(value, form or ",") if form or type(value) is int else str(value)
+
+
+_environment = jinja2.Environment(
+    loader=jinja2.PackageLoader("entropy_assets.report"),
+    autoescape=True,
+    undefined=jinja2.StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    finalize=_without_control_codes,
+)
+_environment.filters["number"] = _number
+
+
+def render(template: str, **context: Any) -> str:
+    return _environment.get_template(template).render(**context)

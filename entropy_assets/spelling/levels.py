@@ -49,8 +49,7 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
         text = pc.replace_substring(in_form("NFC", text), NO_BREAK_SPACE, " ")
     if pc.match_substring(text, "\r").true_count:
         text = pc.replace_substring_regex(text, "\r\n?", "\n")
-    is_blank = pc.equal(text, "")
-    return pc.if_else(is_blank, None, text) if is_blank.true_count else text
+    return pc.if_else(pc.equal(text, ""), None, text)
 
 
 def spelled_options(values: Iterable[object]) -> list[str]:

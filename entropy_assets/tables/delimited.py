@@ -2,7 +2,6 @@
 
 import glob
 import io
-import math
 import re
 from itertools import chain, pairwise
 from pathlib import Path
@@ -69,7 +68,7 @@ def _as_text(path: Path) -> TextIO:
     if len(content) > MOST_BYTES_OF_UNKNOWN_ENCODING:
         return io.TextIOWrapper(pa.input_stream(path), "utf_8")
     valid = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=math.inf, preemptive_behaviour=False
+        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
     )
     encoding = min((each.encoding for each in valid), key=_ENCODINGS.index, default="utf_8")
     return io.TextIOWrapper(io.BytesIO(content), encoding)

@@ -7,7 +7,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -91,13 +91,10 @@ class ParquetTable(Table):
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[Any]:
+def _opened(path: Any) -> Iterator[Any]:
     try:
-        remote = cast(Any, path)
         with (
-            remote.open("rb", cache_type="none")
-            if is_remote(path)
-            else pa.OSFile(str(path)) as file
+            path.open("rb", cache_type="none") if is_remote(path) else pa.OSFile(str(path)) as file
         ):
             yield file
     except (pa.ArrowException, OSError) as error:

@@ -5,6 +5,7 @@ import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -208,8 +209,7 @@ def staged(
     with settings.scratch_folder() as folder:
         path = str(folder / "table.arrows")
         with pa.ipc.new_stream(path, schema) as writer:
-            for part in (kept, remaining):
-                for batch in part:
-                    writer.write_batch(batch)
+            for batch in chain(kept, remaining):
+                writer.write_batch(batch)
         # The mapping outlives the file's name, so nothing is left behind however the process ends.
         return pa.ipc.open_stream(pa.memory_map(path)).read_all()

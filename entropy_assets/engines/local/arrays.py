@@ -33,9 +33,9 @@ def in_parallel(
         threads = min(threads, limit // max(_BYTES_A_ROW_AT_WORK * rows, 1))
     if rows < _ROWS_WORTH_THREADS or threads < 2:
         yield from map(work, items)
-        return
-    with ThreadPoolExecutor(threads) as pool:
-        yield from pool.map(work, items)
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            yield from pool.map(work, items)
 
 
 def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
