@@ -45,9 +45,8 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
         as_integer = pc.if_else(whole, values, None).cast(pa.int64(), safe=False).cast(TEXT)
         return pc.if_else(pc.is_nan(values), None, pc.coalesce(as_integer, values.cast(TEXT)))
     text = pc.utf8_trim(values.cast(TEXT), BLANKS)
-    if pc.string_is_ascii(text).false_count:
+    if pc.ascii_is_printable(text).false_count:
         text = pc.replace_substring(in_form("NFC", text), NO_BREAK_SPACE, " ")
-    if pc.match_substring(text, "\r").true_count:
         text = pc.replace_substring_regex(text, "\r\n?", "\n")
     return pc.if_else(pc.equal(text, ""), None, text)
 
