@@ -11,6 +11,7 @@ from entropy_assets.api import (
     plot,
     profile,
     rank,
+    rebuild,
     to_sql,
     write_report,
 )
@@ -39,6 +40,7 @@ __all__ = [
     "plot",
     "profile",
     "rank",
+    "rebuild",
     "to_sql",
     "write_report",
 ]

@@ -2,6 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -10,6 +11,7 @@ from entropy_assets import checks, core
 from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.contract import Encoding, Rows
 from entropy_assets.core import Engine
+from entropy_assets.drafts import write_text
 from entropy_assets.errors import OptionError
 from entropy_assets.export import dialect_named, export_sql
 from entropy_assets.files import (
@@ -19,7 +21,6 @@ from entropy_assets.files import (
     is_location,
     reaching,
     refuse_overwriting,
-    write_text,
 )
 from entropy_assets.measure import diff_maps
 from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec
@@ -209,7 +210,7 @@ def to_sql(
     """
     emap = as_map(emap)
     carried = emap.spec.keys if carry is None else [carry] if isinstance(carry, str) else carry
-    encoding = Encoding(emap.version, emap.lookups, carried)
+    encoding = Encoding(emap.version, emap.lookups, carried, emap.constants)
     return export_sql(encoding, table, dialect_named(dialect))
 
 
@@ -270,6 +271,27 @@ def write_report(
     if measured:
         results += check_drift(measured.columns)
     write_text(path, render_report(emap, results, drift=measured))
+
+
+@_documented(Reading)
+def rebuild(
+    store: MapStore | Location,
+    version: str,
+    data: Any,
+    *,
+    engine: Engine = "local",
+    **reading: Any,
+) -> Path:
+    """Write a version's training table again, from the rows that it was fitted on.
+
+    Args:
+        store: A `MapStore`, or its folder.
+        version: One whose table was pruned or never stored. Other rows than its own are refused.
+        {data}
+        {engine}
+    """
+    kept = store if isinstance(store, MapStore) else MapStore(store)
+    return core.rebuild(kept, version, data, engine, **reading)
 
 
 def as_map(emap: EntropyMap | Location) -> EntropyMap:

@@ -159,6 +159,7 @@ class Encoding(NamedTuple):
     version: str
     plan: Sequence[Lookup]
     carried: Sequence[str]
+    constants: Mapping[str, str]  # columns that come last, each with its one text
     folds: Folds | None = None
 
 

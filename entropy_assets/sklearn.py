@@ -25,6 +25,7 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
 Missing values, text and unseen levels need no preparation. `fit_transform` encodes out of fold,
 so it differs from `fit(X, y).transform(X)`, which lets each row see its own label: train models
 on the first. `keys` and `weight` name columns of X that steer the fit, and are not in the output.
+Nor is the column of `stamp`, which only the tables that `entropy_map_` encodes will hold.
 
 Parameters, as keywords:
 {Spec.documented(without=["target"])}

@@ -1,6 +1,13 @@
-"""Great Expectations checks on maps and encoded tables."""
+"""Great Expectations checks on maps, encoded tables, batches and candidates."""
 
 from entropy_assets.checks.drift import check_drift
+from entropy_assets.checks.gate import check_gate
 from entropy_assets.checks.maps import check_map
-from entropy_assets.checks.report import DRIFT_CHECKS, MAP_CHECKS, TABLE_CHECKS, CheckReport
+from entropy_assets.checks.report import (
+    DRIFT_CHECKS,
+    GATE_CHECKS,
+    MAP_CHECKS,
+    TABLE_CHECKS,
+    CheckReport,
+)
 from entropy_assets.checks.tables import check_table

@@ -13,7 +13,7 @@ _ANY = 1e300
 
 
 def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
-    """A column with no gain at fit, or a batch with no labels, has no gain to lose."""
+    """A column with no gain at fit has none to lose."""
     if "collapse" not in getattr(drift, "columns", ()):
         raise OptionError(
             "check_drift takes the table that drift gives with by='column'. Pass that."
@@ -54,6 +54,11 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         ),
     ]
     results = validate("batch", DRIFT_CHECKS, (audit, bounds)).results
-    return CheckReport(
+    report = CheckReport(
         tuple(replace(result, blocking=result.name in limits.stop_on) for result in results)
     )
+    if drift["information_gain"].isna().all():
+        return report.unchecked("signal_kept", "The batch has no labels.")
+    if drift["gain_kept"].isna().all():
+        return report.unchecked("signal_kept", "No column had a gain at fit.")
+    return report

@@ -1,6 +1,6 @@
 """The outcome of the checks, as plain data."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -22,7 +22,13 @@ DRIFT_CHECKS = {
     "population_stable": "Each column's population stability index is within its limit.",
     "few_unseen": "Few values are unseen.",
     "missing_stable": "No column's missing share has risen far.",
-    "signal_kept": "On labelled rows, each column keeps its information gain.",
+    "signal_kept": "Each column keeps its information gain. Only a batch with labels is checked.",
+}
+GATE_CHECKS = {
+    "columns_kept": "No informative column of the current map has gone, or gone empty or constant.",
+    "no_new_leak": "No column has newly become a likely leak.",
+    "rows_kept": "The rows have not fallen by more than half.",
+    "classes_stable": "The classes are the same, and their mix has not changed sharply.",
 }
 _FAULTS_SHOWN = 5
 
@@ -38,11 +44,12 @@ class Fault:
 
 @dataclass(frozen=True)
 class CheckResult:
-    subject: str  # "map", "table" or "batch"
+    subject: str  # "map", "table", "batch" or "candidate"
     name: str
     description: str
     faults: tuple[Fault, ...]
     blocking: bool = True
+    why_unchecked: str = ""
 
     @property
     def success(self) -> bool:
@@ -50,6 +57,8 @@ class CheckResult:
 
     @property
     def verdict(self) -> str:
+        if self.why_unchecked:
+            return "not checked"
         return "passed" if self.success else "FAILED" if self.blocking else "warned"
 
     @property
@@ -64,7 +73,7 @@ class CheckResult:
         shown = "; ".join(map(str, self.faults[:_FAULTS_SHOWN])) + (
             f"; and {rest:,} more" if rest > 0 else ""
         )
-        return shown or self.description
+        return self.why_unchecked or shown or self.description
 
     def __str__(self) -> str:
         return f"{self.subject} {self.name} {self.verdict}: {self.message}"
@@ -83,6 +92,15 @@ class CheckReport:
     def failures(self) -> list[CheckResult]:
         return [result for result in self.results if result.blocking and not result.success]
 
+    def unchecked(self, name: str, why: str) -> "CheckReport":
+        """With that check marked as one that could not run."""
+        return CheckReport(
+            tuple(
+                replace(result, faults=(), why_unchecked=why) if result.name == name else result
+                for result in self.results
+            )
+        )
+
     def raise_if_failed(self) -> None:
         if not self.success:
             raise CheckError(
@@ -91,7 +109,7 @@ class CheckReport:
             )
 
     def to_frame(self) -> pd.DataFrame:
-        fields = ("subject", "name", "success", "blocking", "columns", "message")
+        fields = ("subject", "name", "success", "blocking", "columns", "message", "verdict")
         return pd.DataFrame(
             [{field: getattr(result, field) for field in fields} for result in self.results]
         )

@@ -25,6 +25,7 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
         for column in emap.columns
         for name, (output, _) in emap.output_names(column).items()
     }
+    outputs |= dict.fromkeys(emap.constants, ("constant", False))
     found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
     counted, audits = _scan(encoded, found)
     expected = rows if rows is not None else stamp.get("rows", counted)

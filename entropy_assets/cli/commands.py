@@ -9,8 +9,9 @@ from entropy_assets import api, core, demo, settings
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
 from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, Engine
-from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.files import as_path, find_files, refuse_overwriting, replacing
+from entropy_assets.drafts import replacing
+from entropy_assets.errors import EntropyAssetsError, MapError
+from entropy_assets.files import as_path, find_files, refuse_overwriting
 from entropy_assets.model import DriftLimits, Reading, Spec
 from entropy_assets.store import MapStore
 
@@ -177,10 +178,10 @@ def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags
 @main.command()
 @click.argument("store")
 def versions(store: str) -> None:
-    """List the maps in a store: when each was fitted and promoted, and on what data."""
+    """List the versions in a store: the status of each, its fit and its last promotion."""
     kept = MapStore(store)
-    kept.get("latest")  # says so if there is none
-    display.show(kept.to_frame().replace({"current": {True: "*", False: ""}}))
+    kept.resolve("latest")  # says so if there is none
+    display.show_versions(kept.to_frame())
 
 
 @main.command()
@@ -205,10 +206,42 @@ def diff(old: str, new: str, store: str | None) -> None:
 @click.argument("version")
 @click.option("--note", default="", help="Kept in the store's log, as for who approved it.")
 def promote(store: str, version: str, note: str) -> None:
-    """Check a stored map and make it current. VERSION may be latest; an older one rolls back."""
+    """Check a stored version and make it current. It may be latest; an older one rolls back."""
     with display.watching():
         MapStore(store).promote(version, note)
     display.say(f"The current map is {MapStore(store).current_version()}.")
+    try:
+        MapStore(store).table()
+    except MapError as error:
+        if MapStore(store).root.versions_with_tables():
+            display.say(f"Note: {error}", "yellow", stderr=True)
+
+
+@main.command()
+@click.argument("store")
+@click.option("--keep", default=0, help="How many old tables to keep, the last used first.")
+@click.option("--dry-run", is_flag=True, help="List the tables, and delete none.")
+def prune(store: str, keep: int, dry_run: bool) -> None:
+    """Delete old training tables: never the current version's, nor that of the last one fitted."""
+    kept = MapStore(store)
+    pruned = kept.prune(keep, dry_run=dry_run)
+    for version in pruned:
+        display.say(f"{'Would delete' if dry_run else 'Deleted'}: {kept.root.table(version)}")
+    if not pruned:
+        display.say("There is no old table to delete.")
+
+
+@main.command()
+@click.argument("store")
+@click.argument("version")
+@click.argument("data")
+@_engine_flag
+@flags_of(Reading)
+def rebuild(store: str, version: str, data: str, engine: Engine, **flags: Any) -> None:
+    """Write a version's training table again, from the rows that it was fitted on."""
+    with display.watching():
+        path = api.rebuild(store, version, data, engine=engine, **given(flags))
+    display.say(f"Saved: {path}")
 
 
 @main.command()

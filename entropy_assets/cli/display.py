@@ -114,10 +114,17 @@ def show_drift(drift: pd.DataFrame) -> None:
     show(drift[["column", "psi"]].join(percentages).sort_values("psi", ascending=False))
 
 
+def show_versions(versions: pd.DataFrame) -> None:
+    shown = versions[["version", "status", "table", "fitted", "data", "promoted", "note"]]
+    show(shown.replace({"table": {True: "kept", False: "none"}}))
+    for row in versions[versions["status"] == "held"].itertuples():
+        say(f"{row.version} is held: {row.held_for}", "yellow")
+
+
 def show_check(verdict: str, name: str, message: str) -> None:
     say(
         f"{verdict}  {name:<17} {message}",
-        {"passed": "green", "warned": "yellow"}.get(verdict, "red"),
+        {"passed": "green", "warned": "yellow", "not checked": "dim"}.get(verdict, "red"),
     )
 
 

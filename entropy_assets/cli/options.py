@@ -11,6 +11,7 @@ from entropy_assets.model import Options, Spec
 
 _LISTS = ("features", "exclude", "keys", "outputs", "missing_values", "stop_on")
 _HINTS = {"columns": " As YAML.", "interactions": " As 'age,region;income,debt', or YAML."}
+_SWITCH: dict[str, Any] = {"is_flag": False, "flag_value": "true"}  # its value may be left out
 
 
 def flags_of(model: type[Options]) -> Callable[[Any], Any]:
@@ -21,7 +22,11 @@ def flags_of(model: type[Options]) -> Callable[[Any], Any]:
             shown = f"  [default: {default}]" if default else ""
             spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
             command = click.option(
-                *spellings, name, multiple=name in _LISTS, help=f"{field.description}{how}{shown}"
+                *spellings,
+                name,
+                multiple=name in _LISTS,
+                help=f"{field.description}{how}{shown}",
+                **(_SWITCH if field.annotation is bool else {}),
             )(command)
         return command
 

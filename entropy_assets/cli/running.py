@@ -1,7 +1,7 @@
 """Runs the Dagster assets in this process, with no instance on disk and no log on the screen."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, cast
 
 import dagster as dg
 
@@ -9,6 +9,7 @@ from entropy_assets import progress
 from entropy_assets.cli import display
 from entropy_assets.core import Engine
 from entropy_assets.dagster import build_entropy_definitions
+from entropy_assets.dagster.steps import Workbench
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model import Spec
 from entropy_assets.store import MapStore
@@ -23,39 +24,42 @@ def run_assets(
     promotion: Literal["auto", "manual"] = "auto",
     engine: Engine = "local",
 ) -> None:
+    """The approval needs no step here: there is no UI to tell, and nothing downstream."""
+    store = MapStore(out / "maps")
     with display.watching():
         progress.report("Starting Dagster")
-        result = _execute(
-            build_entropy_definitions(
-                _NAME, source=data, spec=spec, root=out, promotion=promotion, engine=engine
+        bench = Workbench(store.root, engine)
+        _fit(
+            build_entropy_definitions(_NAME, source=data, spec=spec, root=out, engine=engine), bench
+        )
+        ((version, checks),) = bench.released.items()
+        store.pointer.mend()
+        proposal = store.propose(version) if promotion == "auto" else store.advise(version)
+    display.show_map(emap := store.get(version))
+    for own in (checks + proposal.gate).results:
+        if not own.why_unchecked:
+            display.show_check(
+                own.verdict, own.subject if own in checks.results else own.name, own.message
             )
-        )
-    made = {
-        event.asset_key.path[-1]: event.materialization.metadata
-        for event in result.get_asset_materialization_events()
-        if event.asset_key
-    }
-    display.show_map(MapStore(out / "maps").get(str(made["map"]["version"].value)))
-    for check in result.get_asset_check_evaluations():
-        display.show_check(
-            "passed" if check.passed else "FAILED",
-            check.asset_key.path[-1],
-            check.description or "",
-        )
-    rows = made["encoded"]["dagster/row_count"].value
-    display.say(f"\nMaps:    {out / 'maps'}\nEncoded: {out / 'encoded.parquet'} ({rows:,} rows)")
-    display.say(f"Report:  {made['report']['file'].value}")
-    if promotion == "manual":
-        command = f"entropy-assets promote {out / 'maps'} {made['map']['version'].value}"
-        display.say(f"To make it current: {command}")
+    is_live = proposal.outcome in ("promoted", "unchanged")
+    table = store.root.encoded if is_live else store.root.table(emap.version)
+    display.say(f"\nMaps:    {store.folder}")
+    display.say(f"Encoded: {table} ({emap.rows + emap.unlabelled_rows:,} rows)")
+    display.say(f"Report:  {store.root.report(emap.version)}")
+    proposal.raise_if_held(store.folder)
+    if not is_live:
+        command = f"entropy-assets promote {store.folder} {emap.version}"
+        display.say(f"This version is {proposal.outcome}. To make it current: {command}")
 
 
-def _execute(definitions: dg.Definitions) -> dg.ExecuteInProcessResult:
-    quiet = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    job = definitions.resolve_job_def(f"{_NAME}_fit")
+def _fit(definitions: dg.Definitions, bench: Workbench) -> None:
+    own = {f"{_NAME}_steps": dg.InMemoryIOManager(), f"{_NAME}_workbench": bench}
     try:
-        return job.execute_in_process(
-            run_config=quiet, resources={f"{_NAME}_steps": dg.InMemoryIOManager()}
+        dg.materialize(
+            cast(Any, definitions.assets),
+            selection=dg.AssetSelection.assets([_NAME, "candidate"]).upstream(),
+            resources={**(definitions.resources or {}), **own},
+            run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
         )
     except dg.Failure as failure:
         if isinstance(failure.__cause__, EntropyAssetsError):

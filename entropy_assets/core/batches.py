@@ -1,20 +1,31 @@
 """Rows together with the map that is to encode them."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import reduce
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_table
 from entropy_assets.contract import Encoding, Folds, Rows
-from entropy_assets.engines.opening import Engine, open_rows
+from entropy_assets.drafts import draft_of, replacing
+from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
-from entropy_assets.files import Location, replacing
+from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training
 from entropy_assets.measure import Drift, measure_drift
-from entropy_assets.model import EntropyMap, Lookup, Reading
-from entropy_assets.tables import output_path
+from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading
+from entropy_assets.tables import output_path, stacked_frames
+
+
+class Draft(NamedTuple):
+    path: Path
+    report: EncodeReport
+    checks: CheckReport
 
 
 @dataclass(frozen=True)
@@ -35,7 +46,7 @@ class Batch:
 
     def encoding(self) -> Encoding:
         self.rows.table.require([*self.emap.spec.keys, *self.emap.sources])
-        return Encoding(self.emap.version, self.plan, self.carried, self.folds)
+        return Encoding(self.emap.version, self.plan, self.carried, self.emap.constants, self.folds)
 
     def encode(self, out: Location | None = None) -> Any:
         """The encoded table or, once it is written to `out`, an `EncodeReport`."""
@@ -46,6 +57,14 @@ class Batch:
             report = self.rows.write(self.encoding(), draft)
         report.path = path
         return report
+
+    @contextmanager
+    def drafted(self, path: Path, engine: Engine) -> Iterator[Draft]:
+        """The encoded table, written for `path` and checked, but not yet there."""
+        with draft_of(output_path(path, self.rows.table)) as draft:
+            report = self.rows.write(self.encoding(), draft)
+            checks = check_encoded(self.emap, draft, engine, report.rows)
+            yield Draft(draft, replace(report, path=path), checks)
 
     def drift(self) -> Drift:
         return measure_drift(self.emap, self.plan, self.rows, self.reading)
@@ -61,6 +80,15 @@ def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: A
 def training_batch(training: Training, fitted: Fitted) -> Batch:
     plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
     return Batch(fitted.emap, training.rows, plan, training.spec, training.folds)
+
+
+def stacked(parts: Sequence[Any]) -> Any:
+    """The partitions of one table, as one: frames of one kind, or locations."""
+    if all(map(is_location, parts)):
+        return Files(parts) if parts[1:] else parts[0]
+    if all(map(is_spark_frame, parts)):
+        return reduce(lambda whole, part: whole.unionByName(part), parts)
+    return stacked_frames(parts)
 
 
 def check_encoded(

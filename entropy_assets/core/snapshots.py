@@ -1,19 +1,20 @@
 """Keeps every step of a run on the same rows, and reads them once where steps share a process."""
 
 import hashlib
-import os
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 import pyarrow as pa
 
+from entropy_assets.drafts import replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
-from entropy_assets.files import Location, as_path, find_files, is_location, replacing, sweep
+from entropy_assets.files import Files, Location, find_files, is_location
 from entropy_assets.fitting.training import Training, assign_roles, prepare
 from entropy_assets.model import Spec
+from entropy_assets.store import Root
 from entropy_assets.tables import format_of, name_key, open_table, output_path, write_batches
 
 
@@ -21,7 +22,7 @@ from entropy_assets.tables import format_of, name_key, open_table, output_path, 
 class Snapshot:
     """Where a run's rows are. `stamp` changes if any of those files does."""
 
-    location: Location
+    location: Location | Files
     origin: str
     stamp: str
     spec: Spec
@@ -34,18 +35,17 @@ class Snapshot:
 
 
 class Snapshots:
-    """One for each process of a run. `out` is where the run will publish its table."""
+    """One for each process of a run."""
 
-    def __init__(self, staging: Path, out: Path, engine: Engine) -> None:
-        self._staging, self._out, self._engine = staging, out, engine
+    def __init__(self, root: Root, engine: Engine) -> None:
+        self._staging, self._out, self._engine = root.staging, root.encoded, engine
         self._opened: dict[str, Training] = {}
 
     def take(self, data: Any, origin: str, spec: Spec) -> Snapshot:
         """A file is read where it lies. A frame is staged as Parquet, for other processes."""
         # A database is staged too: its file changes whenever any other table in it does.
-        if not is_location(data) or format_of(as_path(data)) == "DuckDB":
-            sweep(self._staging, only_drafts=False)
-            path = self._staging / f"{time.time_ns()}-{os.getpid()}.parquet"
+        if not is_location(data) or format_of(find_files(data)[0][0]) == "DuckDB":
+            path = self._staging / f"{uuid4().hex}.parquet"
             stage = _stage_on_spark if is_spark_frame(data) else _stage
             with replacing(path) as draft:
                 stage(data, spec, draft)
@@ -81,7 +81,7 @@ def _stage_on_spark(frame: Any, spec: Spec, path: Path) -> None:
     blanked(frame, spec.exclude).write.parquet(spark_path(path))
 
 
-def _stamp(location: Location) -> str:
+def _stamp(location: Location | Files) -> str:
     states = [
         (str(path), (state := path.stat()).st_size, state.st_mtime)
         for path in find_files(location)[0]

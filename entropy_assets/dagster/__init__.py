@@ -1,6 +1,6 @@
 """The method as Dagster assets, checks, jobs and schedules."""
 
-from entropy_assets.dagster.checks import on_new_version
+from entropy_assets.dagster.automation import on_new_version
 from entropy_assets.dagster.component import EntropyComponent
 from entropy_assets.dagster.definitions import build_entropy_definitions
 from entropy_assets.dagster.scoring import Scoring

@@ -1,16 +1,13 @@
-"""An asset's checks: their specs, their results, and the automation that waits for them."""
+"""An asset's checks: their specs and their results."""
 
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Iterator, Mapping
 
 import dagster as dg
 import pandas as pd
 
 from entropy_assets.checks import CheckReport
-from entropy_assets.dagster.metadata import table
-
-Condition = dg.AutomationCondition
+from entropy_assets.dagster.metadata import tables
 
 
 def check_specs(
@@ -32,45 +29,32 @@ def check_specs(
 
 def check_results(
     context: dg.AssetExecutionContext, asset: dg.AssetKey, report: CheckReport
-) -> Iterator[Any]:
-    """The selected checks. Deselecting one hides its result, and lets no failure through."""
-    for result in report.results:
-        if dg.AssetCheckKey(asset, result.name) in context.selected_asset_check_keys:
-            faults = pd.DataFrame(
-                [{"column": f.column or "", "fault": f.detail} for f in result.faults]
-            )
-            yield dg.AssetCheckResult(
-                passed=result.success,
-                asset_key=asset,
-                check_name=result.name,
-                description=result.message,
-                severity=dg.AssetCheckSeverity.ERROR
-                if result.blocking
-                else dg.AssetCheckSeverity.WARN,
-                metadata={
-                    "faults": len(faults),
-                    **({"details": table(faults)} if len(faults) else {}),
-                },
-            )
-    report.raise_if_failed()
+) -> Iterator[dg.AssetCheckResult]:
+    """The selected checks. One that could not run has no result, which the UI shows as skipped.
 
-
-def on_new_version() -> Condition:
-    """Run an asset when a map or table upstream has new content that passed its checks."""
-    changed = Condition.any_deps_match(Condition.data_version_changed())
-    unhandled = (changed | Condition.newly_missing()).since(
-        Condition.newly_requested() | Condition.newly_updated()
-    )
-    ready = (
-        ~Condition.any_deps_missing() & ~Condition.any_deps_in_progress() & ~Condition.in_progress()
-    )
-    checked = Condition.all_deps_blocking_checks_passed()
-    return (Condition.in_latest_time_window() & unhandled & ready & checked).with_label(
-        "on new version"
-    )
-
-
-def on_new_data(feeds: Sequence[dg.AssetKey] = ()) -> Condition:
-    """Eager, behind passed checks. With `feeds`, only those count, so a refit scores nothing."""
-    condition = Condition.eager() & Condition.all_deps_blocking_checks_passed()
-    return condition.allow(dg.AssetSelection.assets(*feeds)) if feeds else condition
+    A map and its table share the names of their checks, and here share a result.
+    """
+    for name in dict.fromkeys(result.name for result in report.results):
+        results = [result for result in report.results if result.name == name]
+        if dg.AssetCheckKey(asset, name) not in context.selected_asset_check_keys:
+            continue
+        if why := results[0].why_unchecked:
+            context.log.info(f"{name} was not checked. {why}")
+            continue
+        failed = [result for result in results if not result.success]
+        faults = pd.DataFrame(
+            {"column": fault.column or "", "fault": fault.detail}
+            for result in failed
+            for fault in result.faults
+        )
+        severity = (
+            dg.AssetCheckSeverity.ERROR if results[0].blocking else dg.AssetCheckSeverity.WARN
+        )
+        yield dg.AssetCheckResult(
+            passed=not failed,
+            asset_key=asset,
+            check_name=name,
+            description=" ".join(dict.fromkeys(result.message for result in failed or results)),
+            severity=severity,
+            metadata={"faults": len(faults), **(tables(details=faults) if failed else {})},
+        )

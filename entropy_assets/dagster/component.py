@@ -38,7 +38,7 @@ class ScoringAttributes(_Source):
     every: Literal["month", "week", "day"] = "month"
     table: str | None = None
     sheet: str | None = None
-    version: str | None = Field(None, description="A map version to pin.")
+    version: str | None = Field(None, description="A version, current or as_of.")
     limits: dict[str, Any] = Field({}, description="Drift limits, such as max_psi and stop_on.")
 
 
@@ -71,6 +71,10 @@ class EntropyComponent(dg.Component, _Source):
     )
     engine: Literal["local", "spark"] = "local"
     scoring: ScoringAttributes | None = None
+    timezone: str | None = Field(None, description="Of the schedule and the partitions.")
+    pool: str | None = Field(None, description="The concurrency pool of every step.")
+    tags: dict[str, str] = Field({}, description="For every asset, job and run.")
+    op_tags: dict[str, Any] = Field({}, description="For every step.")
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
         project, given = Path(context.project_root), self.scoring
@@ -93,6 +97,7 @@ class EntropyComponent(dg.Component, _Source):
             promotion=self.promotion,
             scoring=scoring,
             engine=self.engine,
+            **self.model_dump(include={"timezone", "pool", "tags", "op_tags"}),
         )
 
 

@@ -1,20 +1,24 @@
 """Wires one pipeline's assets, resources, jobs and schedules together."""
 
 import re
+import zoneinfo
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, cast
 
 import dagster as dg
 
 from entropy_assets.core import Engine
+from entropy_assets.dagster.approval import approval_assets
 from entropy_assets.dagster.fitting import fitting_assets
 from entropy_assets.dagster.io import Published
-from entropy_assets.dagster.pipeline import Asset, Pipeline, Workbench, key_of
-from entropy_assets.dagster.review import review_assets, version_jobs
-from entropy_assets.dagster.scoring import Scoring, scored_asset
-from entropy_assets.errors import OptionError
+from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
+from entropy_assets.dagster.review import diff_page, promote_job, review_jobs, store_sensor
+from entropy_assets.dagster.scoring import Scoring, scored_asset, scoring_schedule
+from entropy_assets.dagster.steps import Steps, Workbench
+from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location
 from entropy_assets.model import Spec
+from entropy_assets.store import MapStore
 
 MONTHLY = "0 2 1 * *"
 
@@ -30,19 +34,30 @@ def build_entropy_definitions(
     promotion: Literal["auto", "manual"] = "auto",
     scoring: Scoring | None = None,
     engine: Engine = "local",
+    timezone: str | None = None,
+    pool: str | None = None,
+    tags: Mapping[str, str] | None = None,
+    op_tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
-    """The assets `name/source`, `profile`, `groups`, `map`, `encoded`, `ranking` and `report`.
+    """The assets of a fit, of its approval and of the current version, with their jobs.
+
+    `name/source`, `profile`, `groups` and `candidate` fit a version, and `approval` promotes it.
+    `map`, `encoded`, `ranking` and `report` always stand for the current one.
 
     Args:
         name: Prefixes every asset, job and schedule.
         source: A path or glob, or an upstream asset that gives a DataFrame or a path.
         spec: The options: a `Spec`, a dict, or the path of a YAML file.
-        root: The folder for `maps/` (a `MapStore`), `encoded.parquet`, `scored/` and `reports/`.
+        root: The folder for `maps/` (a `MapStore`) and all that is published or shared.
         deps: Assets that must come first, such as one that writes the source file.
-        schedule: When the job `name_fit` runs, as cron in UTC. Schedules start switched off.
-        promotion: With "manual", a map that passes its checks waits for the job `name_promote`.
+        schedule: When the job `name_fit` runs, as cron. Schedules start switched off.
+        promotion: "auto" promotes a version that passes the gate; "manual" waits for a person.
         scoring: Adds the partitioned asset `name/scored`, the job `name_score` and its schedule.
         engine: With "spark", Spark touches the rows, and its workers must share `root`.
+        timezone: Of the schedule and of the partitions that `scoring` makes; by default UTC.
+        pool: The concurrency pool of every step.
+        tags: For every asset and job, and so for the jobs' runs.
+        op_tags: For every step.
     """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
         raise OptionError(
@@ -50,43 +65,66 @@ def build_entropy_definitions(
         )
     if promotion not in ("auto", "manual"):
         raise OptionError(f"promotion cannot be {promotion!r}. Choose auto or manual.")
+    if timezone and timezone not in (zones := zoneinfo.available_timezones()):
+        raise OptionError(f"Unknown timezone {timezone!r}. {suggestion(timezone, sorted(zones))}")
     pipeline = Pipeline(
-        name, _as_spec(spec), as_path(root).absolute(), promotes=promotion == "auto", engine=engine
+        name=name,
+        spec=_as_spec(spec),
+        store=MapStore(as_path(root).absolute() / "maps"),
+        promotes=promotion == "auto",
+        engine=engine,
+        pool=pool,
+        tags=tags or {},
+        op_tags=op_tags or {},
     )
-    upstream = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
-    assets = [
-        *fitting_assets(pipeline, upstream, [key_of(dep) for dep in deps]),
-        *review_assets(pipeline),
-    ]
-    # In one process the steps read the source once, and Python starts once.
+    origin = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
+    approval = approval_assets(pipeline)
+    assets = [*fitting_assets(pipeline, origin, [key_of(dep) for dep in deps]), approval]
     fit = dg.define_asset_job(
         f"{name}_fit",
-        selection=list(assets),
-        description="Fits, checks and publishes the entropy map and the encoded training table.",
-        executor_def=dg.in_process_executor,
+        selection=assets,
+        description="Fits, checks and keeps a version, and puts it up for promotion.",
+        **pipeline.job_arguments(),
     )
-    jobs: list[Any] = [fit, *version_jobs(pipeline)]
-    schedules: list[Any] = (
-        [dg.ScheduleDefinition(name=f"{name}_refit", job=fit, cron_schedule=schedule)]
-        if schedule
-        else []
+    promote = promote_job(pipeline, approval)
+    refit: dict[str, Any] = {"name": f"{name}_refit", "job": fit, "execution_timezone": timezone}
+    definitions = dg.Definitions(
+        assets=[*assets, diff_page(pipeline)],
+        jobs=[fit, promote, *review_jobs(pipeline)],
+        schedules=[dg.ScheduleDefinition(cron_schedule=schedule, **refit)] if schedule else [],
+        sensors=[store_sensor(pipeline, promote)],
+        resources=_resources(pipeline, origin),
     )
-    if scoring:
-        assets.append(scored_asset(pipeline, scoring))
-        score = dg.define_asset_job(
-            f"{name}_score",
-            selection=assets[-1:],
-            description="Checks a batch for drift and encodes it.",
-            executor_def=dg.in_process_executor,
-        )
-        jobs.append(score)
-        schedules.append(dg.build_schedule_from_partitioned_job(score, name=f"{name}_scoring"))
-    resources = {
-        pipeline.resource("steps"): dg.FilesystemIOManager(),
-        pipeline.resource("published"): Published(pipeline),
-        pipeline.resource("workbench"): dg.ResourceDefinition(lambda _: Workbench(pipeline)),
+    if scoring is None:
+        return definitions
+    return dg.Definitions.merge(definitions, _scoring(pipeline, scoring, timezone))
+
+
+def _scoring(pipeline: Pipeline, scoring: Scoring, timezone: str | None) -> dg.Definitions:
+    partitions = scoring.partitions_def(timezone)
+    scored = scored_asset(pipeline, scoring, partitions)
+    job = dg.define_asset_job(
+        f"{pipeline.name}_score",
+        selection=[scored],
+        description="Checks a batch for drift and encodes it.",
+        **pipeline.job_arguments(),
+    )
+    schedule = scoring_schedule(pipeline, scoring, partitions, job)
+    return dg.Definitions(assets=[scored], jobs=[job], schedules=[schedule])
+
+
+def _resources(pipeline: Pipeline, source: Location | dg.AssetKey) -> dict[str, Any]:
+    return {
+        pipeline.resource("steps"): dg.IOManagerDefinition(
+            lambda c: Steps(pipeline, source, c.run)
+        ),
+        pipeline.resource("published"): dg.IOManagerDefinition(
+            lambda c: Published(pipeline, c.run)
+        ),
+        pipeline.resource("workbench"): dg.ResourceDefinition(
+            lambda _: Workbench(pipeline.store.root, pipeline.engine)
+        ),
     }
-    return dg.Definitions(assets=assets, jobs=jobs, schedules=schedules, resources=resources)
 
 
 def _as_spec(spec: Spec | Mapping[str, Any] | Location) -> Spec:

@@ -1,40 +1,62 @@
-"""Hands the map and the encoded tables to downstream assets. The assets themselves write them."""
+"""Hands maps and tables to downstream assets. The assets themselves write them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
-from entropy_assets.core import stamp_of
+from entropy_assets import core
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.errors import DataError
-from entropy_assets.model import STAMP, EntropyMap
+from entropy_assets.files import is_remote, reaching
+from entropy_assets.model import STAMP
 
 
 @dataclass
 class Published(dg.IOManager):
-    """`map` loads as an `EntropyMap`, and a table as pandas or, if so annotated, as a `Path`."""
+    """Gives the current version's, unless an input's metadata names a `version`.
+
+    A table loads as pandas or, if so annotated, as a `Path`.
+    """
 
     pipeline: Pipeline
+    run: dg.DagsterRun | None
+    resolved: dict[str, str] = field(default_factory=dict)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         """Nothing is left to do: a file is published by the step that checked it."""
 
     @readable_failures()
-    def load_input(self, context: dg.InputContext) -> EntropyMap | pd.DataFrame | Path:
-        pipeline, asset = self.pipeline, context.asset_key
-        if asset == pipeline.key("map"):
-            return pipeline.store.get(
-                self._fitted_in_run(context) or self._version_of_training_table()
-            )
-        paths = {"": pipeline.encoded_path}
-        if asset != pipeline.key("encoded"):
-            paths = {key: pipeline.scored_path(key) for key in context.asset_partition_keys}
+    def load_input(self, context: dg.InputContext) -> Any:
+        store, asset = self.pipeline.store, context.asset_key.path[-1]
+        wanted = context.dagster_type.typing_type
+        if asset == "scored":
+            return self._scored(context, as_path=wanted is Path)
+        default = "latest" if asset == "candidate" else "current"
+        version = self._resolve(str((context.definition_metadata or {}).get("version", default)))
+        if asset == "encoded" or (asset == "candidate" and wanted in (pd.DataFrame, Path)):
+            return store.table(version) if wanted is Path else _read(store.table(version))
+        if asset == "ranking":
+            return core.ranking_of(store.root, store.get(version))
+        if asset == "report":
+            return str(core.report_of(store.root, store.get(version)))
+        return store.get(version)
+
+    def _resolve(self, name: str) -> str:
+        """Once in a run's process, so that a promotion never falls between two inputs of a step."""
+        if self.run is None or name not in self.resolved:
+            self.resolved[name] = self.pipeline.store.resolve(name)
+        return self.resolved[name]
+
+    def _scored(self, context: dg.InputContext, *, as_path: bool) -> pd.DataFrame | Path:
+        paths = {key: self.pipeline.store.root.scored(key) for key in context.asset_partition_keys}
         if absent := [path for path in paths.values() if not path.exists()]:
-            raise DataError(f"There is no {absent[0]}. Materialize {asset.to_user_string()} first.")
-        if context.dagster_type.typing_type is Path:
+            raise DataError(
+                f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."
+            )
+        if as_path:
             return _one_path(list(paths.values()))
         frames = {partition: _read(path) for partition, path in paths.items()}
         if len(frames) == 1:
@@ -43,29 +65,6 @@ class Published(dg.IOManager):
         versions = {partition: frame.attrs[STAMP]["version"] for partition, frame in frames.items()}
         together.attrs = {STAMP: {"versions": versions}}
         return together
-
-    def _fitted_in_run(self, context: dg.InputContext) -> str | None:
-        try:
-            run_id = context.step_context.run_id
-        except dg.DagsterInvariantViolationError:  # loaded outside a run, as from a notebook
-            return None
-        events = context.instance.get_records_for_run(
-            run_id, of_type=dg.DagsterEventType.ASSET_MATERIALIZATION
-        )
-        made = (record.asset_materialization for record in events.records)
-        return next(
-            (
-                str(m.metadata["version"].value)
-                for m in made
-                if m and m.asset_key == context.asset_key
-            ),
-            None,
-        )
-
-    def _version_of_training_table(self) -> str:
-        """A model must get the map that made its table, even while another is current."""
-        path = self.pipeline.encoded_path
-        return stamp_of(path)["version"] if path.exists() else "current"
 
 
 def _one_path(paths: list[Path]) -> Path:
@@ -80,7 +79,9 @@ def _one_path(paths: list[Path]) -> Path:
     return paths[0].parent
 
 
-def _read(path: Path) -> pd.DataFrame:
-    frame = pd.read_parquet(str(path))
-    frame.attrs = frame.attrs or {STAMP: stamp_of(path)}
+def _read(path: Any) -> pd.DataFrame:
+    with reaching(path, "read"):
+        remote = {"filesystem": path.fs} if is_remote(path) else {}
+        frame = pd.read_parquet(path.path if remote else path, **remote)
+    frame.attrs = frame.attrs or {STAMP: core.stamp_of(path)}
     return frame

@@ -1,14 +1,17 @@
 """What each asset shows in the UI. Users' text goes in tables and plain text, never Markdown."""
 
 import base64
+from pathlib import Path
 from typing import Any
 
 import dagster as dg
 import pandas as pd
 
-from entropy_assets.core import Batch
-from entropy_assets.model import EncodeReport, EntropyMap
+from entropy_assets.checks import CheckReport
+from entropy_assets.core import Scored, Training, ranking_of
+from entropy_assets.model import EntropyMap
 from entropy_assets.report import cell_text, charts_of_strongest
+from entropy_assets.store import MapStore
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
@@ -22,16 +25,30 @@ _MEANINGS = {
 }
 
 
-def table(frame: pd.DataFrame) -> dg.TableMetadataValue:
-    records = [
-        dg.TableRecord(
-            {name: own if type(own) is int else cell_text(own) for name, own in row.items()}
+def tables(**frames: pd.DataFrame) -> dict[str, dg.TableMetadataValue]:
+    """A table that is cut off says so in its name."""
+    return {
+        name if len(frame) <= _ROWS_SHOWN else f"{name} (first {_ROWS_SHOWN} of {len(frame):,})": (
+            _table(frame.head(_ROWS_SHOWN))
         )
-        for row in frame.head(_ROWS_SHOWN).to_dict("records")
+        for name, frame in frames.items()
+    }
+
+
+def of_source(training: Training) -> dict[str, Any]:
+    table = training.rows.table
+    roles = dict.fromkeys(training.features, "feature")
+    roles |= {name: role for role, name in training.spec.roles()}
+    columns = [
+        dg.TableColumn(name, table.type_name(at), roles.get(name, "left out"))
+        for at, name in enumerate(table.names)
     ]
-    return dg.MetadataValue.table(
-        records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns])
-    )
+    return {
+        "source": table.origin,
+        "classes": ", ".join(training.classes),
+        "dagster/row_count": table.rows,
+        "dagster/column_schema": dg.TableSchema(columns),
+    }
 
 
 def of_profile(profile: pd.DataFrame) -> dict[str, Any]:
@@ -39,7 +56,7 @@ def of_profile(profile: pd.DataFrame) -> dict[str, Any]:
         "columns": len(profile),
         "missing_share": float(profile["missing"].sum() / profile["rows"].sum()),
         **{f"{kind}_columns": int(count) for kind, count in profile["kind"].value_counts().items()},
-        "profile": table(profile),
+        **tables(profile=profile),
     }
 
 
@@ -47,64 +64,123 @@ def of_groups(emap: EntropyMap) -> dict[str, Any]:
     return {
         "groups": sum(len(column.groups) for column in emap.columns),
         "columns_with_one_group": sum(len(column.groups) == 1 for column in emap.columns),
-        "by_column": table(emap.summary()),
-        "merges": table(emap.merges()),
+        **tables(by_column=emap.summary(), merges=emap.merges()),
     }
 
 
-def of_map(emap: EntropyMap) -> dict[str, Any]:
+def of_candidate(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
     return {
         "version": emap.version,
+        "report": _path(store.root.report(emap.version)),
+        "table": _path(store.root.table(emap.version)),
+        **tables(ranking=_ranking_shown(ranking_of(store.root, emap))),
+        **of_map(emap, store),
+    }
+
+
+def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
+    groups = emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")
+    options = emap.spec.model_dump(mode="json", exclude_defaults=True)
+    return {
+        "version": emap.version,
+        **tables(groups=groups),
+        "strongest_columns": _charts(emap),
         "classes": ", ".join(emap.classes),
         "rows": emap.rows,
         "unlabelled_rows": emap.unlabelled_rows,
         "target_entropy": emap.columns[0].unseen.entropy,
-        "strongest_columns": _charts(emap),
-        "options": dg.MetadataValue.json(emap.spec.model_dump(mode="json")),
-        "groups": table(
-            emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")
-        ),
+        "options": dg.MetadataValue.json(options),
+        "path": _path(store.path(emap.version)),
     }
 
 
-def of_encoded(batch: Batch, report: EncodeReport, source: dg.AssetKey | None) -> dict[str, Any]:
-    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in batch.carried]
-    raw = {name: [name] for name in batch.carried}
-    for column in batch.emap.columns:
-        for name, (output, _) in batch.emap.output_names(column).items():
-            stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
-            columns.append(dg.TableColumn(name, stored, _MEANINGS[output]))
-            raw[name] = column.sources
-    deps = {name: [dg.TableColumnDep(source, own) for own in raw[name]] for name in raw if source}
+def of_training_table(emap: EntropyMap, path: Path, source: dg.AssetKey) -> dict[str, Any]:
+    carried = [name for name in (*emap.spec.keys, emap.spec.target) if name]
+    return {
+        "map_version": emap.version,
+        **_of_columns(emap, carried, source),
+        "dagster/row_count": emap.rows + emap.unlabelled_rows,
+        "path": _path(path),
+    }
+
+
+def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
+    report, drift = scored.report, scored.drift
     return {
         "map_version": report.version,
-        "dagster/row_count": report.rows,
-        "dagster/column_schema": dg.TableSchema(columns),
-        **({"dagster/column_lineage": dg.TableColumnLineage(deps)} if deps else {}),
+        "why_this_version": scored.why_this_version,
+        **of_unchecked(scored.checks),
+        **tables(drift=drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
+        **_of_columns(scored.batch.emap, scored.batch.carried, source),
+        **{
+            f"max_{own}": float(drift[own].max())
+            for own in ("psi", "unseen_share", "missing_share")
+        },
+        "dagster/partition_row_count": report.rows,
         "missing_values": sum(report.missing.values()),
         "unseen_values": sum(report.unseen.values()),
-        "path": dg.MetadataValue.path(str(report.path)),
+        "path": _path(report.path),
     }
 
 
-def of_ranking(ranking: pd.DataFrame) -> dict[str, Any]:
+def of_unchecked(report: CheckReport) -> dict[str, str]:
+    unchecked = [own for own in report.results if own.why_unchecked]
+    reasons = " ".join(dict.fromkeys(own.why_unchecked for own in unchecked))
+    names = ", ".join(own.name for own in unchecked)
+    return {"not_checked": f"{names}: {reasons}"} if unchecked else {}
+
+
+def of_ranking(emap: EntropyMap, ranking: pd.DataFrame) -> dict[str, Any]:
     leaks = ranking["column"][ranking["likely_leak"]]
     return {
+        "map_version": emap.version,
         "best_column": ranking["column"].iloc[0],
         "best_information_gain": float(ranking["information_gain"].iloc[0]),
         "likely_leaks": ", ".join(leaks) or "none",
-        "ranking": table(ranking.drop(columns=["conditional_entropy", "split_information"])),
+        **tables(ranking=_ranking_shown(ranking)),
     }
 
 
-def of_drift(drift: pd.DataFrame) -> dict[str, Any]:
-    highest = {
-        f"max_{name}": float(drift[name].max()) for name in ("psi", "unseen_share", "missing_share")
-    }
+def of_report(emap: EntropyMap, path: Path) -> dict[str, Any]:
+    return {"map_version": emap.version, "file": _path(path)}
+
+
+def _of_columns(emap: EntropyMap, carried: list[str], source: dg.AssetKey | None) -> dict[str, Any]:
+    """The open-source UI does not draw column lineage, so it is a plain table too."""
+    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
+    raw = {name: [name] for name in carried}
+    for column in emap.columns:
+        for name, (output, _) in emap.output_names(column).items():
+            stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
+            columns.append(dg.TableColumn(name, stored, _MEANINGS[output]))
+            raw[name] = column.sources
+    columns += [dg.TableColumn(name, "text", "The map's version") for name in emap.constants]
+    deps = {name: [dg.TableColumnDep(source, own) for own in raw[name]] for name in raw if source}
     return {
-        **highest,
-        "drift": table(drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
+        **tables(outputs=pd.DataFrame(raw.items(), columns=["output", "from raw columns"])),
+        "dagster/column_schema": dg.TableSchema(columns),
+        **({"dagster/column_lineage": dg.TableColumnLineage(deps)} if deps else {}),
     }
+
+
+def _ranking_shown(ranking: pd.DataFrame) -> pd.DataFrame:
+    return ranking.drop(columns=["conditional_entropy", "split_information"])
+
+
+def _table(frame: pd.DataFrame) -> dg.TableMetadataValue:
+    records = [
+        dg.TableRecord(
+            {name: own if type(own) is int else cell_text(own) for name, own in row.items()}
+        )
+        for row in frame.to_dict("records")
+    ]
+    return dg.MetadataValue.table(
+        records, dg.TableSchema([dg.TableColumn(str(name)) for name in frame.columns])
+    )
+
+
+def _path(path: Path | None) -> dg.PathMetadataValue:
+    return dg.MetadataValue.path(str(path))
 
 
 def _charts(emap: EntropyMap) -> dg.MarkdownMetadataValue:

@@ -1,44 +1,33 @@
 """What the assets of one pipeline share: its name, its options and where its files go."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
 import dagster as dg
 
-from entropy_assets.checks import CheckReport
-from entropy_assets.core import Engine, Snapshots, check_encoded, stamp_of
+from entropy_assets.core import Engine
 from entropy_assets.errors import EntropyAssetsError
-from entropy_assets.model import EntropyMap, Spec
+from entropy_assets.model import Spec
 from entropy_assets.store import MapStore
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
 
+# On the assets that publish only what has passed its checks.
+CHECKED_TAG = "entropy_assets/checked"
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Pipeline:
     name: str
     spec: Spec
-    root: Path
+    store: MapStore
     promotes: bool
     engine: Engine
-
-    @property
-    def store(self) -> MapStore:
-        return MapStore(self.root / "maps")
-
-    @property
-    def encoded_path(self) -> Path:
-        return self.root / "encoded.parquet"
-
-    def scored_path(self, partition: str) -> Path:
-        return self.root / "scored" / f"{partition.replace(':', '')}.parquet"
-
-    def check_published(self, version: str = "current") -> tuple[EntropyMap, CheckReport]:
-        """The training table's own map, or else that `version`, and the table's checks."""
-        emap = self.store.get(stamp_of(self.encoded_path).get("version", version))
-        return emap, check_encoded(emap, self.encoded_path, self.engine)
+    pool: str | None
+    tags: Mapping[str, str]
+    op_tags: Mapping[str, Any]
 
     def key(self, asset: str) -> dg.AssetKey:
         return dg.AssetKey([self.name, asset])
@@ -50,14 +39,27 @@ class Pipeline:
     def inputs(self, *assets: str) -> dict[str, dg.AssetIn]:
         return {asset: dg.AssetIn(self.key(asset)) for asset in assets}
 
+    def asset_spec(self, asset: str, *, deps: Sequence[Any], **attributes: Any) -> dg.AssetSpec:
+        """For an asset that writes its own files. A dep of this pipeline may go by its name."""
+        return dg.AssetSpec(
+            self.key(asset),
+            deps=[self.key(dep) if isinstance(dep, str) else dep for dep in deps],
+            group_name=self.name,
+            tags={**self.tags, CHECKED_TAG: ""},
+            skippable=True,
+            **attributes,
+        ).with_io_manager_key(self.resource("published"))
 
-class Workbench(Snapshots):
-    """A resource, and so one for each process of a run."""
+    def op_arguments(self) -> dict[str, Any]:
+        return {
+            "pool": self.pool,
+            "op_tags": dict(self.op_tags),
+            "required_resource_keys": {self.resource("workbench")},
+        }
 
-    checked: tuple[EntropyMap, CheckReport] | None = None  # what this run published
-
-    def __init__(self, pipeline: Pipeline) -> None:
-        super().__init__(pipeline.root / "staging", pipeline.encoded_path, pipeline.engine)
+    def job_arguments(self) -> dict[str, Any]:
+        # In one process the steps read the source once, and Python starts once.
+        return {"executor_def": dg.in_process_executor, "tags": dict(self.tags)}
 
 
 @contextmanager

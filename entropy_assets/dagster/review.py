@@ -1,57 +1,15 @@
-"""For people: the ranking, the report, and the jobs that list, compare and promote maps."""
+"""The jobs that list, compare and promote versions, and the sensor that follows the store."""
 
+import time
 from typing import Any
 
 import dagster as dg
-import pandas as pd
 
-from entropy_assets import api, core
-from entropy_assets.checks import check_map
-from entropy_assets.dagster import metadata
-from entropy_assets.dagster.fitting import Grouped, step_arguments, workbench
+from entropy_assets.checks import CheckReport
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
-from entropy_assets.files import write_text
-from entropy_assets.report import render_report
+from entropy_assets.dagster.standing import POSITION, Standing, of_changes
 
-
-def review_assets(pipeline: Pipeline) -> list[dg.AssetsDefinition]:
-    @dg.asset(
-        **step_arguments(pipeline, "ranking", {"duckdb", "sql"}),
-        description="The columns by information gain, in and out of fold, "
-        "with likely leaks marked.",
-        ins=pipeline.inputs("groups"),
-    )
-    def ranking_asset(groups: Grouped) -> dg.MaterializeResult[pd.DataFrame]:
-        ranking = core.rank_fitted(groups[1])
-        return dg.MaterializeResult(
-            value=ranking,
-            data_version=dg.DataVersion(ranking.attrs["version"]),
-            metadata=metadata.of_ranking(ranking),
-        )
-
-    @dg.asset(
-        **step_arguments(pipeline, "report", {"html"}),
-        description="One offline HTML page with every group, decision and check, "
-        "for the model validator.",
-        ins=pipeline.inputs("ranking"),
-        deps=[pipeline.key("encoded")],
-    )
-    @readable_failures()
-    def report_asset(
-        context: dg.AssetExecutionContext, ranking: pd.DataFrame
-    ) -> dg.MaterializeResult[str]:
-        emap, table_checks = workbench(pipeline, context).checked or pipeline.check_published()
-        path = pipeline.root / "reports" / f"{emap.version}.html"
-        write_text(path, render_report(emap, check_map(emap) + table_checks, ranking=ranking))
-        shown: dict[str, Any] = {
-            "file": dg.MetadataValue.path(str(path)),
-            "map_version": emap.version,
-        }
-        return dg.MaterializeResult(
-            value=str(path), data_version=dg.DataVersion(emap.version), metadata=shown
-        )
-
-    return [ranking_asset, report_asset]
+_SECONDS_BETWEEN_RETRIES = 3600
 
 
 class DiffConfig(dg.Config):
@@ -61,49 +19,88 @@ class DiffConfig(dg.Config):
     new: str = "latest"
 
 
-class PromoteConfig(dg.Config):
-    """An older `version` rolls back. `note` is kept in the store's log, as for who approved it."""
+def diff_page(pipeline: Pipeline) -> dg.AssetSpec:
+    """No step of a fit: the page on which the job `name_diff` leaves its answers."""
+    return dg.AssetSpec(
+        pipeline.key("diff"),
+        deps=[pipeline.key("candidate")],
+        group_name=pipeline.name,
+        tags=pipeline.tags,
+        description=f"The changes between the versions that {pipeline.name}_diff last compared.",
+    )
 
-    version: str
-    note: str = ""
 
-
-def version_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
+def review_jobs(pipeline: Pipeline) -> list[dg.JobDefinition]:
     store = pipeline.store
+    passed_on: dict[str, Any] = {"pool": pipeline.pool, "tags": pipeline.op_tags}
 
-    @dg.op(name=f"{pipeline.name}__versions")
+    @dg.op(
+        name=f"{pipeline.name}__versions",
+        description=f"Lists the versions, on the page of {pipeline.name}/approval.",
+        **passed_on,
+    )
     @readable_failures()
     def versions(context: dg.OpExecutionContext) -> None:
-        """Lists the stored maps: when each was fitted and promoted, and on what data."""
-        context.add_output_metadata({"versions": metadata.table(store.to_frame())})
+        shown = Standing.of(pipeline).in_full(CheckReport(()))
+        context.log_event(dg.AssetObservation(pipeline.key("approval"), metadata=shown))
+        context.add_output_metadata(shown)
 
-    @dg.op(name=f"{pipeline.name}__diff")
+    @dg.op(
+        name=f"{pipeline.name}__diff",
+        description=f"Compares two versions, on the page of {pipeline.name}/diff.",
+        **passed_on,
+    )
     @readable_failures()
     def diff(context: dg.OpExecutionContext, config: DiffConfig) -> None:
-        """Shows the cuts, levels, entropies and options that differ between two maps."""
-        old, new = store.get(config.old), store.get(config.new)
-        changes = api.diff(old, new)
-        context.add_output_metadata(
-            {"old": old.version, "new": new.version, "changes": metadata.table(changes)}
+        shown = of_changes(store.get(config.old), store.get(config.new), in_detail=True)
+        context.log_event(dg.AssetMaterialization(pipeline.key("diff"), metadata=shown))
+        context.add_output_metadata(shown)
+
+    return [
+        dg.GraphDefinition(f"{pipeline.name}_{name}", node_defs=[op]).to_job(
+            description=op.description,
+            resource_defs={"io_manager": dg.InMemoryIOManager()},
+            **pipeline.job_arguments(),
+        )
+        for name, op in {"versions": versions, "diff": diff}.items()
+    ]
+
+
+def promote_job(pipeline: Pipeline, approval: dg.AssetsDefinition) -> Any:
+    return dg.define_asset_job(
+        f"{pipeline.name}_promote",
+        selection=[approval],
+        description="Makes a version the current one: set version to it, or to latest. "
+        "An older one rolls back.",
+        config=_unchanged(pipeline),
+        **pipeline.job_arguments(),
+    )
+
+
+def store_sensor(pipeline: Pipeline, job: Any) -> dg.SensorDefinition:
+    @dg.sensor(
+        name=f"{pipeline.name}_promotions",
+        job=job,
+        description="Brings the assets up to date after a promotion made outside Dagster.",
+        # It never promotes, and without it the UI would call a version live that is not.
+        default_status=dg.DefaultSensorStatus.RUNNING,
+    )
+    def follow(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        position, version = pipeline.store.pointer.read()
+        if version is None:
+            return dg.SkipReason("No version is current yet.")
+        last = context.instance.fetch_materializations(pipeline.key("map"), limit=1).records
+        made = last[0].asset_materialization if last else None
+        shown = {name: own.value for name, own in made.metadata.items()} if made else {}
+        if (shown.get(POSITION), shown.get("version")) == (position, version):
+            return dg.SkipReason(f"The assets show the current version, {version}.")
+        attempt = (last[0].storage_id if last else 0, int(time.time() // _SECONDS_BETWEEN_RETRIES))
+        return dg.RunRequest(
+            run_key=f"{version} {position} {attempt}", run_config=_unchanged(pipeline)
         )
 
-    @dg.op(name=f"{pipeline.name}__promote")
-    @readable_failures()
-    def promote(context: dg.OpExecutionContext, config: PromoteConfig) -> None:
-        """Checks a stored map and makes it the one that scores. An older version rolls back."""
-        store.promote(config.version, config.note)
-        shown = {"promoted": store.current_version(), "note": config.note}
-        context.log_event(
-            dg.AssetObservation(pipeline.key("map"), description="Promoted", metadata=shown)
-        )
+    return follow
 
-    def as_job(op: dg.OpDefinition) -> dg.JobDefinition:
-        graph = dg.GraphDefinition(
-            op.name.replace(f"{pipeline.name}__", f"{pipeline.name}_"), node_defs=[op]
-        )
-        resources = {"io_manager": dg.InMemoryIOManager()}
-        return graph.to_job(
-            description=op.description, executor_def=dg.in_process_executor, resource_defs=resources
-        )
 
-    return [as_job(op) for op in (versions, diff, promote)]
+def _unchanged(pipeline: Pipeline) -> dict[str, Any]:
+    return {"ops": {f"{pipeline.name}__promote": {"config": {"version": "current", "note": ""}}}}

@@ -2,29 +2,29 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from datetime import date, datetime
+from functools import partial
+from typing import Any, Literal, cast
 
 import dagster as dg
 
 from entropy_assets import core
-from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS, check_drift
+from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS
 from entropy_assets.dagster import metadata
-from entropy_assets.dagster.checks import check_results, check_specs, on_new_data
+from entropy_assets.dagster.automation import on_new_batch
+from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import (
     Asset,
     Pipeline,
     key_of,
     readable_failures,
 )
+from entropy_assets.dagster.upstream import as_one_table, table_input
 from entropy_assets.errors import OptionError
-from entropy_assets.files import Location, is_location
+from entropy_assets.files import Location, is_location, is_remote
 from entropy_assets.model import DriftLimits
 
-_PARTITIONS = {
-    "month": dg.MonthlyPartitionsDefinition,
-    "week": dg.WeeklyPartitionsDefinition,
-    "day": dg.DailyPartitionsDefinition,
-}
+_LAST_DAY_OF_EVERY_MONTH = 28
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,13 +32,15 @@ class Scoring:
     """Which batches to encode.
 
     Args:
-        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or an asset.
+        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or a
+            partitioned asset. It must give each partition its own rows.
         start: The first partition's date, such as `2026-01-01`.
         every: `month`, `week` or `day`.
         partitions: Any time-window partitions, in place of `start` and `every`.
         table: For a DuckDB file, the table; it may hold `{date}` or `{partition}` as well.
         sheet: For a workbook, the sheet.
-        version: A map version to pin. By default each run takes the current one.
+        version: A version, `current`, or `as_of` for the one that was current when the partition
+            ended. By default a new partition takes the current one, and a scored one keeps its own.
         limits: How much drift warns, and which checks stop the run.
         deps: Assets that must come first, such as one that writes the batch file.
     """
@@ -53,87 +55,192 @@ class Scoring:
     limits: DriftLimits | Mapping[str, Any] = field(default_factory=DriftLimits)
     deps: Sequence[Asset] = ()
 
-    def partitions_def(self) -> dg.TimeWindowPartitionsDefinition:
+    def partitions_def(self, timezone: str | None = None) -> dg.TimeWindowPartitionsDefinition:
         if self.partitions:
             return self.partitions
-        if self.start is None or self.every not in _PARTITIONS:
+        try:
+            start = date.fromisoformat(str(self.start))
+        except ValueError:
+            start = None
+        if start is None or self.every not in ("month", "week", "day"):
             raise OptionError(
                 "Scoring needs a start, such as '2026-01-01', and every: month, week or day."
             )
-        return _PARTITIONS[self.every](start_date=self.start)
+        if self.every == "day":
+            return dg.DailyPartitionsDefinition(str(start), timezone=timezone)
+        if self.every == "week":
+            weekday = start.isoweekday() % 7  # Dagster counts from Sunday
+            return dg.WeeklyPartitionsDefinition(str(start), day_offset=weekday, timezone=timezone)
+        if start.day > _LAST_DAY_OF_EVERY_MONTH:
+            raise OptionError(
+                f"Months cannot start on day {start.day}, which some lack. Give another start."
+            )
+        return dg.MonthlyPartitionsDefinition(str(start), day_offset=start.day, timezone=timezone)
+
+    @property
+    def upstream(self) -> dg.AssetKey | None:
+        return None if is_location(self.source) else key_of(cast(Asset, self.source))
 
 
 class ScoringConfig(dg.Config):
-    """`version` pins a map for this run."""
+    """`version` is a version, `current` or `as_of`, for this run."""
 
     version: str | None = None
 
 
-def scored_asset(pipeline: Pipeline, scoring: Scoring) -> dg.AssetsDefinition:
-    key, partitions = pipeline.key("scored"), scoring.partitions_def()
-    upstream = [] if is_location(scoring.source) else [key_of(scoring.source)]  # type: ignore[arg-type]
+def scored_asset(
+    pipeline: Pipeline, scoring: Scoring, partitions: dg.TimeWindowPartitionsDefinition
+) -> dg.AssetsDefinition:
     limits = (
         scoring.limits if isinstance(scoring.limits, DriftLimits) else DriftLimits(**scoring.limits)
     )
-    feeds = [*upstream, *map(key_of, scoring.deps)]
-    spec = dg.AssetSpec(
-        key,
-        deps=[pipeline.key("map"), *feeds],
-        description="New rows, checked for drift and encoded by the current or a pinned map. "
-        "It never refits.",
-        group_name=pipeline.name,
+    upstream = scoring.upstream
+    feeds = [*filter(None, [upstream]), *map(key_of, scoring.deps)]
+    spec = pipeline.asset_spec(
+        "scored",
+        deps=[],
+        description="New rows, checked for drift and encoded. A partition keeps the version that "
+        "scored it, unless its config names another.",
         kinds={"parquet", "greatexpectations"},
         partitions_def=partitions,
-        automation_condition=on_new_data(feeds) if feeds else None,
-        skippable=True,
+        automation_condition=on_new_batch(feeds) if feeds else None,
     )
 
     @dg.multi_asset(
         name=f"{pipeline.name}__scored",
-        specs=[spec.with_io_manager_key(pipeline.resource("published"))],
-        ins={"batch": dg.AssetIn(upstream[0])} if upstream else {},
+        # With `specs`, an input could have no type.
+        outs={
+            "result": dg.AssetOut.from_spec(
+                spec, io_manager_key=pipeline.resource("published"), is_required=False
+            )
+        },
+        partitions_def=partitions,
+        deps=[pipeline.key("map"), *(key for key in feeds if key != upstream)],
+        ins={"batch": table_input(upstream, pipeline.engine)} if upstream else {},
         check_specs=[
             *check_specs(spec, TABLE_CHECKS),
-            *check_specs(spec, DRIFT_CHECKS, blocking=limits.stop_on),
+            # It may have no result, for which Dagster would wait. The step still stops on it.
+            *check_specs(spec, DRIFT_CHECKS, blocking=set(limits.stop_on) - {"signal_kept"}),
         ],
+        can_subset=True,
+        **pipeline.op_arguments(),
     )
     def scored(
         context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any
     ) -> Iterator[Any]:
         with readable_failures():
-            # The pointer is read once, so a promotion during the run changes nothing in it.
-            version = config.version or scoring.version
-            emap = pipeline.store.get(version) if version else pipeline.store.current()
-            fields = {
-                "partition": context.partition_key,
-                "date": context.partition_time_window.start,
-            }
-            data = inputs["batch"] if upstream else _filled(str(scoring.source), fields)
-            table = scoring.table and _filled(scoring.table, fields)
-            batch = core.open_batch(emap, data, pipeline.engine, table=table, sheet=scoring.sheet)
-            drift = batch.drift().columns
-            report, checks, digest = core.publish(
-                batch,
-                pipeline.scored_path(context.partition_key),
-                pipeline.engine,
-                other_checks=check_drift(drift, limits),
+            key, window = context.partition_key, context.partition_time_window
+            _refuse_shared_rows(scoring, context)
+            data = (
+                as_one_table(inputs["batch"], upstream)
+                if upstream
+                else _located(scoring.source, key, window.start)
             )
-            if digest:
-                shown = metadata.of_encoded(batch, report, upstream[0] if upstream else None)
-                shown["dagster/partition_row_count"] = shown.pop("dagster/row_count")
+            table = scoring.table and _filled(scoring.table, key, window.start)
+            outcome = core.score(
+                pipeline.store,
+                key,
+                partial(
+                    core.open_batch,
+                    data=data,
+                    engine=pipeline.engine,
+                    table=table,
+                    sheet=scoring.sheet,
+                ),
+                version=config.version or scoring.version,
+                ended=window.end,
+                limits=limits,
+                engine=pipeline.engine,
+                publishes=bool(context.selected_asset_keys),
+            )
+            if outcome.digest:
                 yield dg.MaterializeResult(
-                    asset_key=key,
-                    data_version=dg.DataVersion(digest),
-                    metadata=shown | metadata.of_drift(drift),
+                    asset_key=spec.key,
+                    data_version=dg.DataVersion(outcome.digest),
+                    metadata=metadata.of_scored(outcome, upstream),
                 )
-            yield from check_results(context, key, checks)
+            yield from check_results(context, spec.key, outcome.checks)
+            outcome.checks.raise_if_failed()
 
     return scored
 
 
-def _filled(template: str, fields: dict[str, Any]) -> str:
+def scoring_schedule(
+    pipeline: Pipeline, scoring: Scoring, partitions: dg.TimeWindowPartitionsDefinition, job: Any
+) -> dg.ScheduleDefinition:
+    @dg.schedule(
+        name=f"{pipeline.name}_scoring",
+        job=job,
+        cron_schedule=partitions.get_cron_schedule(),
+        execution_timezone=partitions.timezone,
+    )
+    def score_last(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        keys = partitions.get_partition_keys(context.scheduled_execution_time)
+        if not keys:
+            return dg.SkipReason("No partition has ended yet.")
+        if scoring.upstream and _is_still_to_come(scoring, keys[-1], context):
+            return dg.SkipReason(
+                f"{scoring.upstream.to_user_string()} has no {keys[-1]} yet. "
+                "With the automation sensor on, it is scored when it arrives."
+            )
+        return dg.RunRequest(run_key=keys[-1], partition_key=keys[-1])
+
+    return score_last
+
+
+def _is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationContext) -> bool:
+    """Only of a source whose partitions Dagster makes: another may be there without its knowing."""
+    source = cast(Asset, scoring.source)
+    last = context.instance.fetch_materializations(key_of(source), limit=1).records
+    if not last:
+        return isinstance(source, dg.AssetsDefinition) and source.partitions_def is not None
+    # Finer partitions have later keys, and the last of them is made after this one has ended.
+    newest, ended = last[0].partition_key, context.scheduled_execution_time.timestamp()
+    return newest is not None and newest != key and last[0].timestamp < ended
+
+
+def _refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:
+    """A source that cannot tell this partition from its neighbours would give it theirs too."""
+    start, end = context.partition_time_window
+    templates = [scoring.table or "", "" if scoring.upstream else str(scoring.source)]
+    before, own, after = (
+        [_filled(template, str(moment), moment) for template in templates]
+        for moment in (start - (end - start), start, end)
+    )
+    if own not in (before, after) or (scoring.upstream and _is_cut_to_partition(context)):
+        return
+    source = scoring.upstream.to_user_string() if scoring.upstream else scoring.source
+    raise OptionError(
+        f"{source} would give the partition {context.partition_key} the same rows as others. "
+        "Put {date:%Y-%m-%d} or {partition} in the path or in table, "
+        "or use an asset with the same or finer partitions."
+    )
+
+
+def _is_cut_to_partition(context: dg.AssetExecutionContext) -> bool:
     try:
-        return template.format(**fields)
+        partitions = context.asset_partitions_def_for_input("batch")
+    except dg.DagsterInvariantViolationError:
+        return False
+    if not isinstance(partitions, dg.TimeWindowPartitionsDefinition):
+        return True
+    given, own = (
+        context.asset_partitions_time_window_for_input("batch"),
+        context.partition_time_window,
+    )
+    return own.start <= given.start and given.end <= own.end
+
+
+def _located(template: Any, partition: str, start: datetime) -> Location:
+    """A path keeps the credentials that it was given."""
+    if is_remote(template):
+        return type(template)(_filled(str(template), partition, start), **template.storage_options)
+    return _filled(str(template), partition, start)
+
+
+def _filled(template: str, partition: str, start: datetime) -> str:
+    try:
+        return template.format(partition=partition, date=start)
     except (KeyError, IndexError, ValueError) as error:
         raise OptionError(
             f"{template!r} may hold only {{partition}} and {{date:%Y-%m}}; double any other brace."

@@ -40,6 +40,10 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
         if rule := lookup.imputation:
             found[rule.name] = _imputed(rule, lookup.axes[0], fold, locator)
         outputs |= {dialect.name(name): found[name] for name in lookup.names}
+    outputs |= {
+        dialect.name(name): f"cast({dialect.text(text)} as {dialect.string})"
+        for name, text in encoding.constants.items()
+    }
     return template("export/select").render(
         version=encoding.version,
         table=relation,

@@ -60,6 +60,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         columns=kept,
         written=training.rows.written().of({name for column in kept for name in column.sources}),
         dropped=dropped,
+        spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
     _refuse_clashing_names(emap, columns)
     # A column with one group is the same constant in training as in scoring.
@@ -75,7 +76,7 @@ def _group(training: Training, layouts: list[Layout], ranked: bool) -> Grouped:
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:
-    outputs = [*emap.spec.keys, emap.spec.target or "", *emap.feature_names]
+    outputs = [*emap.spec.keys, emap.spec.target or "", *emap.feature_names, *emap.constants]
     for names in ([column.name for column in columns], outputs):
         if clashing := [name for name, times in Counter(map(name_key, names)).items() if times > 1]:
             raise DataError(

@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from entropy_assets.model import ColumnSpec, Kind, Slots
+from entropy_assets.model import ColumnSpec, Kind, Slots, Spread
 
 Method = Literal["optimal", "ranked", "tree", "mdlp", "merge", "unmerged", "fixed", "leaves"]
 
@@ -29,6 +29,7 @@ class Layout:
     others: bool = False  # levels that are not listed are counted in one more slot
     gaps: tuple[np.ndarray, np.ndarray] | None = None  # the values beside each edge that may move
     identifier: bool = False
+    spread: Spread | None = None
     axes: tuple[Slots, ...] = ()  # of an interaction
 
     @property

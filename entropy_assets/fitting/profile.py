@@ -18,7 +18,7 @@ from entropy_assets.fitting.categories import lay_out_levels, level_counts
 from entropy_assets.fitting.intervals import gaps_of, marked_ranks
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.training import Training
-from entropy_assets.model import ColumnSpec, Slots, Spec
+from entropy_assets.model import ColumnSpec, Slots, Spec, Spread
 from entropy_assets.spelling import NUMERIC, plain, spelled, value_label
 
 _TOP_LEVELS = 5
@@ -52,7 +52,9 @@ def _lay_out(slots: Slots, survey: Survey, options: ColumnSpec) -> Layout:
         gaps = gaps_of(survey.order, intervals.resolution(options)) if survey.order else None
         layout = intervals.lay_out_intervals(replace(slots, type=survey.type), gaps, options)
         serial = gaps is not None and gaps.is_serial and gaps.rows >= tuned.identifier_least_rows
-        return replace(layout, identifier=serial)
+        ties = survey.order.through - survey.order.below if survey.order else survey.counts[:0]
+        spread = Spread(known=gaps.rows if gaps else 0, commonest=int(ties.max(initial=0)))
+        return replace(layout, identifier=serial, spread=spread)
     found = level_counts(survey, slots)
     # Its maximum entropy is about the log of the rows, and it is too short to be prose.
     identifier = (
@@ -61,7 +63,8 @@ def _lay_out(slots: Slots, survey: Survey, options: ColumnSpec) -> Layout:
         and capacity_bits(found.levels, survey) <= tuned.identifier_most_bits
     )
     layout = lay_out_levels(replace(slots, type=found.type), found, options)
-    return replace(layout, identifier=identifier)
+    spread = Spread(known=found.rows, commonest=int(found.counts.max(initial=0)))
+    return replace(layout, identifier=identifier, spread=spread)
 
 
 def _is_continuous(survey: Survey, options: ColumnSpec) -> bool:

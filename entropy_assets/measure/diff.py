@@ -8,6 +8,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from entropy_assets.measure.maps import information
 from entropy_assets.model import (
     ColumnMap,
     EntropyMap,
@@ -41,6 +42,24 @@ def diff_maps(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
             )
             rows.append((name, "column", "added" if name in after else "removed", *states))
     return pd.DataFrame(rows, columns=["column", "change", "what", "old", "new"], dtype=object)
+
+
+def diff_by_column(old: EntropyMap, new: EntropyMap, changes: pd.DataFrame) -> pd.DataFrame:
+    """A row per column of the maps' `changes`, with the largest move in information value first."""
+    before, after = (information(m.columns, 1).set_index("column") for m in (old, new))
+    kinds = changes[changes["column"] != ""].groupby("column", sort=False)["change"].unique()
+    summary = (
+        pd.DataFrame({"changed": kinds.map(", ".join)})
+        .assign(
+            old_groups=before["groups"],
+            new_groups=after["groups"],
+            old_iv=before["information_value"],
+            new_iv=after["information_value"],
+        )
+        .loc[kinds.index]
+    )
+    moved = summary["new_iv"].sub(summary["old_iv"], fill_value=0).abs()
+    return summary.loc[moved.sort_values(ascending=False, kind="stable").index].reset_index()
 
 
 def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:

@@ -62,6 +62,20 @@ def rank_map(
     return ranking.iloc[order].reset_index(drop=True)
 
 
+def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
+    """A row of sql/measure/class_shift.sql for each class of either map."""
+    before, after = (dict(zip(emap.classes, emap.counts, strict=True)) for emap in (old, new))
+    names = list(before | after)
+    mixes = {
+        "position": range(len(names)),
+        "old": [float(before.get(name, 0)) for name in names],
+        "new": [float(after.get(name, 0)) for name in names],
+    }
+    with statistics_session() as database:
+        database.register(mixes=pa.table(mixes))
+        return database.query("measure/class_shift").to_pandas().assign(name=names)
+
+
 @dataclass(frozen=True)
 class ColumnSummary:
     """`intervals` holds a row of sql/measure/intervals.sql for each group with rows."""

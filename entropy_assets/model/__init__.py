@@ -1,7 +1,16 @@
 """Plain data: the options, the map, and the plan that it compiles to."""
 
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.groups import Axis, Candidate, ColumnMap, Evidence, Group, Merge
+from entropy_assets.model.groups import (
+    Axis,
+    Candidate,
+    ColumnMap,
+    Evidence,
+    Group,
+    Merge,
+    Record,
+    Spread,
+)
 from entropy_assets.model.labels import interval_label, levels_label, rule_label, span_label
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, resolve, slots_of
@@ -22,5 +31,11 @@ from entropy_assets.model.spec import (
     Spec,
     refuse_repeats,
 )
-from entropy_assets.model.stamps import STAMP, STAMP_BESIDE_FILES, STAMP_IN_FILE, EncodeReport
+from entropy_assets.model.stamps import (
+    STAMP,
+    STAMP_BESIDE_FILES,
+    STAMP_COLUMN,
+    STAMP_IN_FILE,
+    EncodeReport,
+)
 from entropy_assets.model.written import Written

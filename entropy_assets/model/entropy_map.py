@@ -9,12 +9,14 @@ from typing import Any, Self
 import pandas as pd
 from pydantic import Field, ValidationError
 
+from entropy_assets.drafts import write_text
 from entropy_assets.errors import MapError, listing, suggestion
-from entropy_assets.files import Location, as_path, write_text
-from entropy_assets.model.groups import ColumnMap, Group, Merge, Record
+from entropy_assets.files import Location, as_path
+from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, version_of
 from entropy_assets.model.written import Written
 from entropy_assets.spelling import Number
@@ -36,11 +38,16 @@ class EntropyMap(Record):
     columns: tuple[ColumnMap, ...]
     written: Written = Written()
     dropped: dict[str, str] = Field({})  # what selection left out, each with the reason
+    spreads: dict[str, Spread] = Field({})  # of every feature, for the gate; not in the version
 
     @cached_property
     def version(self) -> str:
         """A hash of all that can change an answer: the same version, the same answers."""
         return self._version(self._checksums())
+
+    def version_in(self, format_version: int) -> str:
+        """The version that a release with that format gave the same fit."""
+        return self.model_copy(update={"format_version": format_version}).version
 
     @cached_property
     def lookups(self) -> list[Lookup]:
@@ -119,6 +126,11 @@ class EntropyMap(Record):
     def feature_names(self) -> list[str]:
         """The names of all encoded columns, in order."""
         return [name for column in self.columns for name in self.output_names(column)]
+
+    @property
+    def constants(self) -> dict[str, str]:
+        """The columns that follow the features, each with the text that all its rows hold."""
+        return {STAMP_COLUMN: self.version} if self.spec.stamp else {}
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group."""

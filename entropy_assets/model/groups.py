@@ -65,6 +65,13 @@ class Evidence(Record):
     overrides: dict[str, Any] = {}
 
 
+class Spread(Record):
+    """A feature's rows that hold a value which is no special code, and its commonest value's."""
+
+    known: int
+    commonest: int
+
+
 class Axis(Record):
     """One column of an interaction, in intervals or levels of its own."""
 

@@ -25,7 +25,7 @@ from pydantic_core import to_jsonable_python
 from entropy_assets.errors import OptionError, listing, suggestion
 from entropy_assets.files import Location, as_path
 from entropy_assets.model.slots import Slots
-from entropy_assets.spelling import spelled_options
+from entropy_assets.spelling import name_key, spelled_options
 
 
 def _plain(value: Any) -> Any:
@@ -299,6 +299,10 @@ class Spec(Reading, Grouping, Roles):
         min_length=1,
         description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
     )
+    stamp: bool = Field(
+        False,
+        description="Adds the column entropy_version to every encoded table: true or false.",
+    )
     base: Literal["e", 2] = Field(
         "e", description="The base of the entropy: e for nats, 2 for bits."
     )
@@ -388,7 +392,15 @@ class Spec(Reading, Grouping, Roles):
         )
 
     def updated(self, **options: Any) -> "Spec":
-        return Spec(**{**self.model_dump(), **options}) if options else self
+        """With these options in place of its own. `columns` changes only those that it names."""
+        if not options:
+            return self
+        own = self.model_dump()
+        if isinstance(given := options.get("columns"), Mapping):
+            named = {name_key(str(name)) for name in given}
+            others = {n: rules for n, rules in own["columns"].items() if name_key(n) not in named}
+            options["columns"] = others | {n: r for n, r in given.items() if r not in (None, {})}
+        return Spec(**{**own, **options})
 
     def for_new_data(self, **given: Any) -> Reading:
         """New data is read as the training data was, but for what is given."""

@@ -11,6 +11,7 @@ from typing import Any
 STAMP = "entropy_assets"
 STAMP_IN_FILE = b"PANDAS_ATTRS"
 STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
+STAMP_COLUMN = "entropy_version"  # with the option `stamp`
 
 
 @dataclass

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from entropy_assets.files import Location, write_text
+from entropy_assets.drafts import write_text
+from entropy_assets.files import Location
 from entropy_assets.measure import ColumnSummary, information, summarise
 from entropy_assets.model import ColumnMap, EntropyMap
 from entropy_assets.report.rendering import render

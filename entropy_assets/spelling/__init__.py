@@ -12,6 +12,7 @@ from entropy_assets.spelling.levels import (
     loose_spellings,
     lowered,
     marker_spellings,
+    name_key,
     spelled,
     spelled_options,
     unified,

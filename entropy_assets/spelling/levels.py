@@ -27,6 +27,11 @@ _AMONG_NUMBERS = ("-", "--", "–", "—", "n.a.", "n.d.", "N/D", "S/D")
 _SHEET_ERRORS = ("#N/D", "#DIV/0!", "#VALUE!", "#NUM!")
 
 
+def name_key(name: str) -> str:
+    """Names of columns that share this are one name."""
+    return unicodedata.normalize("NFC", name).strip().lower()
+
+
 def value_label(value: Number, value_type: ValueType) -> str:
     """The shortest text that reads back as this value. Datetimes are microseconds since 1970."""
     if value_type == "datetime":

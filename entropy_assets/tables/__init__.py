@@ -1,6 +1,8 @@
 """Files and frames to columns of cells, and back."""
 
+from entropy_assets.tables.frames import stacked_frames
 from entropy_assets.tables.opening import format_of, open_table
+from entropy_assets.tables.parquet import stamp_of
 from entropy_assets.tables.table import (
     TEXT_TYPES,
     ArrowTable,

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from entropy_assets.errors import DataError
+from entropy_assets.errors import DataError, listing
 from entropy_assets.model import STAMP, EncodeReport
 from entropy_assets.tables.table import Arrays, ArrowTable, Table, contiguous
 
@@ -53,6 +53,27 @@ def open_frame(data: Any) -> Table:
         f"Cannot read a {type(data).__name__} as a table. "
         "Pass a pandas, Arrow or Polars table, a DuckDB relation, or a path."
     )
+
+
+def stacked_frames(frames: Sequence[Any]) -> Any:
+    tables = [open_frame(frame) for frame in frames]
+    if differing := set.union(*(set(own.names) ^ set(tables[0].names) for own in tables)):
+        raise DataError(
+            f"The partitions differ in the columns {listing(sorted(differing))}. "
+            "Give each the same columns."
+        )
+    filled = [(frame, table) for frame, table in zip(frames, tables, strict=True) if table.rows]
+    if len(filled) < 2:
+        return filled[0][0] if filled else frames[0]
+    if all(isinstance(frame, pd.DataFrame) for frame in frames):
+        return pd.concat([frame for frame, _ in filled], ignore_index=True)
+    parts = [pa.table({name: own.column(name) for name in own.names}) for _, own in filled]
+    try:
+        return pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise DataError(
+            f"The partitions disagree on a type ({error}). Store them alike."
+        ) from error
 
 
 def as_arrow(frame: pd.DataFrame) -> pa.Table:

@@ -3,9 +3,10 @@
 The files are read one by one: the scanner of `pyarrow.dataset` holds five times the memory.
 """
 
+import errno
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
 from entropy_assets.errors import DataError
-from entropy_assets.files import is_remote
+from entropy_assets.files import is_remote, reaching
 from entropy_assets.model import STAMP_BESIDE_FILES
 from entropy_assets.spelling import if_plain
 from entropy_assets.tables.table import (
@@ -88,6 +89,21 @@ class ParquetTable(Table):
             return pa.repeat(self._partitions[field.name][file_index], len(batch))
         column, common = batch[field.name], _CODED_TEXT if field.name in self._coded else field.type
         return column if column.type == common else column.cast(common)
+
+
+def stamp_of(path: Path) -> dict[str, Any]:
+    """What encoding recorded in a published table; nothing if it is absent, or is not ours."""
+    with reaching(path, "read"), suppress(FileNotFoundError, pa.ArrowInvalid):
+        if not is_remote(path) and path.is_dir():
+            return json.loads((path / STAMP_BESIDE_FILES).read_bytes())
+        while True:
+            try:
+                with path.open("rb") as file:
+                    return stamp_in(pq.read_schema(file))
+            except OSError as error:
+                if error.errno != errno.EBUSY:  # an object was replaced between two requests
+                    raise
+    return {}
 
 
 @contextmanager

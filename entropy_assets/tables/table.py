@@ -15,6 +15,7 @@ import pyarrow as pa
 from entropy_assets import settings
 from entropy_assets.errors import DataError, listing, suggestion
 from entropy_assets.model import STAMP, STAMP_IN_FILE, EncodeReport
+from entropy_assets.spelling import name_key
 
 MOST_COLUMNS = 20_000
 ROWS_IN_PART = 1 << 21
@@ -159,10 +160,6 @@ def _to_pandas(values: Any) -> Any:
 
 def stamp_in(schema: pa.Schema) -> dict[str, Any]:
     return json.loads((schema.metadata or {}).get(STAMP_IN_FILE, "{}")).get(STAMP, {})
-
-
-def name_key(name: str) -> str:
-    return unicodedata.normalize("NFC", name).strip().lower()
 
 
 def batch_rows(columns: int) -> int:

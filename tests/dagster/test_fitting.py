@@ -17,7 +17,7 @@ from tests.dagster.running import failed_checks, failure, made, run
 from tests.examples import LOANS
 
 EXAMPLE = Path(__file__).parents[2] / "definitions.py"
-STEPS = ["source", "profile", "groups", "map", "encoded"]
+STEPS = ["source", "profile", "groups", "candidate", "approval", "map", "encoded"]
 
 
 @pytest.fixture
@@ -40,7 +40,7 @@ def test_the_job_publishes_a_checked_map_and_table(defs, loans, tmp_path):
     assert (
         assets["map"].tags["dagster/data_version"] == emap.version == ea.fit(loans, **LOANS).version
     )
-    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 6
+    assert [check.passed for check in result.get_asset_check_evaluations()] == [True] * 9
     assert len(assets["profile"].metadata["profile"].records) == 10
     assert assets["encoded"].metadata["dagster/row_count"].value == 4000
     lineage = assets["encoded"].metadata["dagster/column_lineage"].value.deps_by_column
@@ -98,9 +98,10 @@ def test_a_corruption_stops_the_run_and_changes_nothing(
     everything = dg.Definitions(assets=[downstream], jobs=[dg.define_asset_job("everything")])
     result = run(dg.Definitions.merge(defs, everything), "everything", raise_on_error=False)
     assert not result.success
-    assert named in failed_checks(result)[asset, check]
-    assert not {asset, "encoded", "downstream"} & set(made(result))
+    assert named in failed_checks(result)["candidate", check]
+    assert not {"candidate", "map", "encoded", "downstream"} & set(made(result))
     assert (store.current_version(), table.read_bytes()) == before
+    assert store.versions() == [before[0]]
     assert not list(tmp_path.rglob(".*.parquet"))
 
 
@@ -125,7 +126,7 @@ def test_steps_run_apart_refuse_a_source_that_changed(defs, source):
 
     with dg.instance_for_test({"telemetry": {"enabled": False}}) as instance:
         run(defs, "loans_fit", **steps("source", "profile"))
-        assert run(defs, "loans_fit", **steps("groups", "map", "encoded")).success
+        assert run(defs, "loans_fit", **steps(*STEPS[2:])).success
         os.utime(source, (1, 1))
         assert "changed after the source asset read it" in failure(
             run(defs, "loans_fit", raise_on_error=False, **steps("groups"))
@@ -150,7 +151,8 @@ def test_an_upstream_frame_feeds_it_and_downstream_assets_load_its_outputs(loans
     expected_map, expected_table = ea.fit_encode(loans.assign(private=1), **spec)
     assert emap == expected_map
     assert table.equals(expected_table)
-    assert all(pd.read_parquet(path)["private"].isna().all() for path in tmp_path.glob("staging/*"))
+    (staged,) = tmp_path.glob("staging/*.parquet")
+    assert pd.read_parquet(staged)["private"].isna().all()
 
 
 def test_a_users_mistake_fails_the_first_step_with_its_message(source, tmp_path):

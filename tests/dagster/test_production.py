@@ -69,7 +69,7 @@ def scored(tmp_path, month):
 
 def test_with_manual_promotion_a_map_scores_only_once_approved(build, store):
     defs = build(promotion="manual")
-    version = made(run(defs, "loans_fit"))["map"].metadata["version"].value
+    version = made(run(defs, "loans_fit"))["candidate"].metadata["version"].value
     assert "has no current map" in failure(
         run(defs, "loans_score", partition_key=JANUARY, raise_on_error=False)
     )
@@ -90,7 +90,7 @@ def test_the_versions_and_diff_jobs_show_the_store(build, versions):
 
     assert [
         record.data["version"] for record in shown("loans_versions")["versions"].records
-    ] == list(versions)
+    ] == list(versions[::-1])
     assert "cuts" in {record.data["change"] for record in shown("loans_diff")["changes"].records}
 
 

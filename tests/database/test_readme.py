@@ -19,11 +19,9 @@ def test_each_constant_stands_with_its_value_and_a_reason():
 
 
 def test_each_constant_is_used():
-    files = [*FOLDER.rglob("*.sql"), *FOLDER.parent.rglob("fitting/*.py")]
-    code = "".join(
-        path.read_text(encoding="utf-8") for path in files if "tests" not in path.parts[-3:]
-    )
-    assert set(re.findall(r"\btuned\.(\w+)", code)) == set(vars(tuned))
+    files = [*FOLDER.rglob("*.sql"), *FOLDER.parent.glob("entropy_assets/*/*.py")]
+    code = "".join(path.read_text(encoding="utf-8") for path in files)
+    assert set(re.findall(r"\btuned\.(?!toml)(\w+)", code)) == set(vars(tuned))
 
 
 def test_each_file_is_named():

@@ -72,7 +72,8 @@ class Encoder:
             return {name: encoded[name] for name in lookup.names}
 
         parts = in_parallel(one, self._encoding.plan, rows)
-        return {name: array for part in parts for name, array in part.items()}
+        constants = {name: pa.repeat(text, rows) for name, text in self._encoding.constants.items()}
+        return {name: array for part in parts for name, array in part.items()} | constants
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
         name = lookup.name

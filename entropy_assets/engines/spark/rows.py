@@ -22,7 +22,7 @@ from entropy_assets.engines.spark.table import (
 )
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.export import select_of, value_of
-from entropy_assets.files import find_files, is_location
+from entropy_assets.files import Files, find_files, is_location
 from entropy_assets.model import (
     FIRST_SPECIAL,
     STAMP,
@@ -60,7 +60,7 @@ class SparkRows:
         counted = {"rows": table.rows} if "rows" in vars(table) else {}
         names = (name for lookup in encoding.plan for name in lookup.names)
         stamped = frame.withMetadata(frame.columns[-1], {STAMP: stamp | counted})
-        return stamped.toDF(*encoding.carried, *names)
+        return stamped.toDF(*encoding.carried, *names, *encoding.constants)
 
     def write(self, encoding: Encoding, path: Path) -> EncodeReport:
         """A folder of Parquet files, which every worker must be able to reach."""
@@ -106,7 +106,8 @@ def open_on_spark(
         return SparkRows(SparkTable(data))
     origin, paths = (str(data), find_files(data)[0]) if is_location(data) else ("the table", [])
     if paths and format_of(paths[0]) == "Parquet":
-        frame = spark_session().read.parquet(spark_path(data))
+        locations = data if isinstance(data, Files) else [data]
+        frame = spark_session().read.parquet(*map(spark_path, locations))
         frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
         return SparkRows(SparkTable(frame, origin, paths))
 

@@ -1,0 +1,114 @@
+"""Writes a version whole: its training table, its ranking, its report and, last, its map."""
+
+import io
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from entropy_assets.checks import CheckReport, check_map
+from entropy_assets.core.batches import Draft, check_encoded, training_batch
+from entropy_assets.core.ranking import rank_fitted
+from entropy_assets.core.snapshots import Snapshot
+from entropy_assets.drafts import commit, create, create_text, draft_of, sweep
+from entropy_assets.engines.opening import Engine, open_rows
+from entropy_assets.errors import DataError
+from entropy_assets.files import digest_of, reaching, read_bytes
+from entropy_assets.fitting.fit import Fitted, fit
+from entropy_assets.fitting.training import Training, prepare
+from entropy_assets.measure import diff_maps, rank_map
+from entropy_assets.model import EntropyMap
+from entropy_assets.progress import log
+from entropy_assets.report import render_report
+from entropy_assets.store import MapStore, Root
+from entropy_assets.tables import stamp_of
+
+
+def release(
+    store: MapStore, training: Training, fitted: Fitted, source: Snapshot, engine: Engine
+) -> CheckReport:
+    """Nothing is kept unless every check passes. The map comes last, since it makes the version."""
+    checks = check_map(fitted.emap)
+    if checks.success:
+        checks += _write_table(store.root, training, fitted, engine, source)
+    if checks.success:
+        _write_review(store.root, fitted, checks)
+        store.put(fitted.emap, source.origin)
+    return checks
+
+
+def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading: Any) -> Path:
+    """Fits again with the version's options, since a map does not hold its folds' groups."""
+    emap = store.get(version)
+    spec = emap.spec.updated(**reading)
+    training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
+    fitted = fit(training, ranked=True)
+    found = fitted.emap.model_copy(update={"spec": emap.spec, "written": emap.written})
+    if found.version_in(emap.format_version) != emap.version:
+        first = [" ".join(map(str, row[:3])).strip() for row in diff_maps(emap, found).values[:1]]
+        raise DataError(
+            f"Version {emap.version} was not fitted on {training.rows.table.origin}, which gives "
+            f"another map ({''.join(first) or 'other counts'}). Pass the rows of its fit: "
+            f"{emap.rows + emap.unlabelled_rows:,} of them."
+        )
+    fitted = replace(fitted, emap=emap)
+    store.pointer.mend()  # an earlier release may have left this very table
+    checks = check_map(emap) + _write_table(store.root, training, fitted, engine)
+    checks.raise_if_failed()
+    _write_review(store.root, fitted, checks)
+    store.pointer.mend()
+    return store.table(emap.version)
+
+
+def ranking_of(root: Root, emap: EntropyMap) -> pd.DataFrame:
+    """A version that did not keep its ranking has no gains out of fold."""
+    path = root.ranking(emap.version)
+    with reaching(path, "read"):
+        return pd.read_parquet(io.BytesIO(read_bytes(path))) if path.exists() else rank_map(emap)
+
+
+def report_of(root: Root, emap: EntropyMap) -> Path:
+    """Written now, if the version was stored without one."""
+    path = root.report(emap.version)
+    with reaching(path, "read"):
+        if not path.exists():
+            create_text(path, render_report(emap, check_map(emap)))
+    return path
+
+
+def _write_table(
+    root: Root, training: Training, fitted: Fitted, engine: Engine, source: Snapshot | None = None
+) -> CheckReport:
+    path = root.table(fitted.emap.version)
+    with training_batch(training, fitted).drafted(path, engine) as draft:
+        if source:
+            source.verify()
+        if draft.checks.success and not create(draft.path, path):
+            _keep_first_unless_damaged(root, fitted.emap, draft, engine)
+    sweep(path.parent, only_drafts=True)
+    return draft.checks
+
+
+def _keep_first_unless_damaged(root: Root, emap: EntropyMap, draft: Draft, engine: Engine) -> None:
+    path = root.table(emap.version)
+    if digest_of(path) == digest_of(draft.path):
+        return
+    if not stamp_of(path) or not check_encoded(emap, path, engine).success:
+        root.keep(path)
+        commit(draft.path, path)
+    elif not draft.path.is_dir():  # Spark's files differ from run to run
+        log.warning(
+            "These rows give version %s again, in another order or with other keys. "
+            "Its training table stays the first one written.",
+            emap.version,
+        )
+
+
+def _write_review(root: Root, fitted: Fitted, checks: CheckReport) -> None:
+    emap, ranking = fitted.emap, rank_fitted(fitted)
+    with draft_of(root.ranking(emap.version)) as draft:
+        ranking.to_parquet(draft)
+        create(draft, root.ranking(emap.version))
+    if not root.report(emap.version).exists():
+        create_text(root.report(emap.version), render_report(emap, checks, ranking=ranking))

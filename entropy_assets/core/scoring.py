@@ -1,0 +1,81 @@
+"""Scores one partition, so that running it again gives the same table and loses no earlier one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import pandas as pd
+
+from entropy_assets.checks import CheckReport, check_drift
+from entropy_assets.core.batches import Batch
+from entropy_assets.drafts import commit, create, sweep
+from entropy_assets.engines.opening import Engine
+from entropy_assets.errors import MapError
+from entropy_assets.files import digest_of, reaching
+from entropy_assets.model import DriftLimits, EncodeReport, EntropyMap
+from entropy_assets.store import MapStore, Root
+from entropy_assets.tables import stamp_of
+
+
+@dataclass(frozen=True)
+class Scored:
+    batch: Batch
+    why_this_version: str
+    report: EncodeReport
+    drift: pd.DataFrame
+    checks: CheckReport
+    digest: str | None  # of the table's bytes; None if nothing was published
+
+
+def score(
+    store: MapStore,
+    partition: str,
+    open_with: Callable[[EntropyMap], Batch],
+    *,
+    version: str | None,
+    ended: datetime,
+    limits: DriftLimits,
+    engine: Engine,
+    publishes: bool = True,
+) -> Scored:
+    """The map is chosen once, so a promotion during the run changes nothing in it."""
+    path = store.root.scored(partition)
+    while True:
+        emap, why = _chosen(store, path, version, ended)
+        batch = open_with(emap)
+        drift = batch.drift().columns
+        with batch.drafted(path, engine) as draft:
+            checks = draft.checks + check_drift(drift, limits)
+            digest = digest_of(draft.path) if checks.success and publishes else None
+            if digest and not create(draft.path, path):
+                if not version and stamp_of(path).get("version") != emap.version:
+                    continue  # another run has scored it meanwhile, and its version holds
+                if digest_of(path) != digest:
+                    _replace(store.root, draft.path, path)
+        sweep(path.parent, only_drafts=True)
+        return Scored(batch, why, draft.report, drift, checks, digest)
+
+
+def _chosen(
+    store: MapStore, path: Path, version: str | None, ended: datetime
+) -> tuple[EntropyMap, str]:
+    if version == "as_of":
+        return store.as_of(ended), "it was current when the partition ended"
+    if version:
+        return store.get(version), f"version is set to {version}"
+    with reaching(path, "read"):
+        if not path.exists():
+            return store.current(), "it is current"
+    if earlier := stamp_of(path).get("version"):
+        return store.get(earlier), "it scored this partition before"
+    raise MapError(
+        f"{path} does not say which version scored it. Set version to current, as_of or a version."
+    )
+
+
+def _replace(root: Root, draft: Path, path: Path) -> None:
+    """The new table is kept too, or of two runs at once one could overwrite the other's unseen."""
+    root.keep(path)
+    root.keep(path, draft)
+    commit(draft, path)

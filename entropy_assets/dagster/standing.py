@@ -1,0 +1,91 @@
+"""Which version is live, which waits, and what differs between them, as the UI shows it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import dagster as dg
+import pandas as pd
+
+from entropy_assets import api, core
+from entropy_assets.checks import CheckReport
+from entropy_assets.dagster.metadata import of_unchecked, tables
+from entropy_assets.dagster.pipeline import Pipeline
+from entropy_assets.model import EntropyMap
+
+# In the map's metadata: the position of the store's pointer that the page shows.
+POSITION = "promotion_number"
+
+
+@dataclass(frozen=True)
+class Standing:
+    pipeline: Pipeline
+    position: int
+    versions: pd.DataFrame  # the newest first
+    live: EntropyMap | None
+    waiting: EntropyMap | None
+    before: EntropyMap | None  # what was live before, if nothing waits
+
+    @classmethod
+    def of(cls, pipeline: Pipeline) -> "Standing":
+        store = pipeline.store
+        position, current = store.pointer.read()
+        versions = store.to_frame().set_index("version")[::-1]
+        latest = store.resolve("latest")
+        waits = latest != current and versions.at[latest, "status"] in ("waiting", "held")
+        promoted = store.history().query("event == 'promoted'")["version"]
+        former = [own for own in promoted if own != current and own in versions.index]
+        return cls(
+            pipeline,
+            position,
+            versions,
+            live=store.get(current) if current else None,
+            waiting=store.get(latest) if waits else None,
+            before=store.get(former[-1]) if former and not waits else None,
+        )
+
+    def in_brief(self) -> dict[str, Any]:
+        shown: dict[str, Any] = {"live": "none yet", "waiting": "none"}
+        if self.live:
+            row = self.versions.loc[self.live.version]
+            since = (
+                f", since {row['promoted'][:16].replace('T', ' ')} UTC" if row["promoted"] else ""
+            )
+            shown["live"] = f"{self.live.version}{since}" + (
+                f": {row['note']}" if row["note"] else ""
+            )
+        if self.waiting:
+            reason = self.versions.at[self.waiting.version, "held_for"]
+            state = f"held: {reason}" if reason else "for approval"
+            shown["waiting"] = f"{self.waiting.version}, {state}"
+        return shown
+
+    def in_full(self, gate: CheckReport) -> dict[str, Any]:
+        shown = self.in_brief()
+        if self.waiting:
+            report = self.pipeline.store.root.report(self.waiting.version)
+            shown["its_report"] = dg.MetadataValue.path(str(report))
+            shown["to_approve"] = (
+                f"Launch {self.pipeline.name}_promote with version: '{self.waiting.version}'"
+            )
+        old, new = (self.live, self.waiting) if self.waiting else (self.before, self.live)
+        if old and new:
+            shown |= of_changes(old, new, in_detail=False)
+        shown |= of_unchecked(gate)
+        listed = self.versions.reset_index()
+        return shown | tables(
+            versions=listed[["version", "status", "table", "fitted", "promoted", "note", "data"]]
+        )
+
+
+def of_changes(old: EntropyMap, new: EntropyMap, *, in_detail: bool) -> dict[str, Any]:
+    changes = api.diff(old, new)
+    whole = changes[changes["column"] == ""].drop(columns="column")
+    frames = {
+        "changed_options_and_data": whole,
+        "changed_columns": core.diff_by_column(old, new, changes),
+        **({"changes": changes} if in_detail else {}),
+    }
+    return {
+        "compared": f"{old.version} → {new.version}: {len(changes):,} changes",
+        **tables(**{name: frame for name, frame in frames.items() if len(frame)}),
+    }

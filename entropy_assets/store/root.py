@@ -1,0 +1,62 @@
+"""The folder around a store: each version's table and report, and the tables that users read."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from entropy_assets.drafts import copy, create, draft_of
+from entropy_assets.files import digest_of, is_remote, reaching
+from entropy_assets.tables import stamp_of
+
+VERSION = re.compile(r"[0-9a-f]{16}")
+
+
+@dataclass(frozen=True)
+class Root:
+    folder: Path
+
+    @classmethod
+    def around(cls, store: Path) -> "Root":
+        """A store of any other name than `maps` stands alone, and touches nothing beside it."""
+        for own in (store, store if is_remote(store) else store.resolve()):
+            if own.name == "maps":
+                return cls(own.parent)
+        return cls(store / "releases")
+
+    @property
+    def maps(self) -> Path:
+        return self.folder / "maps"
+
+    @property
+    def encoded(self) -> Path:
+        return self.folder / "encoded.parquet"
+
+    @property
+    def staging(self) -> Path:
+        return self.folder / "staging"
+
+    def table(self, version: str) -> Path:
+        return self.folder / "tables" / f"{version}.parquet"
+
+    def report(self, version: str) -> Path:
+        return self.folder / "reports" / f"{version}.html"
+
+    def ranking(self, version: str) -> Path:
+        return self.folder / "rankings" / f"{version}.parquet"
+
+    def scored(self, partition: str) -> Path:
+        return self.folder / "scored" / f"{partition.replace(':', '')}.parquet"
+
+    def versions_with_tables(self) -> set[str]:
+        with reaching(self.folder, "read"):
+            return {path.stem for path in (self.folder / "tables").glob("[!.]*.parquet")}
+
+    def keep(self, path: Path, content: Path | None = None) -> None:
+        """Put what is at `path`, or the `content` that is bound for it, out of harm's way."""
+        folder = self.folder.joinpath("kept", *path.parts[len(self.folder.parts) : -1], path.stem)
+        with draft_of(folder / path.name) as draft, suppress(FileNotFoundError):
+            copy(content or path, draft)
+            version = stamp_of(draft).get("version", "")
+            name = version if VERSION.fullmatch(version) else "unknown"
+            create(draft, folder / f"{name}-{digest_of(draft)}.parquet")
