@@ -33,7 +33,6 @@ def run_assets(
             build_entropy_definitions(_NAME, source=data, spec=spec, root=out, engine=engine), bench
         )
         ((version, checks),) = bench.released.items()
-        store.pointer.mend()
         proposal = store.propose(version) if promotion == "auto" else store.advise(version)
     display.show_map(emap := store.get(version))
     for own in (checks + proposal.gate).results:

@@ -35,6 +35,7 @@ def release(
     if checks.success:
         _write_review(store.root, fitted, checks)
         store.put(fitted.emap, source.origin)
+        store.pointer.mend()
     return checks
 
 

@@ -196,7 +196,7 @@ def _is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluation
         return isinstance(source, dg.AssetsDefinition) and source.partitions_def is not None
     # Finer partitions have later keys, and the last of them is made after this one has ended.
     newest, ended = last[0].partition_key, context.scheduled_execution_time.timestamp()
-    return newest is not None and newest != key and last[0].timestamp < ended
+    return newest is not None and (newest < key or (newest > key and last[0].timestamp < ended))
 
 
 def _refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:

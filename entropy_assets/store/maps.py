@@ -150,8 +150,11 @@ class MapStore:
         self.pointer.move(decide)
         self.pointer.mend()
         reasons = "; ".join(failure.message for failure in proposal.gate.failures)
-        if reasons and reasons != self._history().hold_of(candidate.version):
-            log(self.folder, "held", candidate.version, reasons)
+        if proposal.outcome in ("held", "rolled back"):
+            history, reasons = self._history(), reasons or "the same fit was rolled back"
+            is_known = reasons == history.hold_of(candidate.version)
+            if not is_known and candidate.version not in history.rolled_back:
+                log(self.folder, "held", candidate.version, reasons)
         return proposal
 
     def advise(self, version: str) -> Proposal:
