@@ -75,7 +75,7 @@ def risk_of(encoded: pd.DataFrame) -> pd.Series:
     """By the model of the version that encoded these rows, and no other."""
     version = encoded.attrs["entropy_assets"]["version"]
     if not model_file(version).exists():
-        raise dg.Failure(f"No model was trained on version {version}. Materialize default_model.")
+        raise dg.Failure(f"No model was trained on version {version}. Score these rows anew.")
     weights = pd.read_json(model_file(version), typ="series")
     log_odds = encoded.assign(intercept=1)[weights.index] @ weights
     return 1 / (1 + np.exp(-log_odds))

@@ -174,3 +174,27 @@ def test_help_on_the_transformer_and_the_spec_lists_the_options():
         f"{name} (default " in EntropyEncoder.__doc__ for name in EntropyEncoder().get_params()
     )
     assert "monotonic (default None): The" in ea.Spec.__doc__
+
+
+@pytest.mark.parametrize("name", ["new.csv", "new.parquet"])
+def test_the_stamp_survives_in_every_table(loans, tmp_path, name):
+    emap, training = ea.fit_encode(loans, stamp=True, **LOANS)
+    ea.encode(emap, loans, out=tmp_path / name)
+    written = (pd.read_csv if name.endswith("csv") else pd.read_parquet)(tmp_path / name)
+    plain = ea.fit_encode(loans, **LOANS)[1]
+    for table in (training, written, ea.encode(emap, loans[:1])):
+        assert list(table) == [*plain, "entropy_version"]
+        assert set(table["entropy_version"]) == {emap.version}
+    assert training[list(plain)].equals(plain)
+    assert ea.check(emap, tmp_path / name).success
+    assert "'entropy_version': it is not in" in str(ea.check(emap, training[list(plain)]))
+    written.loc[7, "entropy_version"] = "0" * 16
+    assert f"version {'0' * 16}, not {emap.version}" in str(ea.check(emap, written))
+    with pytest.raises(ea.EntropyAssetsError, match="two columns named 'entropy_version'"):
+        ea.fit(loans.assign(entropy_version=1), target="bad", keys="entropy_version", stamp=True)
+
+
+def test_columns_beside_a_spec_change_only_those_named(loans):
+    spec = ea.Spec(**LOANS, columns={"age": {"cuts": [40]}, "income": {"cuts": [1000]}})
+    emap = ea.fit(loans, spec, columns={"income": {"cuts": [30_000]}})
+    assert (emap.column("age").cuts, emap.column("income").cuts) == ((40,), (30_000,))

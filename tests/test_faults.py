@@ -70,24 +70,34 @@ def out(loans, tmp_path):
 def test_a_run_killed_at_any_stage_leaves_everything_whole(loans, out, tmp_path):
     data = tmp_path / "new.parquet"
     (tmp_path / "killer.py").write_text(KILLER)
-    stages = ["Profiling columns", "Counting rows", "Grouping", "Encoding rows", *"123456"]
+    landed = []
+    stages = [
+        "Profiling columns",
+        "Counting rows",
+        "Grouping",
+        "Encoding rows",
+        *map(str, range(1, 30)),
+    ]
     with subprocess.Popen(
         [sys.executable, tmp_path / "killer.py", *arguments(data, out)],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         text=True,
     ) as runs:
-        for at, moment in enumerate([*stages, "never"]):
+        for at, moment in enumerate(stages):
             loans[at + 1 :].to_parquet(data)
             before, new = published(out), ea.fit(data, **LOANS).version
             print(moment, file=runs.stdin, flush=True)
             status = int(next(line for line in runs.stdout if line.startswith("ended")).split()[1])
-            assert status == (0 if moment == "never" else -signal.SIGKILL), moment
-            assert all(
-                after in (old, new) for after, old in zip(published(out), before, strict=True)
-            ), moment
-            assert moment.isdecimal() or published(out) == (before if status else (new, new))
+            assert status in (0, -signal.SIGKILL), moment
+            assert published(out) in (before, (new, new)), moment
+            landed.append(published(out) != before)
+            if status == 0:  # it had no such rename to die at
+                break
         runs.stdin.close()
+    # The last kill came just after the table was replaced.
+    assert landed[:9] + landed[-2:] == [False] * 9 + [True] * 2
+    assert status == 0
 
 
 def test_a_failed_write_names_its_cause_and_the_next_run_succeeds(loans, out, tmp_path):

@@ -1,13 +1,14 @@
 from concurrent.futures import ThreadPoolExecutor
 from uuid import uuid4
 
+import dagster as dg
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
-from entropy_assets.dagster import build_entropy_definitions
+from entropy_assets.dagster import Scoring, build_entropy_definitions
 from entropy_assets.files import as_path
 from tests.dagster.running import run
 from tests.examples import LOANS
@@ -103,3 +104,43 @@ def test_an_absent_bucket_is_named(s3_server, loans):
         ea.fit("s3://absent/loans.csv", **LOANS)
     with pytest.raises(ea.EntropyAssetsError, match="Cannot write s3://absent"):
         ea.fit(loans, **LOANS).save("s3://absent/map.json")
+
+
+def test_a_users_own_path_sees_what_another_process_wrote(bucket, loans):
+    from upath import UPath
+
+    own = UPath(bucket, default_block_size=1 << 23)
+    other = as_path(bucket)
+    (other / "raw/0.parquet").write_bytes(loans[:600].to_parquet())
+    store = ea.MapStore(own / "maps")
+    first = store.put(ea.fit(own / "raw", **LOANS))
+    assert (len(list(own.glob("**/*.*"))), store.versions()) == (3, [first])
+    (other / "raw/1.parquet").write_bytes(loans[600:1200].to_parquet())
+    second = ea.MapStore(other / "maps").put(ea.fit(loans, **LOANS))
+    assert ea.fit(own / "raw", **LOANS).rows == 1200
+    assert store.get(second).rows == 4000
+
+
+def test_steps_on_separate_machines_fit_score_and_load_with_a_paths_own_credentials(
+    bucket, loans, monkeypatch
+):
+    from upath import UPath
+
+    root = UPath(
+        f"{bucket}/out", key="dummy-key-id", secret="dummy-secret", use_listings_cache=False
+    )
+    (root.parent / "loans.parquet").write_bytes(loans.to_parquet())
+    (root.parent / "2026-01-01.csv").write_text(loans[:300].to_csv(index=False))
+    monkeypatch.delenv("AWS_ACCESS_KEY_ID")
+    monkeypatch.delenv("AWS_SECRET_ACCESS_KEY")
+    scoring = Scoring(source=root.parent / "{partition}.csv", start="2026-01-01")
+    defs = build_entropy_definitions(
+        "loans", source=root.parent / "loans.parquet", spec=LOANS, root=root, scoring=scoring
+    )
+    for names in (["source", "profile"], ["groups"], ["candidate", "approval"]):
+        run(defs, "loans_fit", asset_selection=[dg.AssetKey(["loans", name]) for name in names])
+    run(defs, "loans_score", partition_key="2026-01-01")
+    emap, table = ea.fit_encode(loans, **LOANS)
+    assert defs.load_asset_value(["loans", "encoded"]).equals(table)
+    scored = defs.load_asset_value(["loans", "scored"], partition_key="2026-01-01")
+    assert scored.equals(ea.encode(emap, loans[:300]))

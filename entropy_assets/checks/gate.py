@@ -115,14 +115,17 @@ def _loss(old: Spread, old_rows: int, new: Spread, new_rows: int) -> tuple[float
     shares = {"hold a value": (old.known, new.known)}
     if old.known > old.commonest:
         varied = (old.known - old.commonest, new.known - new.commonest)
-        shares["hold a value other than the commonest"] = varied
+        shares["differ from its commonest value"] = varied
     elif new.known == new.commonest:  # its one value told only that it was not missing
         shares["are missing"] = (old_rows - old.known, new_rows - new.known)
     for what, (was, now) in shares.items():
         before, after = was / old_rows, now / new_rows
         if (kept := after / before if before else 1) < tuned.gate_least_share_kept:
             state = "empty" if what == "hold a value" else "constant"
-            return kept, f"it has gone {state}: {after:.1%} of the rows {what}, after {before:.1%}"
+            return (
+                kept,
+                f"it has gone {state}; rows that {what} fell from {before:.1%} to {after:.1%}",
+            )
     return 1, ""
 
 

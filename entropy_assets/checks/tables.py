@@ -9,8 +9,8 @@ import pyarrow as pa
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
-from entropy_assets.contract import Rows
-from entropy_assets.model import EntropyMap
+from entropy_assets.contract import Question, Rows, Strata
+from entropy_assets.model import STAMP_COLUMN, EntropyMap, Slots
 from entropy_assets.tables import as_written
 
 _COLUMNS_IN_STATEMENT = 500
@@ -33,13 +33,15 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
         {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
         for name, (output, _) in outputs.items()
     )
+    versions = {stamp.get("version"), *_versions_in_rows(encoded, emap)}
+    foreign = sorted(versions - {None, emap.version}, key=str)
     whole = {
         "rows": counted,
         "expected": expected,
-        "found": stamp.get("version"),
+        "found": ", ".join(map(str, foreign[:3])),
         "wanted": emap.version,
         "lost": counted - expected,
-        "foreign": stamp.get("version") not in (None, emap.version),
+        "foreign": bool(foreign),
     }
 
     entropies = columns[columns["output"] == "entropy"] if len(columns) else columns
@@ -71,6 +73,14 @@ _EACH_COLUMN = (
     ),
     Bound("counts_add_up", "present", 1, 1, "it is not in the table"),
 )
+
+
+def _versions_in_rows(encoded: Rows, emap: EntropyMap) -> list[str]:
+    if not (emap.spec.stamp and STAMP_COLUMN in encoded.table and encoded.table.rows):
+        return []
+    (survey,) = encoded.sample(Strata()).survey([Question(Slots(STAMP_COLUMN), "categorical")])
+    # A file of text gives a version of digits alone as a number.
+    return survey.values.to_pylist() if survey.type == "text" else []
 
 
 def _scan(encoded: Rows, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:

@@ -65,7 +65,8 @@ def _chosen(
     if version:
         return store.get(version), f"version is set to {version}"
     with reaching(path, "read"):
-        if not path.exists():
+        # Spark's folder is absent for a moment while it is replaced.
+        if not path.exists() and not store.root.kept(path).exists():
             return store.current(), "it is current"
     if earlier := stamp_of(path).get("version"):
         return store.get(earlier), "it scored this partition before"

@@ -1,4 +1,4 @@
-"""What each asset shows in the UI. Users' text goes in tables and plain text, never Markdown."""
+"""What each asset shows in the UI. Users' text goes in tables, plain text and code spans."""
 
 import base64
 from pathlib import Path
@@ -15,7 +15,7 @@ from entropy_assets.store import MapStore
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
-# The UI reads a description as Markdown, so none holds a column's name.
+_RANKED_IN_BRIEF = ("column", "information_gain", "out_of_fold_gain", "likely_leak")
 _MEANINGS = {
     "entropy": "Entropy of the target in the value's group",
     "woe": "Weight of evidence of the value's group",
@@ -73,8 +73,8 @@ def of_candidate(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
         "version": emap.version,
         "report": _path(store.root.report(emap.version)),
         "table": _path(store.root.table(emap.version)),
-        **tables(ranking=_ranking_shown(ranking_of(store.root, emap))),
         **of_map(emap, store),
+        **tables(ranking=ranking_of(store.root, emap).filter(_RANKED_IN_BRIEF)),
     }
 
 
@@ -137,7 +137,7 @@ def of_ranking(emap: EntropyMap, ranking: pd.DataFrame) -> dict[str, Any]:
         "best_column": ranking["column"].iloc[0],
         "best_information_gain": float(ranking["information_gain"].iloc[0]),
         "likely_leaks": ", ".join(leaks) or "none",
-        **tables(ranking=_ranking_shown(ranking)),
+        **tables(ranking=ranking.drop(columns=["conditional_entropy", "split_information"])),
     }
 
 
@@ -150,9 +150,10 @@ def _of_columns(emap: EntropyMap, carried: list[str], source: dg.AssetKey | None
     columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
     raw = {name: [name] for name in carried}
     for column in emap.columns:
+        sources = ", ".join(map(_as_code, column.sources))
         for name, (output, _) in emap.output_names(column).items():
             stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
-            columns.append(dg.TableColumn(name, stored, _MEANINGS[output]))
+            columns.append(dg.TableColumn(name, stored, f"From {sources}. {_MEANINGS[output]}"))
             raw[name] = column.sources
     columns += [dg.TableColumn(name, "text", "The map's version") for name in emap.constants]
     deps = {name: [dg.TableColumnDep(source, own) for own in raw[name]] for name in raw if source}
@@ -163,8 +164,10 @@ def _of_columns(emap: EntropyMap, carried: list[str], source: dg.AssetKey | None
     }
 
 
-def _ranking_shown(ranking: pd.DataFrame) -> pd.DataFrame:
-    return ranking.drop(columns=["conditional_entropy", "split_information"])
+def _as_code(text: str) -> str:
+    """The UI reads a description as Markdown, in which nothing within a code span is markup."""
+    fence = "`" * (text.count("`") + 1)
+    return f"{fence} {' '.join(text.split())} {fence}"
 
 
 def _table(frame: pd.DataFrame) -> dg.TableMetadataValue:

@@ -70,8 +70,8 @@ def promote_job(pipeline: Pipeline, approval: dg.AssetsDefinition) -> Any:
     return dg.define_asset_job(
         f"{pipeline.name}_promote",
         selection=[approval],
-        description="Makes a version the current one: set version to it, or to latest. "
-        "An older one rolls back.",
+        description="Makes a version the current one: in the launchpad, set version to it or to "
+        "latest. An older one rolls back.",
         config=_unchanged(pipeline),
         **pipeline.job_arguments(),
     )

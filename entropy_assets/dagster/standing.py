@@ -11,6 +11,7 @@ from entropy_assets.checks import CheckReport
 from entropy_assets.dagster.metadata import of_unchecked, tables
 from entropy_assets.dagster.pipeline import Pipeline
 from entropy_assets.model import EntropyMap
+from entropy_assets.report import cell_text
 
 # In the map's metadata: the position of the store's pointer that the page shows.
 POSITION = "promotion_number"
@@ -44,24 +45,21 @@ class Standing:
         )
 
     def in_brief(self) -> dict[str, Any]:
-        shown: dict[str, Any] = {"live": "none yet", "waiting": "none"}
+        shown = {"live": "none yet", "waiting": "none"}
         if self.live:
-            row = self.versions.loc[self.live.version]
-            since = (
-                f", since {row['promoted'][:16].replace('T', ' ')} UTC" if row["promoted"] else ""
-            )
-            shown["live"] = f"{self.live.version}{since}" + (
-                f": {row['note']}" if row["note"] else ""
-            )
+            promoted = self.versions.at[self.live.version, "promoted"]
+            since = f", since {_minute(promoted)} UTC" if promoted else ""
+            shown["live"] = f"{self.live.version}{since}"
         if self.waiting:
-            reason = self.versions.at[self.waiting.version, "held_for"]
-            state = f"held: {reason}" if reason else "for approval"
-            shown["waiting"] = f"{self.waiting.version}, {state}"
+            is_held = self.versions.at[self.waiting.version, "status"] == "held"
+            shown["waiting"] = f"{self.waiting.version}, {'held' if is_held else 'for approval'}"
         return shown
 
     def in_full(self, gate: CheckReport) -> dict[str, Any]:
         shown = self.in_brief()
         if self.waiting:
+            if reason := self.versions.at[self.waiting.version, "held_for"]:
+                shown["held_for"] = reason
             report = self.pipeline.store.root.report(self.waiting.version)
             shown["its_report"] = dg.MetadataValue.path(str(report))
             shown["to_approve"] = (
@@ -71,21 +69,35 @@ class Standing:
         if old and new:
             shown |= of_changes(old, new, in_detail=False)
         shown |= of_unchecked(gate)
-        listed = self.versions.reset_index()
-        return shown | tables(
-            versions=listed[["version", "status", "table", "fitted", "promoted", "note", "data"]]
-        )
+        listed = self.versions.reset_index()[["version", "status", "fitted", "note"]]
+        return shown | tables(versions=listed.assign(fitted=listed["fitted"].map(_minute)))
 
 
 def of_changes(old: EntropyMap, new: EntropyMap, *, in_detail: bool) -> dict[str, Any]:
     changes = api.diff(old, new)
     whole = changes[changes["column"] == ""].drop(columns="column")
     frames = {
-        "changed_options_and_data": whole,
-        "changed_columns": core.diff_by_column(old, new, changes),
+        "overall": whole,
+        "by_column": _compact(core.diff_by_column(old, new, changes)),
         **({"changes": changes} if in_detail else {}),
     }
     return {
         "compared": f"{old.version} → {new.version}: {len(changes):,} changes",
         **tables(**{name: frame for name, frame in frames.items() if len(frame)}),
     }
+
+
+def _compact(by_column: pd.DataFrame) -> pd.DataFrame:
+    """A page has room for about four columns."""
+
+    def arrows(name: str, form: str) -> list[str]:
+        pairs = zip(by_column[f"old_{name}"], by_column[f"new_{name}"], strict=True)
+        return [" → ".join(cell_text(own, form) or "none" for own in pair) for pair in pairs]
+
+    return by_column[["column"]].assign(
+        groups=arrows("groups", ".0f"), IV=arrows("iv", ".3f"), changed=by_column["changed"]
+    )
+
+
+def _minute(moment: str) -> str:
+    return moment[:16].replace("T", " ")

@@ -52,9 +52,13 @@ class Root:
         with reaching(self.folder, "read"):
             return {path.stem for path in (self.folder / "tables").glob("[!.]*.parquet")}
 
+    def kept(self, path: Path) -> Path:
+        """The folder of a published file's editions, once it has had more than one."""
+        return self.folder.joinpath("kept", *path.parts[len(self.folder.parts) : -1], path.stem)
+
     def keep(self, path: Path, content: Path | None = None) -> None:
         """Put what is at `path`, or the `content` that is bound for it, out of harm's way."""
-        folder = self.folder.joinpath("kept", *path.parts[len(self.folder.parts) : -1], path.stem)
+        folder = self.kept(path)
         with draft_of(folder / path.name) as draft, suppress(FileNotFoundError):
             copy(content or path, draft)
             version = stamp_of(draft).get("version", "")

@@ -162,3 +162,16 @@ def test_approve_compare_roll_back_and_watch(folder, loans):
     assert collapsed.exit_code == 1
     assert "FAILED  no_collapse       column 'age'" in collapsed.stdout
     assert command("drift", "out/maps", "broken.csv", "--stop-on", "").exit_code == 0
+
+
+def test_run_fails_on_a_held_version_and_says_how_to_promote_it(folder, loans):
+    arguments = ("--target", "bad", "--keys", "loan_id", "--stamp", "--out", "out")
+    assert command("run", "loans.csv", *arguments).exit_code == 0
+    loans.assign(income=None).to_csv("broken.csv", index=False)
+    result, store = command("run", "broken.csv", *arguments), ea.MapStore("out/maps")
+    old, held = store.versions()
+    assert result.exit_code == 1
+    assert "FAILED  columns_kept      column 'income'" in result.stdout
+    assert result.stderr.rstrip().endswith(f"entropy-assets promote out/maps {held}")
+    assert set(pd.read_parquet("out/encoded.parquet")["entropy_version"]) == {old}
+    assert f"{held} is held: column 'income'" in command("versions", "out/maps").stdout

@@ -170,7 +170,8 @@ def test_a_held_candidate_fails_the_run_is_kept_and_can_be_promoted(build, refit
     assert "'income': it has gone empty" in failure(result)
     assert list(failed_checks(result)) == [("approval", "columns_kept")]
     assert shown(result, "map")["version"] == store.current_version() == old
-    assert shown(result, "map")["waiting"].startswith(f"{held}, held: column 'income'")
+    assert shown(result, "map")["waiting"] == f"{held}, held"
+    assert "column 'income'" in shown(result, "approval")["held_for"]
     refit(defs, loans.assign(income=None), raise_on_error=False)
     assert store.history()["event"].tolist() == ["fitted", "promoted", "fitted", "held"]
     run(defs, "loans_promote", **config("promote", version=held, note="income is retired"))
@@ -193,14 +194,15 @@ def test_a_rollback_holds_and_the_pages_say_what_is_live(build, refit, loans, st
     for result in (rolled, run(defs, "loans_fit")):
         page, approval = shown(result, "map"), made(result)["approval"].metadata
         assert list(page)[:4] == ["live", "waiting", "version", "groups"]
-        assert (page["live"][:16], page["live"][-9:], page["waiting"]) == (old, "too harsh", "none")
+        assert (page["live"][:16], page["waiting"]) == (old, "none")
+        assert rows_of(approval["versions"])[1]["note"] == "too harsh"
         assert {shown(result, name)["map_version"] for name in LIVE[1:]} == {old}
         assert [row["status"] for row in rows_of(approval["versions"])] == [
             "rolled back",
             "current",
         ]
         assert approval["compared"].value.startswith(f"{new} → {old}")
-        assert "income" in [row["column"] for row in rows_of(approval["changed_columns"])]
+        assert "income" in [row["column"] for row in rows_of(approval["by_column"])]
 
 
 def test_a_challenger_asks_for_the_candidate_by_name(build, refit, loans, instance):
@@ -273,3 +275,10 @@ def test_tables_name_their_raw_columns_and_say_where_they_are_cut_off(build, loa
     assert {"output": "age_x_income__woe", "from raw columns": "age, income"} in outputs
     groups = len(ea.fit(loans, **spec).to_frame())
     assert len(made(result)["map"].metadata[f"groups (first 30 of {groups})"].records) == 30
+
+
+def test_a_raw_columns_name_stays_text_in_its_outputs_description(build, loans, tmp_path):
+    name = "`a` [b](c)"
+    loans.rename(columns={"age": name}).to_parquet(tmp_path / "loans.parquet")
+    schema = shown(run(build(), "loans_fit"), "encoded")["dagster/column_schema"]
+    assert schema.columns[2].description.startswith(f"From ``` {name} ```. Entropy")

@@ -122,15 +122,25 @@ def test_the_daemon_fires_the_schedule_and_the_ui_shows_the_result(project, brow
             statuses=[dg.DagsterRunStatus.SUCCESS], tags={"dagster/schedule_name": "loans_refit"}
         )
         eventually(lambda: instance.get_runs(succeeded))
+        assert command("dagster", "schedule", "stop", "loans_refit", *location)[0] == 0
+        eventually(lambda: all(run.is_finished for run in instance.get_runs()))
+
+        # Nobody switched the sensor on, and it still tells Dagster of a promotion from Python.
+        store = ea.MapStore("out/loans/maps")
+        store.promote(other := store.put(ea.fit("data/loans.csv", target="bad", max_groups=3)))
+
+        def shown():
+            event = instance.get_latest_materialization_event(dg.AssetKey(["loans", "map"]))
+            return event.asset_materialization.metadata["version"].value
+
+        eventually(lambda: shown() == other)
     assert command("dg", "launch", "--job", "loans_score", "--partition", "2026-01-01")[0] != 0
 
     with running("dagster-webserver", "-h", "127.0.0.1", "-p", str(port), *location):
         eventually(lambda: "Serving dagster-webserver" in Path("dagster-webserver.log").read_text())
         page = browser.new_page(viewport={"width": 1500, "height": 1000})
         page.goto(f"http://127.0.0.1:{port}/assets/loans/map")
-        page.get_by_text(ea.MapStore("out/loans/maps").current().version).first.wait_for(
-            timeout=60_000
-        )
+        page.get_by_text(f"{other}, since").first.wait_for(timeout=60_000)
         page.goto(
             f"http://127.0.0.1:{port}/assets/loans/scored?view=checks&checkDetail=no_collapse"
         )

@@ -26,6 +26,13 @@ def test_the_export_gives_our_own_values(request, dialect, classes):
     )
 
 
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_the_export_ends_in_the_stamp(request, dialect):
+    emap = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y", stamp=True)
+    rows = ENGINES[dialect](request, pa.table({"x": ["a", "b"]}), ea.to_sql(emap, TABLE, dialect))
+    assert rows.iloc[:, -1:].to_dict("list") == {"entropy_version": [emap.version] * 2}
+
+
 @pytest.fixture(scope="module")
 def many_levels():
     level = np.arange(300_000) // 6

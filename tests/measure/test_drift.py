@@ -49,6 +49,18 @@ def test_gain_kept_ignores_a_new_class_mix_and_sees_a_reversal(emap):
     assert ea.drift(emap, from_counts(flipped).drop(columns="y"))["gain_kept"].isna().all()
 
 
+def test_the_signal_is_not_called_checked_without_labels(emap):
+    def last_check(rows):
+        return ea.check_drift(ea.drift(emap, rows)).to_frame().iloc[-1]
+
+    assert last_check(from_counts(FITTED))["verdict"] == "passed"
+    unlabelled = last_check(from_counts(FITTED).drop(columns="y"))
+    assert unlabelled[["verdict", "message"]].tolist() == [
+        "not checked",
+        "The batch has no labels.",
+    ]
+
+
 @pytest.mark.parametrize("unseen", ["prior", "missing"])
 def test_half_a_batch_unseen_is_heavy_drift(unseen):
     emap = ea.fit(from_counts(FITTED), target="y", unseen=unseen)

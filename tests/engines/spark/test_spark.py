@@ -12,7 +12,9 @@ from click.testing import CliRunner
 import entropy_assets as ea
 from entropy_assets import contract
 from entropy_assets.cli import main
+from entropy_assets.dagster import Scoring, build_entropy_definitions
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
+from tests.dagster.running import JANUARY, config, run, shown
 from tests.examples import LOANS, draw
 
 pytestmark = [
@@ -222,3 +224,39 @@ def test_without_java_the_message_says_so(loans, monkeypatch):
     monkeypatch.delenv("JAVA_HOME", raising=False)
     with pytest.raises(ea.EntropyAssetsError, match="needs Java 17"):
         ea.fit(loans, engine="spark", **LOANS)
+
+
+def test_a_rollback_switches_sparks_folder_and_a_rerun_keeps_its_own(spark, loans, tmp_path):
+    def fit(rows):
+        pq.write_table(pa.table(rows), tmp_path / "loans.parquet")
+        return shown(run(defs, "loans_fit"), "map")["version"]
+
+    def score(**values):
+        run(defs, "loans_score", partition_key=JANUARY, **config("scored", **values))
+        return set(pd.read_parquet(store.root.scored(JANUARY))["entropy_version"])
+
+    loans, store = loans[["loan_id", "income", "bad"]], ea.MapStore(tmp_path / "out" / "maps")
+    loans[:300].to_parquet(tmp_path / f"{JANUARY}.parquet")
+    spec = {**LOANS, "stamp": True}
+    defs = build_entropy_definitions(
+        "loans",
+        source=tmp_path / "loans.parquet",
+        spec=spec,
+        root=tmp_path / "out",
+        engine="spark",
+        scoring=Scoring(source=tmp_path / "{partition}.parquet", start=JANUARY),
+    )
+    # As an earlier release left it: a folder, with no copy in tables/.
+    first, _ = ea.fit_encode(loans, out=store.root.encoded, engine="spark", **spec)
+    store.put(first)
+    (store.folder / "current.json").write_text(f'{{"version": "{first.version}"}}')
+    second = fit(loans[:3000])
+    assert score() == {second}
+    store.promote(first.version)
+    table = pd.read_parquet(store.root.encoded).sort_values("loan_id", ignore_index=True)
+    assert table.equals(ea.fit_encode(loans, **spec)[1])
+    assert score(version="current") == {first.version}
+    assert len(list(tmp_path.glob(f"out/kept/scored/{JANUARY}/{second}-*/_SUCCESS"))) == 1
+    fit(loans[:3500])
+    assert set(store.prune()) == {first.version, second}
+    assert len(pd.read_parquet(store.root.encoded)) == 3500
