@@ -67,7 +67,8 @@ class Deployment:
         for key in self.defs.resolve_all_asset_keys():
             for partition in result.get_requested_partitions(key):
                 by_partition[partition].append(key)
-        return [self.materialize(keys, partition) for partition, keys in by_partition.items()]
+        in_order = sorted(by_partition, key=lambda partition: partition or "")
+        return [self.materialize(by_partition[partition], partition) for partition in in_order]
 
     def materialize(self, keys, partition, **arguments):
         return self.launch(
