@@ -10,7 +10,7 @@ from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
 from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, Engine
 from entropy_assets.drafts import replacing
-from entropy_assets.errors import EntropyAssetsError, MapError
+from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.files import as_path, find_files, refuse_overwriting
 from entropy_assets.model import DriftLimits, Reading, Spec
 from entropy_assets.store import MapStore
@@ -210,11 +210,6 @@ def promote(store: str, version: str, note: str) -> None:
     with display.watching():
         MapStore(store).promote(version, note)
     display.say(f"The current map is {MapStore(store).current_version()}.")
-    try:
-        MapStore(store).table()
-    except MapError as error:
-        if MapStore(store).root.versions_with_tables():
-            display.say(f"Note: {error}", "yellow", stderr=True)
 
 
 @main.command()

@@ -19,6 +19,7 @@ def flags_of(model: type[Options]) -> Callable[[Any], Any]:
         for name, field in reversed(model.model_fields.items()):
             default = ",".join(field.default) if isinstance(field.default, tuple) else field.default
             how = " Repeat the flag, or use commas." if name in _LISTS else _HINTS.get(name, "")
+            how = " Alone, after DATA, it means true." if field.annotation is bool else how
             shown = f"  [default: {default}]" if default else ""
             spellings = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
             command = click.option(

@@ -100,8 +100,8 @@ def _keep_first_unless_damaged(root: Root, emap: EntropyMap, draft: Draft, engin
         commit(draft.path, path)
     elif not draft.path.is_dir():  # Spark's files differ from run to run
         log.warning(
-            "These rows give version %s again, in another order or with other keys. "
-            "Its training table stays the first one written.",
+            "These rows give version %s again, though their order, keys or unlabelled rows differ. "
+            "Its training table stays the first one written; use encode for new rows.",
             emap.version,
         )
 

@@ -71,7 +71,8 @@ def _chosen(
     if earlier := stamp_of(path).get("version"):
         return store.get(earlier), "it scored this partition before"
     raise MapError(
-        f"{path} does not say which version scored it. Set version to current, as_of or a version."
+        f"{path} is gone or damaged, so the version that scored it is unknown. "
+        "Set version to current, as_of or a version."
     )
 
 

@@ -23,11 +23,10 @@ from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.dagster.standing import POSITION, Standing
 from entropy_assets.dagster.steps import workbench
-from entropy_assets.errors import MapError
+from entropy_assets.errors import MapError, OptionError
 from entropy_assets.model import EntropyMap
 from entropy_assets.store import Proposal
 
-_RUNS_AT_ONCE = 20  # how far back a run looks for its own candidate
 _LIVE_ASSETS = {
     "map": ("The current version's entropy map.", {"json", "greatexpectations"}),
     "encoded": (
@@ -106,24 +105,18 @@ def _decide(
     pipeline: Pipeline, context: dg.AssetExecutionContext, config: PromoteConfig
 ) -> Proposal | None:
     store = pipeline.store
-    if config.version is None and pipeline.promotes:
-        proposal = store.propose(_candidate_of_run(pipeline, context))
+    if config.note and not config.version:
+        raise OptionError("The note has no version to go with. Set version to one, or to latest.")
+    if not config.version and pipeline.promotes:
+        # Another run may have fitted a later one meanwhile.
+        own = workbench(pipeline, context).notes.own(pipeline.key("candidate"))
+        proposal = store.propose(own or "latest")
         if proposal.outcome == "rolled back":
             context.log.warning(f"Version {proposal.version} was rolled back, and stays so.")
         return proposal
     if config.version and (config.version != "current" or config.note):
         store.promote(config.version, config.note)
     return None
-
-
-def _candidate_of_run(pipeline: Pipeline, context: dg.AssetExecutionContext) -> str:
-    """Another run may have fitted a later one meanwhile. With none of its own, the latest."""
-    run = context.op_execution_context.run
-    made = context.instance.fetch_materializations(pipeline.key("candidate"), limit=_RUNS_AT_ONCE)
-    for record in made.records:
-        if record.run_id in (run.run_id, run.parent_run_id) and record.asset_materialization:
-            return str(record.asset_materialization.metadata["version"].value)
-    return "latest"
 
 
 def _gate(

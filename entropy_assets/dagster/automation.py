@@ -14,11 +14,9 @@ def on_new_version() -> Condition:
 
     A promotion or a rollback sets it off. An unchanged, unapproved or held refit does not.
     """
-    # The second part leaves out a change in a run that this asset was part of.
-    changed = (
-        Condition.any_deps_match(Condition.data_version_changed()) & Condition.any_deps_updated()
-    )
-    # Only a request settles a change: a run that began before it may end after it.
+    changed = Condition.any_deps_match(Condition.data_version_changed())
+    # Only a request settles a change. A run that ends after it may have loaded its inputs before,
+    # and Dagster does not say which: one training too many is better than a model left behind.
     unhandled = changed.since(Condition.newly_requested() & ~changed)
     missing = Condition.newly_missing().since(
         Condition.newly_requested() | Condition.newly_updated()

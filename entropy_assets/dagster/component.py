@@ -74,6 +74,7 @@ class EntropyComponent(dg.Component, _Source):
     timezone: str | None = Field(None, description="Of the schedule and the partitions.")
     pool: str | None = Field(None, description="The concurrency pool of every step.")
     tags: dict[str, str] = Field({}, description="For every asset, job and run.")
+    run_tags: dict[str, Any] = Field({}, description="For the runs alone.")
     op_tags: dict[str, Any] = Field({}, description="For every step.")
 
     def build_defs(self, context: dg.ComponentLoadContext) -> dg.Definitions:
@@ -97,7 +98,7 @@ class EntropyComponent(dg.Component, _Source):
             promotion=self.promotion,
             scoring=scoring,
             engine=self.engine,
-            **self.model_dump(include={"timezone", "pool", "tags", "op_tags"}),
+            **self.model_dump(include={"timezone", "pool", "tags", "run_tags", "op_tags"}),
         )
 
 

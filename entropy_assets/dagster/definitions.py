@@ -14,7 +14,7 @@ from entropy_assets.dagster.io import Published
 from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
 from entropy_assets.dagster.review import diff_page, promote_job, review_jobs, store_sensor
 from entropy_assets.dagster.scoring import Scoring, scored_asset, scoring_schedule
-from entropy_assets.dagster.steps import Steps, Workbench
+from entropy_assets.dagster.steps import Notes, Steps, Workbench
 from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location
 from entropy_assets.model import Spec
@@ -37,6 +37,7 @@ def build_entropy_definitions(
     timezone: str | None = None,
     pool: str | None = None,
     tags: Mapping[str, str] | None = None,
+    run_tags: Mapping[str, Any] | None = None,
     op_tags: Mapping[str, Any] | None = None,
 ) -> dg.Definitions:
     """The assets of a fit, of its approval and of the current version, with their jobs.
@@ -57,6 +58,7 @@ def build_entropy_definitions(
         timezone: Of the schedule and of the partitions that `scoring` makes; by default UTC.
         pool: The concurrency pool of every step.
         tags: For every asset and job, and so for the jobs' runs.
+        run_tags: For the jobs' runs alone. Their values may be any that Dagster takes.
         op_tags: For every step.
     """
     if not re.fullmatch(r"[A-Za-z_][A-Za-z0-9_]*", name):
@@ -75,6 +77,7 @@ def build_entropy_definitions(
         engine=engine,
         pool=pool,
         tags=tags or {},
+        run_tags=run_tags or {},
         op_tags=op_tags or {},
     )
     origin = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
@@ -114,17 +117,22 @@ def _scoring(pipeline: Pipeline, scoring: Scoring, timezone: str | None) -> dg.D
 
 
 def _resources(pipeline: Pipeline, source: Location | dg.AssetKey) -> dict[str, Any]:
-    return {
-        pipeline.resource("steps"): dg.IOManagerDefinition(
-            lambda c: Steps(pipeline, source, c.run)
-        ),
-        pipeline.resource("published"): dg.IOManagerDefinition(
-            lambda c: Published(pipeline, c.run)
-        ),
-        pipeline.resource("workbench"): dg.ResourceDefinition(
-            lambda _: Workbench(pipeline.store.root, pipeline.engine)
-        ),
-    }
+    root = pipeline.store.root
+
+    @dg.io_manager
+    def steps(context: dg.InitResourceContext) -> Steps:
+        return Steps(pipeline, source, Notes(root.staging, context.run))
+
+    @dg.io_manager
+    def published(context: dg.InitResourceContext) -> Published:
+        return Published(pipeline, Notes(root.staging, context.run))
+
+    @dg.resource
+    def workbench(context: dg.InitResourceContext) -> Workbench:
+        return Workbench(root, pipeline.engine, context.run)
+
+    roles = {"steps": steps, "published": published, "workbench": workbench}
+    return {pipeline.resource(role): resource for role, resource in roles.items()}
 
 
 def _as_spec(spec: Spec | Mapping[str, Any] | Location) -> Spec:

@@ -138,6 +138,7 @@ def _candidate(pipeline: Pipeline) -> dg.AssetsDefinition:
                 report = core.release(store, training, fitted, snapshot, pipeline.engine)
                 if report.success:
                     bench.released[version] = report
+                    bench.notes.leave(spec.key, version)
                     yield dg.MaterializeResult(
                         asset_key=spec.key,
                         data_version=dg.DataVersion(version),

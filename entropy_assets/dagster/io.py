@@ -9,6 +9,7 @@ import pandas as pd
 
 from entropy_assets import core
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
+from entropy_assets.dagster.steps import Notes
 from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote, reaching
 from entropy_assets.model import STAMP
@@ -22,8 +23,8 @@ class Published(dg.IOManager):
     """
 
     pipeline: Pipeline
-    run: dg.DagsterRun | None
-    resolved: dict[str, str] = field(default_factory=dict)
+    notes: Notes
+    resolved: dict[tuple[str, str], str] = field(default_factory=dict)
 
     def handle_output(self, context: dg.OutputContext, obj: Any) -> None:
         """Nothing is left to do: a file is published by the step that checked it."""
@@ -34,8 +35,7 @@ class Published(dg.IOManager):
         wanted = context.dagster_type.typing_type
         if asset == "scored":
             return self._scored(context, as_path=wanted is Path)
-        default = "latest" if asset == "candidate" else "current"
-        version = self._resolve(str((context.definition_metadata or {}).get("version", default)))
+        version = self._version(context)
         if asset == "encoded" or (asset == "candidate" and wanted in (pd.DataFrame, Path)):
             return store.table(version) if wanted is Path else _read(store.table(version))
         if asset == "ranking":
@@ -44,11 +44,17 @@ class Published(dg.IOManager):
             return str(core.report_of(store.root, store.get(version)))
         return store.get(version)
 
-    def _resolve(self, name: str) -> str:
-        """Once in a run's process, so that a promotion never falls between two inputs of a step."""
-        if self.run is None or name not in self.resolved:
-            self.resolved[name] = self.pipeline.store.resolve(name)
-        return self.resolved[name]
+    def _version(self, context: dg.InputContext) -> str:
+        """Read once for each step, so that a promotion never falls between two of its inputs."""
+        name = "current"
+        if context.asset_key == self.pipeline.key("candidate"):
+            name = self.notes.own(context.asset_key) or "latest"
+        name = str((context.definition_metadata or {}).get("version", name))
+        if self.notes.run is None:  # as in a notebook
+            return self.pipeline.store.resolve(name)
+        if (asked := (context.op_def.name, name)) not in self.resolved:
+            self.resolved[asked] = self.pipeline.store.resolve(name)
+        return self.resolved[asked]
 
     def _scored(self, context: dg.InputContext, *, as_path: bool) -> pd.DataFrame | Path:
         paths = {key: self.pipeline.store.root.scored(key) for key in context.asset_partition_keys}

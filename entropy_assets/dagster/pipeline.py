@@ -27,6 +27,7 @@ class Pipeline:
     engine: Engine
     pool: str | None
     tags: Mapping[str, str]
+    run_tags: Mapping[str, Any]
     op_tags: Mapping[str, Any]
 
     def key(self, asset: str) -> dg.AssetKey:
@@ -59,7 +60,11 @@ class Pipeline:
 
     def job_arguments(self) -> dict[str, Any]:
         # In one process the steps read the source once, and Python starts once.
-        return {"executor_def": dg.in_process_executor, "tags": dict(self.tags)}
+        return {
+            "executor_def": dg.in_process_executor,
+            "tags": dict(self.tags),
+            "run_tags": {**self.tags, **self.run_tags},
+        }
 
 
 @contextmanager

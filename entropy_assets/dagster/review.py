@@ -89,12 +89,12 @@ def store_sensor(pipeline: Pipeline, job: Any) -> dg.SensorDefinition:
         position, version = pipeline.store.pointer.read()
         if version is None:
             return dg.SkipReason("No version is current yet.")
-        last = context.instance.fetch_materializations(pipeline.key("map"), limit=1).records
-        made = last[0].asset_materialization if last else None
+        last = context.instance.get_latest_materialization_event(pipeline.key("map"))
+        made = last.asset_materialization if last else None
         shown = {name: own.value for name, own in made.metadata.items()} if made else {}
         if (shown.get(POSITION), shown.get("version")) == (position, version):
             return dg.SkipReason(f"The assets show the current version, {version}.")
-        attempt = (last[0].storage_id if last else 0, int(time.time() // _SECONDS_BETWEEN_RETRIES))
+        attempt = (last.timestamp if last else 0, int(time.time() // _SECONDS_BETWEEN_RETRIES))
         return dg.RunRequest(
             run_key=f"{version} {position} {attempt}", run_config=_unchanged(pipeline)
         )

@@ -190,13 +190,20 @@ def scoring_schedule(
 
 def _is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationContext) -> bool:
     """Only of a source whose partitions Dagster makes: another may be there without its knowing."""
-    source = cast(Asset, scoring.source)
-    last = context.instance.fetch_materializations(key_of(source), limit=1).records
-    if not last:
-        return isinstance(source, dg.AssetsDefinition) and source.partitions_def is not None
-    # Finer partitions have later keys, and the last of them is made after this one has ended.
-    newest, ended = last[0].partition_key, context.scheduled_execution_time.timestamp()
-    return newest is not None and (newest < key or (newest > key and last[0].timestamp < ended))
+    source, instance = cast(Asset, scoring.source), context.instance
+    if isinstance(source, dg.AssetsDefinition) and isinstance(
+        source.partitions_def, dg.TimeWindowPartitionsDefinition
+    ):
+        # Of finer partitions, the last is the one to wait for.
+        key = (source.partitions_def.get_partition_keys(context.scheduled_execution_time) or [key])[
+            -1
+        ]
+    else:
+        last = instance.get_latest_materialization_event(key_of(source))
+        if not (last and last.asset_materialization and last.asset_materialization.partition):
+            return False
+    wanted = dg.AssetRecordsFilter(key_of(source), asset_partitions=[key])
+    return not instance.fetch_materializations(wanted, limit=1).records
 
 
 def _refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:

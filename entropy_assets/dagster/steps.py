@@ -1,10 +1,11 @@
 """Hands one step's result to the next through `root`, so that runs share no disk and never mix."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import dagster as dg
-from pydantic import BaseModel
+from pydantic import BaseModel, ConfigDict
 
 from entropy_assets.checks import CheckReport
 from entropy_assets.core import Engine, Fitted, Layout, Snapshot, Snapshots
@@ -24,11 +25,40 @@ class Handed(NamedTuple):
     fitted: Fitted | None = None
 
 
+@dataclass(frozen=True)
+class Notes:
+    """What a run's steps leave for each other: a file for each asset and run."""
+
+    staging: Path
+    run: dg.DagsterRun | None
+
+    def leave(self, asset: dg.AssetKey, text: str) -> None:
+        if self.run:
+            write_text(self._path(asset, self.run.run_id), text)
+
+    def own(self, asset: dg.AssetKey) -> str | None:
+        """This run's, or that of a run which it repeats."""
+        runs = [self.run.run_id, self.run.parent_run_id, self.run.root_run_id] if self.run else []
+        with reaching(self.staging, "read"):
+            paths = (self._path(asset, run) for run in runs if run)
+            return next((read_bytes(path).decode() for path in paths if path.exists()), None)
+
+    def newest(self, asset: dg.AssetKey) -> str | None:
+        with reaching(self.staging, "read"):
+            found = list(self.staging.glob(self._path(asset, "*").name))
+            path = max(found, key=lambda each: each.stat().st_mtime, default=None)
+            return read_bytes(path).decode() if path else None
+
+    def _path(self, asset: dg.AssetKey, run: str) -> Path:
+        return self.staging / f"{'-'.join(asset.path)}-{run}.txt"
+
+
 class Workbench(Snapshots):
     """A resource, and so one for each process of a run."""
 
-    def __init__(self, root: Root, engine: Engine) -> None:
+    def __init__(self, root: Root, engine: Engine, run: dg.DagsterRun | None = None) -> None:
         super().__init__(root, engine)
+        self.notes = Notes(root.staging, run)
         self.released: dict[str, CheckReport] = {}  # the checks of what this process wrote
 
 
@@ -38,6 +68,8 @@ def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbenc
 
 class _Stored(BaseModel):
     """JSON, since a pickle could run code, and would hold a path's credentials."""
+
+    model_config = ConfigDict(ser_json_inf_nan="constants")
 
     locations: list[str]
     origin: str
@@ -52,12 +84,12 @@ class Steps(dg.IOManager):
 
     pipeline: Pipeline
     source: Any
-    run: dg.DagsterRun | None
-    made: dict[str, Handed] = field(default_factory=dict)
+    notes: Notes
+    made: dict[dg.AssetKey, Handed] = field(default_factory=dict)
 
     @readable_failures()
     def handle_output(self, context: dg.OutputContext, obj: Handed) -> None:
-        snapshot, staging = obj.snapshot, self.pipeline.store.root.staging
+        snapshot = obj.snapshot
         parts = snapshot.location if isinstance(snapshot.location, Files) else [snapshot.location]
         stored = _Stored(
             locations=list(map(str, parts)),
@@ -66,28 +98,22 @@ class Steps(dg.IOManager):
             spec=snapshot.spec,
             fitted=obj.fitted,
         )
-        name = _name_of(context.asset_key)
-        write_text(staging / f"{name}-{context.run_id}.json", stored.model_dump_json())
-        self.made[name] = obj
+        self.notes.leave(context.asset_key, stored.model_dump_json())
+        self.made[context.asset_key] = obj
         if context.asset_key == self.pipeline.key("source"):
-            sweep(staging, only_drafts=False)
+            sweep(self.notes.staging, only_drafts=False)
 
     @readable_failures()
     def load_input(self, context: dg.InputContext) -> Handed:
-        name, staging = _name_of(context.asset_key), self.pipeline.store.root.staging
-        if name in self.made:
-            return self.made[name]
-        runs = [self.run.run_id, self.run.parent_run_id, self.run.root_run_id] if self.run else []
-        with reaching(staging, "read"):
-            found = list(staging.glob(f"{name}-*.json"))
-            own = [path for run in runs for path in found if path.stem == f"{name}-{run}"]
-            if not found:
-                raise DataError(
-                    f"{staging} holds no result of {context.asset_key.to_user_string()}. "
-                    "Run again from the source."
-                )
-            path = own[0] if own else max(found, key=lambda each: each.stat().st_mtime)
-            stored = _Stored.model_validate_json(read_bytes(path))
+        asset = context.asset_key
+        if asset in self.made:
+            return self.made[asset]
+        if not (text := self.notes.own(asset) or self.notes.newest(asset)):
+            raise DataError(
+                f"{self.notes.staging} holds no result of {asset.to_user_string()}. "
+                "Run again from the source."
+            )
+        stored = _Stored.model_validate_json(text)
         parts = [self._located(text) for text in stored.locations]
         location = Files(parts) if parts[1:] else parts[0]
         return Handed(
@@ -96,11 +122,7 @@ class Steps(dg.IOManager):
 
     def _located(self, text: str) -> Any:
         """The paths that the user gave may carry credentials, which their text does not."""
-        staged = self.pipeline.store.root.staging / text.rpartition("/")[2]
+        staged = self.notes.staging / text.rpartition("/")[2]
         return next((own for own in (self.source, staged) if str(own) == text), None) or as_path(
             text
         )
-
-
-def _name_of(key: dg.AssetKey) -> str:
-    return "-".join(key.path)

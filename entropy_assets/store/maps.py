@@ -76,14 +76,14 @@ class MapStore:
         if name == "latest":
             version = self._history(with_promotions=False).latest
         elif name == "current" and not (version := self.current_version()):
-            raise MapError(
-                f"The store {self.folder} has no current map. Run a fit, or promote a version."
-            )
+            remedy = self._if_a_root() or "Run a fit, or promote a version."
+            raise MapError(f"The store {self.folder} has no current map. {remedy}")
         with reaching(self.folder, "read"):
             if version and self.path(version).is_file():
                 return version
         known = self.versions()
         hint = suggestion(version or name, known) if known else "It is empty: run a fit first."
+        hint = self._if_a_root() or hint
         raise MapError(f"The store {self.folder} has no version {version or name!r}. {hint}")
 
     def current(self) -> EntropyMap:
@@ -174,14 +174,12 @@ class MapStore:
         if keep < 0:
             raise OptionError(f"keep cannot be {keep!r}. Give 0 or more.")
         self.resolve("latest")  # says so if this is no store
-        if not dry_run:
-            self.pointer.mend()
         history = self._history()
         spare = self.root.versions_with_tables() - {history.latest, self.current_version()}
         used = [own.version for own in history.events if own.event in ("fitted", "promoted")]
         newest_first = dict.fromkeys(reversed([*history.versions, *used]))
         old = [own for own in newest_first if own in spare and own in history.kept][keep:]
-        if dry_run:
+        if dry_run or not old:
             return old
         pruned = []
         for version in old:
@@ -212,6 +210,11 @@ class MapStore:
         if not VERSION.fullmatch(version):
             raise MapError(f"{version!r} is not a map version. A version is 16 hexadecimal digits.")
         return self.folder / f"{version}.json"
+
+    def _if_a_root(self) -> str:
+        with reaching(self.folder, "read"):
+            inner = self.folder / "maps"
+            return f"Did you mean {inner}?" if inner.is_dir() else ""
 
     def _judge(self, current: str | None, candidate: EntropyMap) -> Proposal:
         if current == candidate.version:

@@ -9,6 +9,7 @@ from typing import Any
 from entropy_assets.drafts import commit, copy, create, draft_beside, draft_of, remove, sweep
 from entropy_assets.errors import MapError
 from entropy_assets.files import is_remote, reaching
+from entropy_assets.progress import log
 from entropy_assets.store.root import Root
 from entropy_assets.tables import stamp_of
 
@@ -73,8 +74,15 @@ class Shown:
         with reaching(self.root.encoded, "write"), suppress(FileNotFoundError):
             if draft:
                 commit(draft, self.root.encoded)
-            elif self.version():
+            elif former := self.version():
                 remove(self.root.encoded)
+                log.warning(
+                    "The current version has no stored table, so there is no %s until you run "
+                    "entropy-assets rebuild. That of version %s is kept as %s.",
+                    self.root.encoded,
+                    former,
+                    self.root.table(former),
+                )
 
     def _version_of(self, path: Path) -> str | None:
         stamp = stamp_of(path)

@@ -128,16 +128,41 @@ def test_a_rollback_while_the_model_trains_trains_it_again(
     assert (ticks(defs), ticks(defs)) == (1, 0)
 
 
-def test_a_run_that_fits_and_trains_is_not_followed_by_another(
-    build, ticks, loans, tmp_path, instance
+def test_a_rollback_published_by_a_run_that_then_fails_still_trains(
+    build, refit, ticks, loans, store, tmp_path, instance
 ):
     defs = with_assets(build(), model)
-    assert ticks(defs) == 0
-    for rows in (4000, 3000):
-        loans[:rows].to_parquet(tmp_path / "loans.parquet")
-        selected = list(defs.resolve_job_def("everything").asset_layer.executable_asset_keys)
-        assert "model" in made(run(defs, "everything", instance=instance, asset_selection=selected))
-        assert ticks(defs) == 0
+    old = shown(refit(defs, loans), "map")["version"]
+    refit(defs, loans[:3000])
+    assert (ticks(defs), len(trained(defs, instance)), ticks(defs)) == (1, 1, 0)
+    store.promote(old)
+    loans.assign(income=None).to_parquet(tmp_path / "loans.parquet")
+    selected = list(defs.resolve_job_def("everything").asset_layer.executable_asset_keys)
+    held = run(
+        defs, "everything", instance=instance, asset_selection=selected, raise_on_error=False
+    )
+    assert "model" not in made(held)
+    assert ticks(defs) == 1
+
+
+def test_a_step_before_the_approval_does_not_pin_the_version_for_those_after(
+    build, refit, loans, store, tmp_path
+):
+    @dg.asset(ins={"emap": dg.AssetIn(["loans", "candidate"], metadata={"version": "current"})})
+    def a_champion(emap):
+        return emap.version
+
+    defs = with_assets(build(), a_champion, model)
+    old = shown(refit(defs, loans), "map")["version"]
+    loans[:3000].to_parquet(tmp_path / "loans.parquet")
+    result = run(defs, "everything")
+    assert result.output_for_node("a_champion") == old
+    assert result.output_for_node("model") == {store.current_version()} != {old}
+
+
+def test_a_note_with_no_version_is_refused(build, versions):
+    result = run(build(), "loans_promote", raise_on_error=False, **config("promote", note="yes"))
+    assert "The note has no version" in failure(result)
 
 
 def test_automation_waits_for_a_failed_audit_but_not_for_a_failed_refit(

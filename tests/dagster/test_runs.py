@@ -15,7 +15,7 @@ import entropy_assets as ea
 from entropy_assets import core
 from entropy_assets.dagster.steps import Steps
 from entropy_assets.demo import synthetic_loans
-from tests.dagster.running import JANUARY, config, failure, run, shown
+from tests.dagster.running import JANUARY, config, failure, run, shown, with_assets
 from tests.examples import LOANS
 
 MONTHS = dg.MonthlyPartitionsDefinition(JANUARY, end_date="2026-03-01")
@@ -25,12 +25,13 @@ def steps(*names):
     return {"asset_selection": [dg.AssetKey(["loans", name]) for name in names]}
 
 
-def test_each_step_may_run_on_a_machine_of_its_own(build, loans, store, instance):
+@pytest.mark.parametrize("given", [{"max_groups": 3}, {"folds": 0, "outputs": ["imputed"]}])
+def test_each_step_may_run_on_a_machine_of_its_own(build, loans, store, instance, given):
     for step in ("source", "profile", "groups", "candidate", "approval", "map", "encoded"):
-        options = config("source", max_groups=3) if step == "source" else {}
+        options = config("source", **given) if step == "source" else {}
         run(build(), "loans_fit", instance=instance, **steps(step), **options)
         shutil.rmtree(instance.storage_directory(), ignore_errors=True)
-    emap, table = ea.fit_encode(loans, max_groups=3, **LOANS)
+    emap, table = ea.fit_encode(loans, **given, **LOANS)
     assert store.current().model_dump() == emap.model_dump()
     assert pd.read_parquet(store.root.encoded).equals(table)
 
@@ -38,6 +39,11 @@ def test_each_step_may_run_on_a_machine_of_its_own(build, loans, store, instance
 def test_a_step_with_nothing_before_it_says_where_to_start(build):
     result = run(build(), "loans_fit", raise_on_error=False, **steps("groups"))
     assert "Run again from the source" in failure(result)
+
+
+@dg.asset(ins={"emap": dg.AssetIn(["loans", "candidate"])})
+def challenger(emap):
+    return emap.version
 
 
 @pytest.mark.parametrize("overtaken_at", ["profile", "fit", "release"])
@@ -59,9 +65,11 @@ def test_runs_that_overlap_each_publish_their_own(
 
     monkeypatch.setattr(core, overtaken_at, overtaken)
     monkeypatch.setattr(Steps, "load_input", load_afresh)
-    result = run(build(), "loans_fit", instance=instance, **config("source", max_groups=2))
+    defs = with_assets(build(), challenger)
+    result = run(defs, "everything", instance=instance, **config("source", max_groups=2))
     own, other = (ea.fit(loans, max_groups=most, **LOANS).version for most in (2, 9))
     assert shown(result, "candidate")["version"] == shown(result, "map")["version"] == own
+    assert result.output_for_node("challenger") == own
     assert set(store.versions()) == {own, other}
 
 
@@ -128,11 +136,15 @@ def test_a_duckdb_manager_feeds_it_whatever_its_handlers(build, loans, store, tm
 
 def test_the_pool_the_tags_and_the_time_zone_are_passed_through(build):
     defs = build(
-        pool="risk", tags={"team": "risk"}, op_tags={"size": "large"}, timezone="Asia/Tokyo"
+        pool="risk",
+        tags={"team": "risk"},
+        run_tags={"desk": "credit risk"},
+        op_tags={"size": "large"},
+        timezone="Asia/Tokyo",
     )
     for name in ("fit", "score", "promote", "versions", "diff"):
         job = defs.resolve_job_def(f"loans_{name}")
-        assert job.run_tags["team"] == "risk"
+        assert (job.run_tags["team"], job.run_tags["desk"]) == ("risk", "credit risk")
         assert {(op.pool, op.tags["size"]) for op in job.graph.node_defs} == {("risk", "large")}
     assert {spec.tags["team"] for spec in defs.resolve_all_asset_specs()} == {"risk"}
     for name in ("loans_refit", "loans_scoring"):

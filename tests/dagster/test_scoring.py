@@ -150,7 +150,7 @@ def test_a_month_run_again_keeps_its_version_and_what_it_replaces(build, version
 
     file.write_bytes(b"damaged")
     unsure = run(build(), "loans_score", partition_key=JANUARY, raise_on_error=False)
-    assert "does not say which version" in failure(unsure)
+    assert "the version that scored it is unknown" in failure(unsure)
     assert again(version=old) == resent
 
 
@@ -250,7 +250,8 @@ def test_the_schedule_leaves_a_month_that_is_still_to_come_to_automation(build, 
     dg.materialize([whole_month], instance=instance, partition_key=JANUARY)
     assert tick({"source": whole_month.key}) == []
     dg.materialize([whole_month], instance=instance, partition_key=FEBRUARY)
-    assert tick({"source": whole_month}) == [FEBRUARY]
+    dg.materialize([whole_month], instance=instance, partition_key=JANUARY)
+    assert tick({"source": whole_month}) == tick({"source": whole_month.key}) == [FEBRUARY]
 
 
 def test_the_signal_is_checked_only_with_labels_and_says_so(build, versions, tmp_path):

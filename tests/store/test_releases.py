@@ -154,6 +154,15 @@ def test_prune_spares_the_current_and_the_waiting_table_and_rebuild_restores(sto
     assert store.get("latest").version == waiting
 
 
+def test_a_root_given_for_its_store_is_named(store):
+    live(store, 1)
+    for arguments in (
+        ("promote", store.root.folder, "latest"),
+        ("sql", store.root.folder, "--table", "t"),
+    ):
+        assert f"Did you mean {store.folder}?" in command(*arguments).stderr
+
+
 def test_a_file_that_someone_put_in_place_of_the_table_is_kept(store):
     (old,) = live(store, 1)
     for own in (read(store.root.encoded).head(5), pd.DataFrame({"mine": [1]})):
@@ -188,6 +197,7 @@ class TestAReleasedRoot:
         files = sorted(store.root.folder.rglob("*"))
         assert statuses(store) == ["current", "rolled back", "waiting"]
         assert store.table("latest") == store.root.encoded
+        assert store.prune() == []
         assert store.as_of("2030-01-01") == store.current()
         with pytest.raises(ea.EntropyAssetsError, match="run: entropy-assets rebuild"):
             store.table()
