@@ -5,7 +5,8 @@ import hashlib
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, cast
@@ -15,6 +16,7 @@ from entropy_assets.errors import DataError, OptionError, listing
 Location = str | os.PathLike[str]
 
 _REMOTE_LIBRARIES = ("botocore", "aiobotocore", "aiohttp", "fsspec")
+_CONNECTIONS = 10  # as many as botocore keeps open
 
 
 class Files(tuple[Location, ...]):
@@ -120,6 +122,14 @@ def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:
 def read_bytes(path: Any) -> bytes:
     """In one request, so that a remote file cannot change between two."""
     return path.fs.cat_file(path.path, start=0) if is_remote(path) else path.read_bytes()
+
+
+def read_each(read: Callable[[Any], Any], items: Iterable[Any], folder: Path) -> list[Any]:
+    """For many small files in `folder`. Remote ones are requested side by side."""
+    if not is_remote(folder):
+        return list(map(read, items))
+    with ThreadPoolExecutor(_CONNECTIONS) as pool:
+        return list(pool.map(read, items))
 
 
 def fetch(path: Path, folder: Path) -> Path:

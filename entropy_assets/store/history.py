@@ -13,7 +13,7 @@ import pandas as pd
 
 from entropy_assets.drafts import write_text
 from entropy_assets.errors import MapError
-from entropy_assets.files import reaching, read_bytes
+from entropy_assets.files import reaching, read_bytes, read_each
 from entropy_assets.store.pointer import Promotion
 
 PASSED = "passed its checks"  # the note of an automatic promotion
@@ -35,9 +35,10 @@ def log(store: Path, event: str, version: str, detail: str) -> None:
 
 def read_log(store: Path) -> list[Event]:
     with reaching(store, "read"):
-        texts = {path: read_bytes(path) for path in sorted((store / "log").glob("[0-9]*.json"))}
+        paths = sorted((store / "log").glob("[0-9]*.json"))
+        texts = read_each(read_bytes, paths, store)
     events = []
-    for path, text in texts.items():
+    for path, text in zip(paths, texts, strict=True):
         try:
             entry = json.loads(text)
             events.append(Event(**entry | {"at": datetime.fromisoformat(entry["at"])}))

@@ -22,7 +22,7 @@ from pydantic import AwareDatetime
 
 from entropy_assets.drafts import create_text, remove, write_text
 from entropy_assets.errors import DataError, MapError
-from entropy_assets.files import is_remote, reaching, read_bytes
+from entropy_assets.files import is_remote, reaching, read_bytes, read_each
 from entropy_assets.model import Record
 from entropy_assets.store.shown import Shown
 
@@ -71,7 +71,9 @@ class Pointer:
     def promotions(self) -> list[Promotion]:
         """Those that took effect, in order."""
         last = self.read(or_start_anew=True)
-        claims = list(filter(None, map(self._claimed, range(1, last.number + 1))))
+        claims = list(
+            filter(None, read_each(self._claimed, range(1, last.number + 1), self._folder))
+        )
         outcomes = [*(later.previous for later in claims[1:]), last.version]
         return [
             claim
