@@ -1,4 +1,6 @@
+import time
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 from uuid import uuid4
 
 import dagster as dg
@@ -10,8 +12,11 @@ import entropy_assets as ea
 from entropy_assets.cli import main
 from entropy_assets.dagster import Scoring, build_entropy_definitions
 from entropy_assets.files import as_path
+from entropy_assets.store import pointer
 from tests.dagster.running import run
 from tests.examples import LOANS
+from tests.store.interruptions import interrupted
+from tests.store.releases import feed, release
 
 pytestmark = pytest.mark.xdist_group("s3")
 
@@ -97,6 +102,22 @@ def test_promotions_at_once_leave_one_whole_winner(bucket, loans):
         list(pool.map(store.promote, versions))
     assert store.current().version in versions
     assert sorted(store.history().query("event == 'promoted'")["version"]) == sorted(versions)
+
+
+def test_a_promotion_waits_for_a_copy_that_is_under_way(bucket, monkeypatch):
+    store = ea.MapStore(f"{bucket}/maps")
+    first, slow, last = (release(store, feed(number)) for number in (1, 2, 3))
+    store.promote(first)
+    with interrupted(store.root.folder, 3):  # it has made its draft and claimed its number
+        store.promote(slow, "slow")
+    assert store.current_version() == first
+    (draft,) = store.root.folder.glob(".*.encoded.parquet")
+    clock = SimpleNamespace(
+        monotonic=time.monotonic, sleep=lambda _: draft.rename(store.root.encoded)
+    )
+    monkeypatch.setattr(pointer, "time", clock)
+    store.promote(last, "last")
+    assert store.history()["detail"].tolist()[-2:] == ["slow", "last"]
 
 
 def test_an_absent_bucket_is_named(s3_server, loans):

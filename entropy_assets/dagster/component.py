@@ -7,7 +7,7 @@ import dagster as dg
 from pydantic import Field, model_validator
 
 from entropy_assets.dagster.definitions import MONTHLY, build_entropy_definitions
-from entropy_assets.dagster.scoring import Scoring
+from entropy_assets.dagster.feeds import Scoring
 from entropy_assets.model import Spec
 
 

@@ -9,11 +9,12 @@ import dagster as dg
 
 from entropy_assets.core import Engine
 from entropy_assets.dagster.approval import approval_assets
+from entropy_assets.dagster.feeds import Scoring
 from entropy_assets.dagster.fitting import fitting_assets
 from entropy_assets.dagster.io import Published
 from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
 from entropy_assets.dagster.review import diff_page, promote_job, review_jobs, store_sensor
-from entropy_assets.dagster.scoring import Scoring, scored_asset, scoring_schedule
+from entropy_assets.dagster.scoring import scored_asset, scoring_schedule
 from entropy_assets.dagster.steps import Notes, Steps, Workbench
 from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location

@@ -1,10 +1,8 @@
 """A time-partitioned asset that encodes new batches with a stored map, and never refits."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from datetime import date, datetime
+from collections.abc import Iterator
 from functools import partial
-from typing import Any, Literal, cast
+from typing import Any
 
 import dagster as dg
 
@@ -13,73 +11,20 @@ from entropy_assets.checks import DRIFT_CHECKS, TABLE_CHECKS
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_batch
 from entropy_assets.dagster.checks import check_results, check_specs
+from entropy_assets.dagster.feeds import (
+    Scoring,
+    filled,
+    is_still_to_come,
+    located,
+    refuse_shared_rows,
+)
 from entropy_assets.dagster.pipeline import (
-    Asset,
     Pipeline,
     key_of,
     readable_failures,
 )
 from entropy_assets.dagster.upstream import as_one_table, table_input
-from entropy_assets.errors import OptionError
-from entropy_assets.files import Location, is_location, is_remote
 from entropy_assets.model import DriftLimits
-
-_LAST_DAY_OF_EVERY_MONTH = 28
-
-
-@dataclass(frozen=True, kw_only=True)
-class Scoring:
-    """Which batches to encode.
-
-    Args:
-        source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or a
-            partitioned asset. It must give each partition its own rows.
-        start: The first partition's date, such as `2026-01-01`.
-        every: `month`, `week` or `day`.
-        partitions: Any time-window partitions, in place of `start` and `every`.
-        table: For a DuckDB file, the table; it may hold `{date}` or `{partition}` as well.
-        sheet: For a workbook, the sheet.
-        version: A version, `current`, or `as_of` for the one that was current when the partition
-            ended. By default a new partition takes the current one, and a scored one keeps its own.
-        limits: How much drift warns, and which checks stop the run.
-        deps: Assets that must come first, such as one that writes the batch file.
-    """
-
-    source: Location | Asset
-    start: str | None = None
-    every: Literal["month", "week", "day"] = "month"
-    partitions: dg.TimeWindowPartitionsDefinition | None = None
-    table: str | None = None
-    sheet: str | None = None
-    version: str | None = None
-    limits: DriftLimits | Mapping[str, Any] = field(default_factory=DriftLimits)
-    deps: Sequence[Asset] = ()
-
-    def partitions_def(self, timezone: str | None = None) -> dg.TimeWindowPartitionsDefinition:
-        if self.partitions:
-            return self.partitions
-        try:
-            start = date.fromisoformat(str(self.start))
-        except ValueError:
-            start = None
-        if start is None or self.every not in ("month", "week", "day"):
-            raise OptionError(
-                "Scoring needs a start, such as '2026-01-01', and every: month, week or day."
-            )
-        if self.every == "day":
-            return dg.DailyPartitionsDefinition(str(start), timezone=timezone)
-        if self.every == "week":
-            weekday = start.isoweekday() % 7  # Dagster counts from Sunday
-            return dg.WeeklyPartitionsDefinition(str(start), day_offset=weekday, timezone=timezone)
-        if start.day > _LAST_DAY_OF_EVERY_MONTH:
-            raise OptionError(
-                f"Months cannot start on day {start.day}, which some lack. Give another start."
-            )
-        return dg.MonthlyPartitionsDefinition(str(start), day_offset=start.day, timezone=timezone)
-
-    @property
-    def upstream(self) -> dg.AssetKey | None:
-        return None if is_location(self.source) else key_of(cast(Asset, self.source))
 
 
 class ScoringConfig(dg.Config):
@@ -130,13 +75,13 @@ def scored_asset(
     ) -> Iterator[Any]:
         with readable_failures():
             key, window = context.partition_key, context.partition_time_window
-            _refuse_shared_rows(scoring, context)
+            refuse_shared_rows(scoring, context)
             data = (
                 as_one_table(inputs["batch"], upstream)
                 if upstream
-                else _located(scoring.source, key, window.start)
+                else located(scoring.source, key, window.start)
             )
-            table = scoring.table and _filled(scoring.table, key, window.start)
+            table = scoring.table and filled(scoring.table, key, window.start)
             outcome = core.score(
                 pipeline.store,
                 key,
@@ -178,7 +123,7 @@ def scoring_schedule(
         keys = partitions.get_partition_keys(context.scheduled_execution_time)
         if not keys:
             return dg.SkipReason("No partition has ended yet.")
-        if scoring.upstream and _is_still_to_come(scoring, keys[-1], context):
+        if scoring.upstream and is_still_to_come(scoring, keys[-1], context):
             return dg.SkipReason(
                 f"{scoring.upstream.to_user_string()} has no {keys[-1]} yet. "
                 "With the automation sensor on, it is scored when it arrives."
@@ -186,69 +131,3 @@ def scoring_schedule(
         return dg.RunRequest(run_key=keys[-1], partition_key=keys[-1])
 
     return score_last
-
-
-def _is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationContext) -> bool:
-    """Only of a source whose partitions Dagster makes: another may be there without its knowing."""
-    source, instance = cast(Asset, scoring.source), context.instance
-    if isinstance(source, dg.AssetsDefinition) and isinstance(
-        source.partitions_def, dg.TimeWindowPartitionsDefinition
-    ):
-        # Of finer partitions, the last is the one to wait for.
-        key = (source.partitions_def.get_partition_keys(context.scheduled_execution_time) or [key])[
-            -1
-        ]
-    else:
-        last = instance.get_latest_materialization_event(key_of(source))
-        if not (last and last.asset_materialization and last.asset_materialization.partition):
-            return False
-    wanted = dg.AssetRecordsFilter(key_of(source), asset_partitions=[key])
-    return not instance.fetch_materializations(wanted, limit=1).records
-
-
-def _refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:
-    """A source that cannot tell this partition from its neighbours would give it theirs too."""
-    start, end = context.partition_time_window
-    templates = [scoring.table or "", "" if scoring.upstream else str(scoring.source)]
-    before, own, after = (
-        [_filled(template, str(moment), moment) for template in templates]
-        for moment in (start - (end - start), start, end)
-    )
-    if own not in (before, after) or (scoring.upstream and _is_cut_to_partition(context)):
-        return
-    source = scoring.upstream.to_user_string() if scoring.upstream else scoring.source
-    raise OptionError(
-        f"{source} would give the partition {context.partition_key} the same rows as others. "
-        "Put {date:%Y-%m-%d} or {partition} in the path or in table, "
-        "or use an asset with the same or finer partitions."
-    )
-
-
-def _is_cut_to_partition(context: dg.AssetExecutionContext) -> bool:
-    try:
-        partitions = context.asset_partitions_def_for_input("batch")
-    except dg.DagsterInvariantViolationError:
-        return False
-    if not isinstance(partitions, dg.TimeWindowPartitionsDefinition):
-        return True
-    given, own = (
-        context.asset_partitions_time_window_for_input("batch"),
-        context.partition_time_window,
-    )
-    return own.start <= given.start and given.end <= own.end
-
-
-def _located(template: Any, partition: str, start: datetime) -> Location:
-    """A path keeps the credentials that it was given."""
-    if is_remote(template):
-        return type(template)(_filled(str(template), partition, start), **template.storage_options)
-    return _filled(str(template), partition, start)
-
-
-def _filled(template: str, partition: str, start: datetime) -> str:
-    try:
-        return template.format(partition=partition, date=start)
-    except (KeyError, IndexError, ValueError) as error:
-        raise OptionError(
-            f"{template!r} may hold only {{partition}} and {{date:%Y-%m}}; double any other brace."
-        ) from error

@@ -1,5 +1,6 @@
 """Which version is live, which waits, and what differs between them, as the UI shows it."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,8 +11,10 @@ from entropy_assets import api, core
 from entropy_assets.checks import CheckReport
 from entropy_assets.dagster.metadata import of_unchecked, tables
 from entropy_assets.dagster.pipeline import Pipeline
+from entropy_assets.errors import MapError
 from entropy_assets.model import EntropyMap
 from entropy_assets.report import cell_text
+from entropy_assets.store import MapStore
 
 # In the map's metadata: the position of the store's pointer that the page shows.
 POSITION = "promotion_number"
@@ -30,8 +33,8 @@ class Standing:
     def of(cls, pipeline: Pipeline) -> "Standing":
         store = pipeline.store
         position, current = store.pointer.read()
-        versions = store.to_frame().set_index("version")[::-1]
         latest = store.resolve("latest")
+        versions = store.to_frame().set_index("version")[::-1]
         waits = latest != current and versions.at[latest, "status"] in ("waiting", "held")
         promoted = store.history().query("event == 'promoted'")["version"]
         former = [own for own in promoted if own != current and own in versions.index]
@@ -40,8 +43,8 @@ class Standing:
             position,
             versions,
             live=store.get(current) if current else None,
-            waiting=store.get(latest) if waits else None,
-            before=store.get(former[-1]) if former and not waits else None,
+            waiting=_unless_damaged(store, latest) if waits else None,
+            before=_unless_damaged(store, former[-1]) if former and not waits else None,
         )
 
     def in_brief(self) -> dict[str, Any]:
@@ -85,6 +88,13 @@ def of_changes(old: EntropyMap, new: EntropyMap, *, in_detail: bool) -> dict[str
         "compared": f"{old.version} → {new.version}: {len(changes):,} changes",
         **tables(**{name: frame for name, frame in frames.items() if len(frame)}),
     }
+
+
+def _unless_damaged(store: MapStore, version: str) -> EntropyMap | None:
+    """It is only to be compared, and may be the very reason for a rollback."""
+    with suppress(MapError):
+        return store.get(version)
+    return None
 
 
 def _compact(by_column: pd.DataFrame) -> pd.DataFrame:

@@ -8,15 +8,17 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from entropy_assets.checks import CheckReport, check_gate, check_map
+from entropy_assets.checks import CheckReport, check_gate, check_map, check_table
 from entropy_assets.drafts import remove
+from entropy_assets.engines.opening import open_rows
 from entropy_assets.errors import CheckError, MapError, OptionError, suggestion
 from entropy_assets.files import Location, as_path, reaching
-from entropy_assets.model import EntropyMap
+from entropy_assets.model import EntropyMap, Reading
 from entropy_assets.store.history import PASSED, Event, History, log, read_log
 from entropy_assets.store.pointer import Move, Pointer
 from entropy_assets.store.root import VERSION, Root
 from entropy_assets.store.shown import Shown
+from entropy_assets.tables import stamp_of
 
 
 class Proposal(NamedTuple):
@@ -126,7 +128,7 @@ class MapStore:
     def promote(self, version: str, note: str = "") -> CheckReport:
         """Make a kept version the current one, if it passes its checks. An older one rolls back."""
         emap = self.get(version)
-        report = check_map(emap)
+        report = check_map(emap) + self._check_table(emap)
         report.raise_if_failed()
         wanted = Move(emap.version, "person", note)
         self.pointer.move(lambda now: wanted if note or now != emap.version else None, by_hand=True)
@@ -210,6 +212,14 @@ class MapStore:
         if not VERSION.fullmatch(version):
             raise MapError(f"{version!r} is not a map version. A version is 16 hexadecimal digits.")
         return self.folder / f"{version}.json"
+
+    def _check_table(self, emap: EntropyMap) -> CheckReport:
+        """It passed when it was written. A folder of Spark's is too large to read again here."""
+        table = self.root.table(emap.version)
+        with reaching(table, "read"):
+            if not (table.is_file() and stamp_of(table)):
+                return CheckReport(())
+        return check_table(emap, open_rows(table, Reading()))
 
     def _if_a_root(self) -> str:
         with reaching(self.folder, "read"):

@@ -29,7 +29,7 @@ from entropy_assets.store.shown import Shown
 # A copy that an object store has begun goes on without its draft, so it is given time to end.
 SECONDS_TO_LAND = 10
 _SECONDS_BETWEEN_LOOKS = 0.2
-_MOST_ATTEMPTS = 100
+_MOST_ATTEMPTS = 100  # each lost one is another's success, so only a fault reaches it
 
 By = Literal["person", "gate", "repair"]
 
@@ -101,7 +101,7 @@ class Pointer:
 
     def _attempt(self, start: Position, wanted: Move) -> bool:
         self._shown.save(wanted.version)
-        with self._shown.draft(wanted.version) as draft:
+        with reaching(self._folder, "write"), self._shown.draft(wanted.version) as draft:
             self._stop_unfinished(start.number)
             if self.read(or_start_anew=True) != start:
                 return False
@@ -129,9 +129,11 @@ class Pointer:
         draft = self._shown.root.folder / Path(claim.draft).name if claim.draft else None
         patience = SECONDS_TO_LAND - (datetime.now(UTC) - claim.at).total_seconds()
         deadline = time.monotonic() + min(patience, SECONDS_TO_LAND)
-        while is_remote(self._folder) and time.monotonic() < deadline:
-            if not draft.exists() if draft else self._has_landed(claim):
-                break
+
+        def is_under_way() -> bool:
+            return draft.exists() if draft else not self._has_landed(claim)
+
+        while is_remote(self._folder) and time.monotonic() < deadline and is_under_way():
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         if draft:
             remove(draft)

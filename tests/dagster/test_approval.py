@@ -160,6 +160,14 @@ def test_a_step_before_the_approval_does_not_pin_the_version_for_those_after(
     assert result.output_for_node("model") == {store.current_version()} != {old}
 
 
+def test_a_damaged_version_can_be_rolled_back(build, versions, store):
+    old, new = versions
+    store.promote(new)
+    store.path(new).write_text("{")
+    result = run(build(), "loans_promote", **config("promote", version=old))
+    assert shown(result, "map")["version"] == old
+
+
 def test_a_note_with_no_version_is_refused(build, versions):
     result = run(build(), "loans_promote", raise_on_error=False, **config("promote", note="yes"))
     assert "The note has no version" in failure(result)

@@ -64,6 +64,9 @@ def test_a_refit_mends_a_damaged_table_which_no_promotion_publishes(store):
     store.table(old).write_bytes(b"not Parquet")
     with pytest.raises(ea.EntropyAssetsError, match="is damaged"):
         store.promote(old)
+    ea.fit_encode(feed(1), SPEC)[1].assign(income__entropy=-1.0).to_parquet(store.table(old))
+    with pytest.raises(ea.EntropyAssetsError, match="entropy_in_range FAILED"):
+        store.promote(old)
     assert store.current_version() == version_of(store.root.encoded) == new
     store.promote(release(store, feed(1)))
     assert version_of(store.root.encoded) == old
