@@ -1,6 +1,7 @@
 """Writes a version whole: its training table, its ranking, its report and, last, its map."""
 
 import io
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -8,12 +9,12 @@ from typing import Any
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map
-from entropy_assets.core.batches import Draft, check_encoded, training_batch
+from entropy_assets.core.batches import Draft, training_batch
 from entropy_assets.core.ranking import rank_fitted
 from entropy_assets.core.snapshots import Snapshot
 from entropy_assets.drafts import commit, create, create_text, draft_of, sweep
 from entropy_assets.engines.opening import Engine, open_rows
-from entropy_assets.errors import DataError
+from entropy_assets.errors import DataError, MapError
 from entropy_assets.files import digest_of, reaching, read_bytes
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.training import Training, prepare
@@ -31,7 +32,7 @@ def release(
     """Nothing is kept unless every check passes. The map comes last, since it makes the version."""
     checks = check_map(fitted.emap)
     if checks.success:
-        checks += _write_table(store.root, training, fitted, engine, source)
+        checks += _write_table(store, training, fitted, engine, source)
     if checks.success:
         _write_review(store.root, fitted, checks)
         store.put(fitted.emap, source.origin)
@@ -55,7 +56,7 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
         )
     fitted = replace(fitted, emap=emap)
     store.pointer.mend()  # an earlier release may have left this very table
-    checks = check_map(emap) + _write_table(store.root, training, fitted, engine)
+    checks = check_map(emap) + _write_table(store, training, fitted, engine)
     checks.raise_if_failed()
     _write_review(store.root, fitted, checks)
     store.pointer.mend()
@@ -79,24 +80,30 @@ def report_of(root: Root, emap: EntropyMap) -> Path:
 
 
 def _write_table(
-    root: Root, training: Training, fitted: Fitted, engine: Engine, source: Snapshot | None = None
+    store: MapStore,
+    training: Training,
+    fitted: Fitted,
+    engine: Engine,
+    source: Snapshot | None = None,
 ) -> CheckReport:
-    path = root.table(fitted.emap.version)
+    path = store.root.table(fitted.emap.version)
     with training_batch(training, fitted).drafted(path, engine) as draft:
         if source:
             source.verify()
         if draft.checks.success and not create(draft.path, path):
-            _keep_first_unless_damaged(root, fitted.emap, draft, engine)
+            _keep_first_unless_damaged(store, fitted.emap, draft)
     sweep(path.parent, only_drafts=True)
     return draft.checks
 
 
-def _keep_first_unless_damaged(root: Root, emap: EntropyMap, draft: Draft, engine: Engine) -> None:
-    path = root.table(emap.version)
+def _keep_first_unless_damaged(store: MapStore, emap: EntropyMap, draft: Draft) -> None:
+    path, is_whole = store.root.table(emap.version), False
     if digest_of(path) == digest_of(draft.path):
         return
-    if not stamp_of(path) or not check_encoded(emap, path, engine).success:
-        root.keep(path)
+    with suppress(MapError):
+        is_whole = bool(store.audit(emap) and stamp_of(path))
+    if not is_whole:
+        store.root.keep(path)
         commit(draft.path, path)
     elif not draft.path.is_dir():  # Spark's files differ from run to run
         log.warning(

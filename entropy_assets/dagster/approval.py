@@ -91,7 +91,9 @@ def approval_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
             standing = Standing.of(pipeline)
             gate = _gate(context, standing, proposal)
             if decides:
-                yield dg.MaterializeResult(asset_key=approval.key, metadata=standing.in_full(gate))
+                yield dg.MaterializeResult(
+                    asset_key=approval.key, metadata=_page(context, standing, gate)
+                )
             yield from check_results(context, approval.key, gate)
             if standing.live:
                 yield from _live(pipeline, context, standing.live, standing)
@@ -129,6 +131,17 @@ def _gate(
     if is_asked and standing.waiting:
         return standing.pipeline.store.advise(standing.waiting.version).gate
     return CheckReport(())
+
+
+def _page(
+    context: dg.AssetExecutionContext, standing: Standing, gate: CheckReport
+) -> dict[str, Any]:
+    """The pointer has moved by now, so no fault in a page may hold the live assets back."""
+    try:
+        return standing.in_full(gate)
+    except Exception:
+        context.log.exception("The versions could not be compared.")
+        return standing.in_brief()
 
 
 def _live(

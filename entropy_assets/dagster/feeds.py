@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from datetime import date, datetime
+from datetime import UTC, date, datetime
 from typing import Any, Literal, cast
 
 import dagster as dg
@@ -94,10 +94,13 @@ def is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationC
 def refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:
     """A source that cannot tell this partition from its neighbours would give it theirs too."""
     start, end = context.partition_time_window
+    # In UTC, since by the clock an hour that is repeated has no length.
+    length = end.astimezone(UTC) - start.astimezone(UTC)
+    previous = (start.astimezone(UTC) - length).astimezone(start.tzinfo)
     templates = [scoring.table or "", "" if scoring.upstream else str(scoring.source)]
     before, own, after = (
         [filled(template, str(moment), moment) for template in templates]
-        for moment in (start - (end - start), start, end)
+        for moment in (previous, start, end)
     )
     if own not in (before, after) or (scoring.upstream and _is_cut_to_partition(context)):
         return

@@ -54,7 +54,7 @@ def _source(
     @readable_failures()
     def source_asset(context: dg.AssetExecutionContext, **inputs: Any) -> dg.Output:
         bench = workbench(pipeline, context)
-        spec = pipeline.spec.updated(**context.op_execution_context.op_config)
+        spec = _configured(pipeline.spec, context.op_execution_context.op_config)
         data = as_one_table(inputs["table"], upstream) if upstream else source
         snapshot = bench.take(data, origin, spec)
         return dg.Output(Handed(snapshot), metadata=metadata.of_source(bench.training(snapshot)))
@@ -71,6 +71,18 @@ def _options_as_config(spec: Spec) -> dict[str, dg.Field]:
         else dg.Field(dg.Any, default_value=values[name], description=field.description)
         for name, field in Spec.model_fields.items()
     }
+
+
+def _configured(spec: Spec, config: dict[str, Any]) -> Spec:
+    """The launchpad hides nulls, so a column's rules that lack only those are unchanged."""
+    if not isinstance(given := config.get("columns"), dict):
+        return spec.updated(**config)
+    offered = {
+        name: {option: value for option, value in own.overrides.items() if value is not None}
+        for name, own in spec.columns.items()
+    }
+    edited = {name: rules for name, rules in given.items() if rules != offered.get(name, ())}
+    return spec.updated(**config | {"columns": edited})
 
 
 def _profile_and_groups(pipeline: Pipeline) -> list[dg.AssetsDefinition]:

@@ -397,7 +397,10 @@ class Spec(Reading, Grouping, Roles):
             return self
         own = self.model_dump()
         if isinstance(given := options.get("columns"), Mapping):
-            named = {name_key(str(name)) for name in given}
+            named, ruled = ({name_key(str(name)) for name in of} for of in (given, self.columns))
+            for name in given:
+                if given[name] is None and name_key(str(name)) not in ruled:
+                    raise OptionError(f"Column {name!r} has no rules to remove. Check its name.")
             others = {n: rules for n, rules in own["columns"].items() if name_key(n) not in named}
             options["columns"] = others | {n: r for n, r in given.items() if r not in (None, {})}
         return Spec(**{**own, **options})

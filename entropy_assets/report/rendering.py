@@ -24,8 +24,8 @@ def cell_text(value: Any, form: str | None = None) -> str:
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, Mapping):
-        return ", ".join(f"{name} ({rows:,})" for name, rows in value.items())
-    if isinstance(value, list):
+        return ", ".join(f"{name} ({cell_text(own)})" for name, own in value.items())
+    if isinstance(value, list | tuple):
         return ", ".join(map(str, value))
     if isinstance(value, float):
         return format(value, form or (",.0f" if 1000 <= abs(value) < 1e15 else ".4g"))

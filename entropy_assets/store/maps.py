@@ -1,5 +1,6 @@
 """The store as users see it."""
 
+from collections import deque
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
@@ -10,15 +11,16 @@ import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_gate, check_map, check_table
 from entropy_assets.drafts import remove
-from entropy_assets.engines.opening import open_rows
-from entropy_assets.errors import CheckError, MapError, OptionError, suggestion
+from entropy_assets.engines.local.rows import LocalRows
+from entropy_assets.errors import CheckError, DataError, MapError, OptionError, suggestion
 from entropy_assets.files import Location, as_path, reaching
 from entropy_assets.model import EntropyMap, Reading
+from entropy_assets.progress import log as notices
 from entropy_assets.store.history import PASSED, Event, History, log, read_log
 from entropy_assets.store.pointer import Move, Pointer
 from entropy_assets.store.root import VERSION, Root
 from entropy_assets.store.shown import Shown
-from entropy_assets.tables import stamp_of
+from entropy_assets.tables import open_table, stamp_of
 
 
 class Proposal(NamedTuple):
@@ -121,18 +123,20 @@ class MapStore:
         if self._shown.version() == version:  # as an earlier release left it
             return self.root.encoded
         raise MapError(
-            f"Version {version} has no stored training table. To rebuild it from the rows that "
-            f"it was fitted on, run: entropy-assets rebuild {self.folder} {version} DATA"
+            f"Version {version} has no stored training table. {self._how_to_rebuild(version)}"
         )
 
     def promote(self, version: str, note: str = "") -> CheckReport:
         """Make a kept version the current one, if it passes its checks. An older one rolls back."""
         emap = self.get(version)
-        report = check_map(emap) + self._check_table(emap)
+        report = check_map(emap) + self.audit(emap)
         report.raise_if_failed()
-        wanted = Move(emap.version, "person", note)
+        wanted, had_table = Move(emap.version, "person", note), self._shown.version()
         self.pointer.move(lambda now: wanted if note or now != emap.version else None, by_hand=True)
         self.pointer.mend()
+        # Taking a table away gives a notice of its own.
+        if not (had_table or self._shown.version()) and self.root.versions_with_tables():
+            notices.warning("It has no stored table. %s", self._how_to_rebuild(emap.version))
         return report
 
     def propose(self, version: str) -> Proposal:
@@ -158,6 +162,22 @@ class MapStore:
             if not is_known and candidate.version not in history.rolled_back:
                 log(self.folder, "held", candidate.version, reasons)
         return proposal
+
+    def audit(self, emap: EntropyMap) -> CheckReport:
+        """Read a stored table whole, and check it. A folder of Spark's is too large for that."""
+        path = self.root.table(emap.version)
+        with reaching(path, "read"):
+            if not path.exists() or (path.is_dir() and stamp_of(path)):
+                return CheckReport(())
+        try:
+            table = open_table(path)
+            # The checks read the features, and this the rest.
+            deque(table.batches(sorted({*table.names} - {*emap.feature_names})), maxlen=0)
+            return check_table(emap, LocalRows(table, Reading()))
+        except DataError as error:
+            raise MapError(
+                f"{path} is damaged or unreadable. {self._how_to_rebuild(emap.version)}"
+            ) from error
 
     def advise(self, version: str) -> Proposal:
         """What the gate says of a version that waits for a person. Its failures only warn."""
@@ -213,13 +233,11 @@ class MapStore:
             raise MapError(f"{version!r} is not a map version. A version is 16 hexadecimal digits.")
         return self.folder / f"{version}.json"
 
-    def _check_table(self, emap: EntropyMap) -> CheckReport:
-        """It passed when it was written. A folder of Spark's is too large to read again here."""
-        table = self.root.table(emap.version)
-        with reaching(table, "read"):
-            if not (table.is_file() and stamp_of(table)):
-                return CheckReport(())
-        return check_table(emap, open_rows(table, Reading()))
+    def _how_to_rebuild(self, version: str) -> str:
+        return (
+            "To rebuild it from the rows that it was fitted on, run: "
+            f"entropy-assets rebuild {self.folder} {version} DATA"
+        )
 
     def _if_a_root(self) -> str:
         with reaching(self.folder, "read"):

@@ -8,6 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 import entropy_assets as ea
+from entropy_assets import core
 from entropy_assets.cli import main
 from entropy_assets.dagster import on_new_version
 from entropy_assets.demo import synthetic_loans
@@ -166,6 +167,21 @@ def test_a_damaged_version_can_be_rolled_back(build, versions, store):
     store.path(new).write_text("{")
     result = run(build(), "loans_promote", **config("promote", version=old))
     assert shown(result, "map")["version"] == old
+
+
+def test_the_page_compares_any_option_and_never_stops_the_live_assets(
+    build, refit, loans, monkeypatch
+):
+    refit(build(), loans)
+    special = config("source", columns={"age": {"special": {"none": [18, 19]}}})
+    overall = rows_of(made(refit(build(), loans, **special))["approval"].metadata["overall"])
+    assert [(row["what"], row["new"]) for row in overall] == [
+        ("columns.age.special", "none (18, 19)")
+    ]
+    monkeypatch.setattr(core, "diff_by_column", None)
+    result = refit(build(), loans)
+    assert list(shown(result, "approval")) == ["live", "waiting"]
+    assert set(LIVE) <= set(made(result))
 
 
 def test_a_note_with_no_version_is_refused(build, versions):

@@ -87,6 +87,19 @@ def test_the_launchpad_shows_the_options_and_changes_only_the_column_named(build
     assert list(store.current().spec.columns) == ["income"]
 
 
+def test_the_launchpad_untouched_fits_the_spec_though_it_hides_nulls(build, loans, store):
+    spec = {**LOANS, "max_groups": 2, "columns": {"income": {"max_groups": None, "reason": "free"}}}
+    run(build(spec=spec), "loans_fit", **config("source", columns={"income": {"reason": "free"}}))
+    assert store.current() == ea.fit(loans, **spec)
+    misspelt = run(
+        build(spec=spec),
+        "loans_fit",
+        raise_on_error=False,
+        **config("source", columns={"incme": None}),
+    )
+    assert "'incme' has no rules to remove" in failure(misspelt)
+
+
 def test_a_partitioned_upstream_asset_is_fitted_whole(build, store, instance):
     def month(key):
         return synthetic_loans(1000, seed=int(key[5:7]))

@@ -230,6 +230,16 @@ def test_the_first_partition_is_the_start(every, start, second):
     assert partitions.get_partition_keys()[:2] == [start, second]
 
 
+def test_an_hour_that_the_clock_repeats_is_a_partition_of_its_own(build, versions, loans, tmp_path):
+    hours = dg.HourlyPartitionsDefinition(
+        "2026-10-25-00:00", "2026-10-25-06:00", timezone="Europe/Berlin"
+    )
+    defs = build({"source": tmp_path / "{date:%H%z}.csv", "partitions": hours})
+    for key, name in zip(hours.get_partition_keys()[2:4], ("02+0200", "02+0100"), strict=True):
+        loans[:200].to_csv(tmp_path / f"{name}.csv", index=False)
+        assert run(defs, "loans_score", partition_key=key).success
+
+
 @pytest.mark.parametrize("start", ["2026-01-31", "01/02/2026", None])
 def test_a_start_that_cannot_be_kept_is_refused(start):
     with pytest.raises(ea.EntropyAssetsError, match="start"):

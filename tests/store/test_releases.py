@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
 import pytest
 from click.testing import CliRunner
 
@@ -70,6 +71,17 @@ def test_a_refit_mends_a_damaged_table_which_no_promotion_publishes(store):
     assert store.current_version() == version_of(store.root.encoded) == new
     store.promote(release(store, feed(1)))
     assert version_of(store.root.encoded) == old
+
+
+@pytest.mark.parametrize("column", [0, 2])
+def test_damage_within_any_column_is_refused_and_rebuilt(store, column):
+    old, _ = live(store, 1, 2)
+    whole = store.table(old).read_bytes()
+    start = pq.read_metadata(store.table(old)).row_group(0).column(column).dictionary_page_offset
+    store.table(old).write_bytes(whole[:start] + bytes(50) + whole[start + 50 :])
+    with pytest.raises(ea.EntropyAssetsError, match=r"is damaged.* entropy-assets rebuild"):
+        store.promote(old)
+    assert ea.rebuild(store, old, feed(1)).read_bytes() == whole
 
 
 @pytest.mark.parametrize(
@@ -146,7 +158,8 @@ def test_prune_spares_the_current_and_the_waiting_table_and_rebuild_restores(sto
     assert store.to_frame().query("table")["version"].tolist() == [first, waiting]
     assert len(store.versions()) == len(list(store.root.folder.glob("reports/*.html"))) == 5
 
-    assert "entropy-assets rebuild" in command("promote", store.folder, second).stderr
+    for version in (third, second):
+        assert command("promote", store.folder, version).stderr.count("entropy-assets rebuild") == 1
     assert not store.root.encoded.exists()
     for number in (2, 3):
         feed(number).to_parquet(tmp_path / f"{number}.parquet")
