@@ -43,7 +43,9 @@ def release(
 def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading: Any) -> Path:
     """Fits again with the version's options, since a map does not hold its folds' groups."""
     emap = store.get(version)
-    spec = emap.spec.updated(**reading)
+    # A later extract of the same rows may have more columns, or another order of them.
+    features = list(emap.spreads) or (emap.spec.features if emap.dropped else emap.sources)
+    spec = emap.spec.updated(features=features, **reading)
     training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
     fitted = fit(training, ranked=True)
     found = fitted.emap.model_copy(update={"spec": emap.spec, "written": emap.written})

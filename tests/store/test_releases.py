@@ -81,7 +81,7 @@ def test_damage_within_any_column_is_refused_and_rebuilt(store, column):
     store.table(old).write_bytes(whole[:start] + bytes(50) + whole[start + 50 :])
     with pytest.raises(ea.EntropyAssetsError, match=r"is damaged.* entropy-assets rebuild"):
         store.promote(old)
-    assert ea.rebuild(store, old, feed(1)).read_bytes() == whole
+    assert ea.rebuild(store, old, feed(1).iloc[:, ::-1].assign(later=1)).read_bytes() == whole
 
 
 @pytest.mark.parametrize(
