@@ -1,11 +1,12 @@
 """Hands one step's result to the next through `root`, so that runs share no disk and never mix."""
 
+import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import dagster as dg
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel
 
 from entropy_assets.checks import CheckReport
 from entropy_assets.core import Engine, Fitted, Layout, Snapshot, Snapshots
@@ -69,8 +70,6 @@ def workbench(pipeline: Pipeline, context: dg.AssetExecutionContext) -> Workbenc
 class _Stored(BaseModel):
     """JSON, since a pickle could run code, and would hold a path's credentials."""
 
-    model_config = ConfigDict(ser_json_inf_nan="constants")
-
     locations: list[str]
     origin: str
     stamp: str
@@ -98,7 +97,8 @@ class Steps(dg.IOManager):
             spec=snapshot.spec,
             fitted=obj.fitted,
         )
-        self.notes.leave(context.asset_key, stored.model_dump_json())
+        # Pydantic's own JSON would turn NaN into null.
+        self.notes.leave(context.asset_key, json.dumps(stored.model_dump()))
         self.made[context.asset_key] = obj
         if context.asset_key == self.pipeline.key("source"):
             sweep(self.notes.staging, only_drafts=False)
@@ -113,7 +113,7 @@ class Steps(dg.IOManager):
                 f"{self.notes.staging} holds no result of {asset.to_user_string()}. "
                 "Run again from the source."
             )
-        stored = _Stored.model_validate_json(text)
+        stored = _Stored.model_validate(json.loads(text))
         parts = [self._located(text) for text in stored.locations]
         location = Files(parts) if parts[1:] else parts[0]
         return Handed(
