@@ -4,12 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
-from entropy_assets.checks.expectations import Bound, validate
+from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import DRIFT_CHECKS, CheckReport
 from entropy_assets.errors import OptionError
 from entropy_assets.model import DriftLimits
-
-_ANY = 1e300
 
 
 def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
@@ -29,7 +27,11 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
     bounds = [
         Bound("no_collapse", "collapse", 0, limits.max_collapse, collapsed),
         Bound(
-            "population_stable", "psi", -_ANY, limits.max_psi, "its PSI is {psi:.3g}, over {high:g}"
+            "population_stable",
+            "psi",
+            -UNBOUNDED,
+            limits.max_psi,
+            "its PSI is {psi:.3g}, over {high:g}",
         ),
         Bound(
             "few_unseen",
@@ -49,7 +51,7 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
             "signal_kept",
             "gain_kept",
             limits.min_gain_kept,
-            _ANY,
+            UNBOUNDED,
             "it keeps {gain_kept:.0%} of its information gain",
         ),
     ]

@@ -15,6 +15,7 @@ import pandas as pd
 from entropy_assets import progress
 from entropy_assets.checks.report import CheckReport, CheckResult, Fault
 
+UNBOUNDED = 1e300  # finite, so that it still refuses NaN, which goes in as infinity
 _SPARK_CONNECT = "pyspark.sql.connect"
 _one_at_a_time = Lock()
 

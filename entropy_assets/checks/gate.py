@@ -5,16 +5,15 @@ from typing import Any
 
 import pandas as pd
 
-from entropy_assets.checks.expectations import Bound, validate
+from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import GATE_CHECKS, CheckReport, CheckResult
 from entropy_assets.database import tuned
 from entropy_assets.measure import class_shifts, information
 from entropy_assets.model import ColumnMap, EntropyMap, Spread
 from entropy_assets.spelling import name_key
 
-_ANY = 1e300
 _EACH_COLUMN = (
-    Bound("columns_kept", "kept", tuned.gate_least_share_kept, _ANY, "{loss}"),
+    Bound("columns_kept", "kept", tuned.gate_least_share_kept, UNBOUNDED, "{loss}"),
     Bound("no_new_leak", "new_leak", 0, 0, "it now nearly determines the class"),
 )
 _EACH_CLASS = (
@@ -32,7 +31,7 @@ _THE_WHOLE = (
         "rows_kept",
         "rows_kept",
         tuned.gate_least_rows_kept,
-        _ANY,
+        UNBOUNDED,
         "it was fitted on {new_rows:,} rows, and the current map on {old_rows:,}",
     ),
     Bound("classes_stable", "same_aim", 1, 1, "it predicts {new_aim}, and not {old_aim}"),
@@ -111,7 +110,7 @@ def _spread_of_groups(column: ColumnMap) -> Spread:
 
 
 def _loss(old: Spread, old_rows: int, new: Spread, new_rows: int) -> tuple[float, str]:
-    """The share that a column keeps of whatever it has lost most of, and that loss in words."""
+    """The share that is left of the first thing that a column has lost, and that in words."""
     shares = {"hold a value": (old.known, new.known)}
     if old.known > old.commonest:
         varied = (old.known - old.commonest, new.known - new.commonest)

@@ -50,10 +50,11 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
     fitted = fit(training, ranked=True)
     found = fitted.emap.model_copy(update={"spec": emap.spec, "written": emap.written})
     if found.version_in(emap.format_version) != emap.version:
-        first = [" ".join(map(str, row[:3])).strip() for row in diff_maps(emap, found).values[:1]]
+        changes = diff_maps(emap, found)[["column", "change", "what"]]
+        first = " ".join(map(str, changes.iloc[0])).strip() if len(changes) else "other counts"
         raise DataError(
             f"Version {emap.version} was not fitted on {training.rows.table.origin}, which gives "
-            f"another map ({''.join(first) or 'other counts'}). Pass the rows of its fit: "
+            f"another map ({first}). Pass the rows of its fit: "
             f"{emap.rows + emap.unlabelled_rows:,} of them."
         )
     fitted = replace(fitted, emap=emap)
@@ -116,9 +117,13 @@ def _keep_first_unless_damaged(store: MapStore, emap: EntropyMap, draft: Draft) 
 
 
 def _write_review(root: Root, fitted: Fitted, checks: CheckReport) -> None:
-    emap, ranking = fitted.emap, rank_fitted(fitted)
+    emap = fitted.emap
+    has_report = root.report(emap.version).exists()
+    if has_report and root.ranking(emap.version).exists():
+        return
+    ranking = rank_fitted(fitted)
     with draft_of(root.ranking(emap.version)) as draft:
         ranking.to_parquet(draft)
         create(draft, root.ranking(emap.version))
-    if not root.report(emap.version).exists():
+    if not has_report:
         create_text(root.report(emap.version), render_report(emap, checks, ranking=ranking))

@@ -76,13 +76,11 @@ class Scoring:
 def is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationContext) -> bool:
     """Only of a source whose partitions Dagster makes: another may be there without its knowing."""
     source, instance = cast(Asset, scoring.source), context.instance
-    if isinstance(source, dg.AssetsDefinition) and isinstance(
-        source.partitions_def, dg.TimeWindowPartitionsDefinition
-    ):
+    partitions = source.partitions_def if isinstance(source, dg.AssetsDefinition) else None
+    if isinstance(partitions, dg.TimeWindowPartitionsDefinition):
         # Of finer partitions, the last is the one to wait for.
-        key = (source.partitions_def.get_partition_keys(context.scheduled_execution_time) or [key])[
-            -1
-        ]
+        ended = partitions.get_partition_keys(context.scheduled_execution_time)
+        key = ended[-1] if ended else key
     else:
         last = instance.get_latest_materialization_event(key_of(source))
         if not (last and last.asset_materialization and last.asset_materialization.partition):

@@ -123,6 +123,7 @@ class Steps(dg.IOManager):
     def _located(self, text: str) -> Any:
         """The paths that the user gave may carry credentials, which their text does not."""
         staged = self.notes.staging / text.rpartition("/")[2]
-        return next((own for own in (self.source, staged) if str(own) == text), None) or as_path(
-            text
-        )
+        for own in (self.source, staged):
+            if str(own) == text:
+                return own
+        return as_path(text)

@@ -108,8 +108,9 @@ class MapStore:
         history = self._history()
         if version := history.current_at(moment):
             return self.get(version)
-        first = [f"{own.at:%Y-%m-%d %H:%M} UTC" for own in history.promotions[:1]]
-        since = f"Its first promotion was at {first[0]}." if first else "It has promoted none."
+        since = "It has promoted none."
+        if history.promotions:
+            since = f"Its first promotion was at {history.promotions[0].at:%Y-%m-%d %H:%M} UTC."
         raise MapError(
             f"The store {self.folder} had no current map at {moment:%Y-%m-%d %H:%M} UTC. {since}"
         )

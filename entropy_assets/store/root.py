@@ -25,10 +25,6 @@ class Root:
         return cls(store / "releases")
 
     @property
-    def maps(self) -> Path:
-        return self.folder / "maps"
-
-    @property
     def encoded(self) -> Path:
         return self.folder / "encoded.parquet"
 
