@@ -206,10 +206,12 @@ def to_sql(
         {emap}
         table: A name, which may be qualified with dots, or a dbt `{{{{ ref('…') }}}}`.
         dialect: "duckdb", "postgres", "sqlite" or "spark".
-        carry: The columns to pass through; by default the keys.
+        carry: The columns to pass through; by default the keys, entity, time and carry.
     """
     emap = as_map(emap)
-    carried = emap.spec.keys if carry is None else [carry] if isinstance(carry, str) else carry
+    carried = (
+        emap.spec.identifying if carry is None else [carry] if isinstance(carry, str) else carry
+    )
     encoding = Encoding(emap.version, emap.lookups, carried, emap.constants)
     return export_sql(encoding, table, dialect_named(dialect))
 

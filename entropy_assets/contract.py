@@ -20,6 +20,8 @@ from entropy_assets.tables import Header
 # Two rows: how often a value occurs, and how many distinct values occur that often.
 Frequencies = np.ndarray
 MOST_LEVELS_LISTED = 250_000
+MOST_ROWS_COUNTED = 10_000_000_000  # by a frequency; the statements sum counts as decimals
+EXAMPLES = 100
 
 
 class Rows(Protocol):
@@ -29,6 +31,12 @@ class Rows(Protocol):
     def table(self) -> Header: ...
 
     def sample(self, strata: "Strata") -> "Sample": ...
+
+    def where(self, within: "View", columns: Sequence[str]) -> "Rows":
+        """The rows at position 1, with at least these columns."""
+
+    def examples(self, name: str) -> pa.Array:
+        """The first `EXAMPLES` values of a column, as stored."""
 
     def written(self) -> Written:
         """How the columns that have been read wrote their numbers and dates."""
@@ -53,6 +61,8 @@ class Sample(Protocol):
     def overlaps(self, halves: Sequence["View"]) -> np.ndarray:
         """By [class, a, b], the rows at position 1 in both views."""
 
+    def repeats(self, columns: Sequence[Slots]) -> "Repeats": ...
+
     @property
     def class_weights(self) -> "ClassWeights": ...
 
@@ -62,6 +72,8 @@ class Folds(NamedTuple):
 
     keys: tuple[str, ...]
     number: int
+    by_value: bool = False  # the keys are features, and may hold any number
+    is_entity: bool = False  # if not, the rows that a frequency counts are dealt to the folds
 
 
 @dataclass(frozen=True)
@@ -71,8 +83,14 @@ class Strata:
     target: Slots | None = None
     weight: Slots | None = None
     folds: Folds | None = None
+    frequency: Slots | None = None  # each row counts as this many, in surveys too
+    within: "View | None" = None  # only its position 1 is read
     is_filtered: bool = False  # rows with no class, or a weight of 0, are left out
     has_spare_class: bool = False  # rows with no class count under one more
+
+    @property
+    def deals_frequency(self) -> bool:
+        return bool(self.frequency and self.folds and not self.folds.is_entity)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -137,12 +155,39 @@ class View:
     def size(self) -> int:
         return self.slots.size if self.remap is None else int(self.remap.max()) + 1
 
+    @property
+    def results(self) -> Sequence[int]:
+        """The position of each slot, from the lowest."""
+        return range(self.size) if self.remap is None else self.remap.tolist()
+
 
 class Tally(NamedTuple):
     """By [cell, fold, class]. A row's mass is its weight as a whole number, or 1."""
 
     rows: np.ndarray
     mass: np.ndarray
+
+
+class Repeats(NamedTuple):
+    """How the rows repeat their values in some columns. Those with none at all are left out."""
+
+    frequencies: Frequencies
+    rows_by_class: np.ndarray
+    distinct_by_class: np.ndarray
+
+    @property
+    def rows(self) -> int:
+        return int(self.frequencies[0] @ self.frequencies[1])
+
+    @property
+    def distinct(self) -> int:
+        return int(self.frequencies[1].sum())
+
+    @property
+    def rows_each(self) -> float:
+        """The mean, over rows, of the rows that agree with it, itself included."""
+        size, times = self.frequencies.astype(float)
+        return float(size**2 @ times) / self.rows if self.rows else 1.0
 
 
 class ClassWeights(NamedTuple):
@@ -154,13 +199,17 @@ class ClassWeights(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    """A plan to run. With `folds`, each row is encoded by its fold's variant."""
+    """A plan to run. With `folds`, each row is encoded by its fold's variant.
+
+    `split` gives each row its place in `SPLITS`. All but training rows take one more variant.
+    """
 
     version: str
     plan: Sequence[Lookup]
     carried: Sequence[str]
     constants: Mapping[str, str]  # columns that come last, each with its one text
     folds: Folds | None = None
+    split: View | None = None
 
 
 def least_rows_listed(frequencies: Frequencies) -> int:
@@ -183,4 +232,19 @@ def refuse_bad_weights(name: str, unusable_rows: int, largest: float | None) -> 
     if not largest:
         raise DataError(
             f"The weight {name!r} is zero in every row. Give some rows a weight above zero."
+        )
+
+
+def refuse_bad_frequencies(name: str, unusable_rows: int, total: float | None) -> None:
+    if unusable_rows:
+        raise DataError(
+            f"The frequency {name!r} is missing, negative or not whole in {unusable_rows:,} rows. "
+            "Give every row a count of 0 or more or, for sampling weights, use weight."
+        )
+    if not total:
+        raise DataError(f"The frequency {name!r} is zero in every row. Give some rows a count.")
+    if total > MOST_ROWS_COUNTED:
+        raise DataError(
+            f"The frequency {name!r} adds up to {total:.3g} rows, and the limit is "
+            f"{MOST_ROWS_COUNTED:,}. Check that it holds counts; for amounts, use weight."
         )

@@ -9,20 +9,30 @@
 {%- endfor %}]
 {%- endmacro %}
 
+{# The upper tail of the chi-square law or, if `clustered`, of Satterthwaite's F in its place. #}
+{% macro tail(statistic, degrees, clustered) -%}
+{% if clustered -%}
+f_tail(({{ statistic }}) / ({{ degrees }}), ({{ degrees }}) / spread, freedom / spread)
+{%- else -%}
+chi_square_tail({{ statistic }}, {{ degrees }})
+{%- endif %}
+{%- endmacro %}
+
 {# Adds `p_value` to contingency tables given as `statistic` (Pearson's), the class `totals`, and of
    the rows' sizes their number `r`, their sum `n`, the `least` and the sum of their `inverses`.
    Where an expected count is small the chi-square law can be far too kind. So the p-value is also
    taken from a chi-square scaled to the statistic's exact mean and variance under permutation
-   (Haldane 1940, Dawson 1954), and the larger is kept. #}
-{% macro with_p_value(tables) -%}
+   (Haldane 1940, Dawson 1954), and the larger is kept. A `clustered` table also has its `spread`,
+   which widens the law, and the `freedom` with which its design effect was measured. #}
+{% macro with_p_value(tables, clustered=false) -%}
 select
     * exclude (n, r, c, row_skew, class_skew, sparse, mean, variance),
     if(r < 2 or c < 2, 1, greatest(
-        chi_square_tail(statistic, (r - 1) * (c - 1)),
+        {{ tail("statistic", "(r - 1) * (c - 1)", clustered) }},
         case
             when not sparse then 0
             when variance > 1e-9 * mean
-                then chi_square_tail(2 * statistic * mean / variance, 2 * mean ^ 2 / variance)
+                then {{ tail("2 * statistic * mean / variance", "2 * mean ^ 2 / variance", clustered) }}
             else 1
         end
     )) as p_value

@@ -1,5 +1,6 @@
 -- The functions that every other statement shares. `counts` is a list with one number for each
--- class. chi_square_tail(statistic, degrees of freedom) is SciPy's upper tail of that distribution.
+-- class. chi_square_tail(statistic, degrees of freedom) is SciPy's upper tail of that distribution,
+-- and f_tail(ratio, degrees of freedom above, and below) of Fisher's.
 
 create macro plus(a, b) as list_transform(a, lambda n, class: n + b[class]);
 create macro minus(a, b) as list_transform(a, lambda n, class: n - b[class]);

@@ -246,7 +246,9 @@ def rebuild(store: str, version: str, data: str, engine: Engine, **flags: Any) -
     "--dialect", default="duckdb", show_default=True, help=f"One of {', '.join(DIALECTS)}."
 )
 @click.option(
-    "--carry", multiple=True, help="A column to pass through; by default the keys. Repeat for more."
+    "--carry",
+    multiple=True,
+    help="A column to pass through; by default those of the map. Repeat for more.",
 )
 def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
     """Print one SELECT that encodes a table where it lives."""

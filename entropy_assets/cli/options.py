@@ -9,7 +9,7 @@ import yaml
 from entropy_assets.errors import OptionError
 from entropy_assets.model import Options, Spec
 
-_LISTS = ("features", "exclude", "keys", "outputs", "missing_values", "stop_on")
+_LISTS = ("features", "exclude", "keys", "entity", "carry", "outputs", "missing_values", "stop_on")
 _HINTS = {"columns": " As YAML.", "interactions": " As 'age,region;income,debt', or YAML."}
 _SWITCH: dict[str, Any] = {"is_flag": False, "flag_value": "true"}  # its value may be left out
 

@@ -43,7 +43,7 @@ def run_assets(
     is_live = proposal.outcome in ("promoted", "unchanged")
     table = store.root.encoded if is_live else store.root.table(emap.version)
     display.say(f"\nMaps:    {store.folder}")
-    display.say(f"Encoded: {table} ({emap.rows + emap.unlabelled_rows:,} rows)")
+    display.say(f"Encoded: {table} ({emap.training_table_rows:,} rows)")
     display.say(f"Report:  {store.root.report(emap.version)}")
     proposal.raise_if_held(store.folder)
     if not is_live:

@@ -1,4 +1,4 @@
 """Cells to typed values."""
 
 from entropy_assets.columns.reader import Columns
-from entropy_assets.columns.values import Column, Values
+from entropy_assets.columns.values import Column, Values, as_stored

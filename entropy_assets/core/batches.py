@@ -10,13 +10,13 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_table
-from entropy_assets.contract import Encoding, Folds, Rows
+from entropy_assets.contract import Encoding, Folds, Rows, View
 from entropy_assets.drafts import draft_of, replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
 from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
-from entropy_assets.fitting.training import Training
+from entropy_assets.fitting.training import Training, folds_of
 from entropy_assets.measure import Drift, measure_drift
 from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading
 from entropy_assets.tables import output_path, stacked_frames
@@ -37,16 +37,17 @@ class Batch:
     plan: list[Lookup]
     reading: Reading
     folds: Folds | None = None
+    split: View | None = None
 
     @property
     def carried(self) -> list[str]:
-        """The keys, and the target if it is there."""
-        spec = self.emap.spec
-        return [name for name in (*spec.keys, spec.target) if name and name in self.rows.table]
+        return [name for name in self.emap.spec.carried if name in self.rows.table]
 
     def encoding(self) -> Encoding:
         self.rows.table.require([*self.emap.spec.keys, *self.emap.sources])
-        return Encoding(self.emap.version, self.plan, self.carried, self.emap.constants, self.folds)
+        return Encoding(
+            self.emap.version, self.plan, self.carried, self.emap.constants, self.folds, self.split
+        )
 
     def encode(self, out: Location | None = None) -> Any:
         """The encoded table or, once it is written to `out`, an `EncodeReport`."""
@@ -79,7 +80,10 @@ def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: A
 
 def training_batch(training: Training, fitted: Fitted) -> Batch:
     plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
-    return Batch(fitted.emap, training.rows, plan, training.spec, training.folds)
+    # The fit may have found copies of rows, which share a fold.
+    folds = training.folds and folds_of(training.spec, fitted.emap.entities, training.folds.number)
+    split = training.timeline and training.timeline.split
+    return Batch(fitted.emap, training.rows, plan, training.spec, folds, split)
 
 
 def stacked(parts: Sequence[Any]) -> Any:

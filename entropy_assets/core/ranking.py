@@ -18,7 +18,8 @@ from entropy_assets.engines.local.sample import LocalSample
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.profile import question_about
-from entropy_assets.fitting.training import ContinuousTarget, assign_roles, prepare
+from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.training import ContinuousTarget, prepare
 from entropy_assets.measure import information_of, rank_map
 from entropy_assets.model import Spec
 from entropy_assets.spelling import NUMERIC
@@ -38,7 +39,9 @@ def rank(rows: Rows, spec: Spec, estimator: str) -> pd.DataFrame:
         return _by_neighbours(rows, *assign_roles(rows.table, spec))
     try:
         # Rows on a cluster have no position, so without keys there is no gain out of fold.
-        training = prepare(rows, spec, with_folds=bool(spec.keys) or not rows.table.is_spread)
+        training = prepare(
+            rows, spec, with_folds=bool(spec.keys or spec.entity) or not rows.table.is_spread
+        )
     except ContinuousTarget as error:
         raise DataError(
             f"{error} To rank against it as it is, set estimator to neighbours."
@@ -51,10 +54,10 @@ def rank_fitted(fitted: Fitted) -> pd.DataFrame:
 
 
 def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataFrame:
-    if spec.weight:
+    if spec.weight or spec.frequency or spec.entity or spec.is_windowed:
         raise OptionError(
-            "The neighbours estimator cannot weigh rows. "
-            "Rank by groups, or exclude the weight column."
+            "The neighbours estimator cannot weigh rows, nor allow for an entity or a window. "
+            "Rank by groups, or exclude the weight, frequency or entity column."
         )
 
     def as_numbers(name: str) -> tuple[np.ndarray, bool]:

@@ -55,7 +55,7 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
         raise DataError(
             f"Version {emap.version} was not fitted on {training.rows.table.origin}, which gives "
             f"another map ({first}). Pass the rows of its fit: "
-            f"{emap.rows + emap.unlabelled_rows:,} of them."
+            f"{emap.training_table_rows:,} of them."
         )
     fitted = replace(fitted, emap=emap)
     store.pointer.mend()  # an earlier release may have left this very table

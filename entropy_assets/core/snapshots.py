@@ -12,7 +12,8 @@ from entropy_assets.drafts import replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
 from entropy_assets.files import Files, Location, find_files, is_location
-from entropy_assets.fitting.training import Training, assign_roles, prepare
+from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.training import Training, prepare
 from entropy_assets.model import Spec
 from entropy_assets.store import Root
 from entropy_assets.tables import format_of, name_key, open_table, output_path, write_batches
@@ -78,7 +79,7 @@ def _stage(data: Any, spec: Spec, path: Path) -> None:
 def _stage_on_spark(frame: Any, spec: Spec, path: Path) -> None:
     from entropy_assets.engines.spark.table import blanked, spark_path
 
-    blanked(frame, spec.exclude).write.parquet(spark_path(path))
+    blanked(frame, spec.unread).write.parquet(spark_path(path))
 
 
 def _stamp(location: Location | Files) -> str:

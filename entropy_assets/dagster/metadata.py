@@ -99,7 +99,7 @@ def of_training_table(emap: EntropyMap, path: Path, source: dg.AssetKey) -> dict
     return {
         "map_version": emap.version,
         **_of_columns(emap, carried, source),
-        "dagster/row_count": emap.rows + emap.unlabelled_rows,
+        "dagster/row_count": emap.training_table_rows,
         "path": _path(path),
     }
 

@@ -139,11 +139,17 @@ def _kept_database() -> Iterator[duckdb.DuckDBPyConnection]:
 
 
 def _with_statistics(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
-    connection.create_function(
-        "chi_square_tail", _chi_square_tail, ["double", "double"], "double", type=duckdb.func.ARROW
-    )
+    tails: dict[str, Any] = {"chi_square_tail": (_chi_square_tail, 2), "f_tail": (_f_tail, 3)}
+    for name, (tail, arguments) in tails.items():
+        connection.create_function(
+            name, tail, ["double"] * arguments, "double", type=duckdb.func.ARROW
+        )
     Session(connection, {}).run("statistics")
     return connection
+
+
+def _f_tail(ratio: pa.ChunkedArray, above: pa.ChunkedArray, below: pa.ChunkedArray) -> pa.Array:
+    return pa.array(scipy.special.fdtrc(above.to_numpy(), below.to_numpy(), ratio.to_numpy()))
 
 
 def _chi_square_tail(statistic: pa.ChunkedArray, freedom: pa.ChunkedArray) -> pa.Array:

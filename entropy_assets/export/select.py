@@ -12,7 +12,7 @@ from entropy_assets.database import template
 from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double
 from entropy_assets.export.locate import Locator, case, intervals
 from entropy_assets.export.values import failure
-from entropy_assets.model import Imputation, Lookup, Slots, strides_of
+from entropy_assets.model import SPLIT_COLUMN, SPLITS, Imputation, Lookup, Slots, strides_of
 
 _DBT_RELATION = re.compile(r"\{\{ *(ref|source)\( *(['\"][\w.-]+['\"] *,? *){1,2}\) *\}\}")
 
@@ -30,6 +30,13 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
     locator.steps["cleaned"] |= outputs
     if encoding.folds:
         fold = locator.keep("cleaned", "fold number", fold)
+    if split := encoding.split:
+        part = locator.keep("grouped", "split", locator.locate(split.slots, split.results))
+        names = dict(enumerate(map(dialect.text, SPLITS)))
+        outputs[dialect.name(SPLIT_COLUMN)] = dialect.pick(part, names)
+        if encoding.folds:
+            is_training = f"{part} = {SPLITS.index('train')}"
+            fold = f"({case([(is_training, fold)], encoding.folds.number)})"
     for lookup in encoding.plan:
         keys = _keys(lookup)
         place = locator.keep("grouped", f"{lookup.name}__place", _place(lookup, keys, locator))

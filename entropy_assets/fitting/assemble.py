@@ -96,6 +96,7 @@ class _Builder:
             axes=self._axes,
             cuts=cuts,
             missing_rows=reason["missing_rows"] or 0,
+            design_effect=reason["design_effect"],
             special=slots.special,
             groups=tuple(group for group in groups if group.group != UNSEEN),
             unseen=next(group for group in groups if group.group == UNSEEN),

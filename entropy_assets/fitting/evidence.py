@@ -2,12 +2,32 @@
 
 from typing import Any
 
+import numpy as np
+import pyarrow as pa
+
 from entropy_assets.database import tuned
+from entropy_assets.errors import listing
+from entropy_assets.fitting.entities import names_a_time
 from entropy_assets.fitting.intervals import cut_between
 from entropy_assets.fitting.layout import Layout, Trial
-from entropy_assets.model import Candidate, ColumnMap, Evidence, Merge, levels_label, span_label
+from entropy_assets.model import (
+    Candidate,
+    ColumnMap,
+    EntropyMap,
+    Evidence,
+    Merge,
+    levels_label,
+    span_label,
+)
+from entropy_assets.progress import log
+from entropy_assets.spelling import periods, spelled
 
+_LEVELS_READ = 20
 _LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
+_TIMES = (
+    "It holds dates, so all later rows will get one value. If it says when a row was observed, "
+    "name it as time; else make it an age."
+)
 
 
 def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
@@ -41,12 +61,43 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
         notes=(
             *_on_groups(column, layout, trial, reason),
             *_on_missing(column, layout, reason),
+            *_on_weights(reason),
             *([_LEAK] if leak else []),
+            *([_TIMES] if len(column.groups) > 1 and _holds_times(column, layout) else []),
         ),
         merges=tuple(merges),
         candidates=tuple(candidates),
         overrides=layout.options.overrides,
     )
+
+
+def warn_of_times(emap: EntropyMap) -> None:
+    dated = [own.name for own in emap.columns if own.evidence and _TIMES in own.evidence.notes]
+    if dated:
+        log.warning("Column %s: %s", listing(dated), _TIMES)
+
+
+def _holds_times(column: ColumnMap, layout: Layout) -> bool:
+    """Dates; or months and years, as text or as numbers."""
+    if column.type == "text":
+        return not column.axes and periods.are_times(layout.slots.levels[:_LEVELS_READ])
+    if column.type != "number" or layout.gaps is None:
+        return column.type == "datetime"
+    if not 1900 <= layout.gaps[0][:1].sum() < 22_000_000:
+        return False
+    values = spelled(pa.array(np.concatenate(layout.gaps))).to_pylist()
+    is_named = names_a_time(column.name) or all(len(value) > len("2026") for value in values)
+    return is_named and all(value.isdigit() and periods.period_named(value) for value in values)
+
+
+def _on_weights(reason: dict[str, Any]) -> list[str]:
+    """Why the evidence is less than the table seems to hold."""
+    if reason["live"] or not reason["weighted"]:
+        return []
+    return [
+        f"Its weighted rows are worth {sum(reason['totals']):,.0f}. "
+        "If the weights count rows, name them as frequency."
+    ]
 
 
 def _name(atoms: list[int], layout: Layout, trial: Trial) -> str:

@@ -1,10 +1,14 @@
 """A fit from end to end."""
 
 from collections import Counter
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from entropy_assets.contract import Folds
 from entropy_assets.errors import DataError, listing
-from entropy_assets.fitting.assemble import assemble, rounded_counts
+from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
+from entropy_assets.fitting.dealing import DealtSample
+from entropy_assets.fitting.design import design_effects, effects_of_interactions
+from entropy_assets.fitting.evidence import warn_of_times
 from entropy_assets.fitting.group import Grouped, group_counts
 from entropy_assets.fitting.impute import with_fills
 from entropy_assets.fitting.interactions import lay_out_interactions
@@ -12,44 +16,54 @@ from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.profile import lay_out_features, question_about
 from entropy_assets.fitting.select import columns_to_drop
 from entropy_assets.fitting.tallies import count_slots
-from entropy_assets.fitting.training import Training
-from entropy_assets.model import ColumnMap, EntropyMap, FoldMaps
+from entropy_assets.fitting.training import Training, with_copies_together
+from entropy_assets.measure import gains_out_of_time
+from entropy_assets.model import SPLIT_COLUMN, ColumnMap, EntropyMap, FoldMaps, Spec
 from entropy_assets.tables import name_key
 
 
 @dataclass(frozen=True)
 class Fitted:
     emap: EntropyMap
-    fold_maps: FoldMaps
+    fold_maps: FoldMaps  # with a window, each ends with the full map, for the rows outside it
     considered: list[ColumnMap] = field(default_factory=list)  # with those that selection dropped
     held_out: dict[str, float] = field(default_factory=dict)  # each one's gain out of fold
 
 
 def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool = False) -> Fitted:
     """`layouts` may come from an earlier profile. `ranked` also measures the gains out of fold."""
-    spec, sample = training.spec, training.sample
-
     # 1. Survey each column, and lay out its slots and the methods to try.
+    spec = training.spec
     if layouts is None:
         questions = [question_about(name, spec) for name in training.features]
-        layouts = [layout for layout, _ in lay_out_features(sample, spec, questions)]
+        layouts = [layout for layout, _ in lay_out_features(training, questions)]
+    training = with_copies_together(training, layouts)
+    sample, judged = training.sample, _for_selection(training) if spec.selects else training
 
     # 2. Count the rows in the slots, group the counts in SQL, and write the groups down.
-    grouped = _group(training, layouts, ranked)
+    measures = (ranked or spec.selects) and judged is training
+    grouped = _group(training, layouts, held_out=measures)
     features = assemble(grouped)
 
     # 3. Do the same for interactions. One that was discovered, and then did not split, goes.
     if joint := list(lay_out_interactions(sample, spec, grouped)):
-        trees = assemble(_group(training, joint, ranked))
-        features += [tree for tree in trees if tree.is_split or spec.interactions != "auto"]
+        features += assemble(_group(training, joint, held_out=measures, singles=grouped))
+    held_out = {each.name: each.held_out for each in features}
+    if judged is not training:
+        held_out = _gains_out_of_fold(judged, layouts, joint, features)
+    if spec.interactions == "auto":
+        features = [each for each in features if each.is_split or not each.counted.layout.axes]
 
     # 4. Find what `imputed` fills in, and which columns selection drops.
     if "imputed" in spec.outputs:
         features = with_fills(sample, features)
     columns = [feature.variants[0] for feature in features]
-    dropped = columns_to_drop(columns, sample, spec) if spec.selects else {}
+    dropped = columns_to_drop(columns, held_out, sample, spec) if spec.selects else {}
 
     kept = tuple(column for column in columns if column.name not in dropped)
+    read = {name for column in kept for name in column.sources} | {spec.time or ""}
+    timeline, table_rows = training.timeline, training.rows.table.rows
+    is_all_counted = table_rows == training.counted_rows + training.unlabelled_rows
     emap = EntropyMap(
         spec=spec,
         classes=training.classes,
@@ -58,25 +72,64 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         counts=rounded_counts(grouped.totals),
         unlabelled_rows=training.unlabelled_rows,
         columns=kept,
-        written=training.rows.written().of({name for column in kept for name in column.sources}),
+        written=training.rows.written().of(read),
         dropped=dropped,
+        dates=timeline and timeline.dates(sample),
+        entities=training.entities,
+        table_rows=None if is_all_counted else table_rows,
         spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
     _refuse_clashing_names(emap, columns)
+    warn_of_times(emap)
+
+    # 5. Measure each column on the holdout, which has shaped nothing.
+    if timeline and timeline.holdout:
+        gains = gains_out_of_time(emap, columns, training.rows, timeline.holdout)
+        emap = emap.model_copy(update={"out_of_time": gains})
+
     # A column with one group is the same constant in training as in scoring.
     fold_maps = {
-        each.name: each.variants[1:] for each in features if each.is_split and training.folds
+        each.name: each.variants[1:] + each.variants[: spec.is_windowed]
+        for each in features
+        if each.is_split and training.folds
     }
-    return Fitted(emap, fold_maps, columns, {each.name: each.held_out for each in features})
+    return Fitted(emap, fold_maps, columns, held_out)
 
 
-def _group(training: Training, layouts: list[Layout], ranked: bool) -> Grouped:
+def _group(
+    training: Training, layouts: list[Layout], *, held_out: bool, singles: Grouped | None = None
+) -> Grouped:
+    """Interactions come with the `singles` that they are made of."""
     counted, tallies = count_slots(training.sample, layouts)
-    return group_counts(training, counted, tallies, held_out=ranked)
+    if singles and singles.effects:
+        effects = effects_of_interactions(singles.effects, singles.counted, layouts)
+    else:
+        effects = design_effects(training, counted) if training.entities else None
+    return group_counts(training, counted, tallies, effects, held_out=held_out)
+
+
+def _for_selection(training: Training) -> Training:
+    """With folds that are the same whether or not the rows are to be encoded, and in any order."""
+    number = training.spec.folds or Spec().folds
+    if training.entities:
+        return training if training.folds else training.in_folds(number)
+    strata = replace(training.strata, folds=Folds((), number))
+    return replace(training, strata=strata, sample=DealtSample(training.sample, number))
+
+
+def _gains_out_of_fold(
+    judged: Training, layouts: list[Layout], joint: list[Layout], features: list[Assembled]
+) -> dict[str, float]:
+    singles = _group(judged, layouts, held_out=True)
+    trees = _group(judged, joint, held_out=True, singles=singles).held_out if joint else {}
+    gains = [singles.held_out.get(col, 0.0) for col in range(len(layouts))]
+    gains += [trees.get(col, 0.0) for col in range(len(joint))]
+    return {own.name: gain * own.is_split for own, gain in zip(features, gains, strict=True)}
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:
-    outputs = [*emap.spec.keys, emap.spec.target or "", *emap.feature_names, *emap.constants]
+    outputs = [*emap.spec.carried, *emap.feature_names, *emap.constants]
+    outputs += [SPLIT_COLUMN] if emap.spec.is_windowed else []
     for names in ([column.name for column in columns], outputs):
         if clashing := [name for name, times in Counter(map(name_key, names)).items() if times > 1]:
             raise DataError(

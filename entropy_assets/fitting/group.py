@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.contract import ClassWeights
 from entropy_assets.database import Step, run_in_lanes, statistics_session, tuned
 from entropy_assets.fitting.layout import Layout, Trial
-from entropy_assets.fitting.tallies import Counted
+from entropy_assets.fitting.tallies import Counted, class_weights_of
 from entropy_assets.fitting.training import Training
 from entropy_assets.model import MISSING, strides_of
 
@@ -36,6 +35,7 @@ class Grouped:
     scores: pa.Table
     reasons: pa.Table
     held_out: dict[int, float]
+    effects: pa.Table | None
 
     @property
     def totals(self) -> list[float]:
@@ -43,8 +43,14 @@ class Grouped:
 
 
 def group_counts(
-    training: Training, counted: list[Counted], tallies: pa.Table, *, held_out: bool
+    training: Training,
+    counted: list[Counted],
+    tallies: pa.Table,
+    effects: pa.Table | None,
+    *,
+    held_out: bool,
 ) -> Grouped:
+    """`effects` are given where entities have several rows."""
     spec, classes, weights = training.spec, training.classes, training.sample.class_weights
     layouts = [each.layout for each in counted]
     trials, pinned = _trials(layouts, positive=classes.index(training.positive) + 1)
@@ -52,6 +58,7 @@ def group_counts(
         "classes": len(classes),
         "folds": training.folds.number if training.folds else 0,
         "weighted": bool(spec.weight),
+        "clustered": effects is not None,
         "methods": frozenset(trials["method"].to_pylist()),
         "pins": len(pinned) > 0,
         "ordered": any(layout.ordered for layout in layouts),
@@ -66,7 +73,9 @@ def group_counts(
 
     with statistics_session(small=small, **shape) as database:
         database.run("group/planning")
-        database.register(tallies=tallies, class_weights=_class_weights(weights), trials=trials)
+        database.register(tallies=tallies, class_weights=class_weights_of(weights), trials=trials)
+        if effects is not None:
+            database.register(effects=effects)
         if shape["pins"]:
             database.register(pinned=pinned)
         if "leaves" in shape["methods"]:
@@ -80,19 +89,20 @@ def group_counts(
             ).to_pylist()
         scores = database.table("scores").drop_columns(["prior", "cushioned"])
         by_col = {row["col"]: row["gain"] for row in gains}
-        return Grouped(counted, scores, database.table("reasons"), by_col)
+        return Grouped(counted, scores, database.table("reasons"), by_col, effects)
 
 
 def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) -> dict[str, Step]:
     """Each statement, with those that must end before it starts."""
     methods, trended, weighted = shape["methods"], shape["trended"], shape["weighted"]
     by_penalty, by_tree = bool(methods & {"optimal", "ranked"}), bool(methods & {"tree", "mdlp"})
+    is_scaled = weighted or shape["clustered"]
     first, final = {"first_cut": True}, {"first_cut": False}
     return {
         "samples": Step(
             "group/1_prepare/samples", parameters={"heaviest": heaviest} if weighted else {}
         ),
-        "slot_counts": Step("group/1_prepare/slot_counts", ("samples",) if weighted else ()),
+        "slot_counts": Step("group/1_prepare/slot_counts", ("samples",) if is_scaled else ()),
         "units": Step("group/1_prepare/units", ("samples",)),
         "atoms": Step("group/1_prepare/atoms", ("slot_counts", "units")),
         "results": Step("group/1_prepare/results"),
@@ -168,12 +178,6 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         "extents": extents,
         "strides": strides_of(extents),
     }
-
-
-def _class_weights(weights: ClassWeights) -> pa.Table:
-    fold, class_index = np.indices(weights.mass.shape).reshape(2, -1) + 1
-    sums = {"mass": weights.mass.ravel(), "squares": weights.squares.ravel()}
-    return pa.table({"fold": fold, "class": class_index, **sums})
 
 
 def _axes(counted: list[Counted]) -> pa.Table:

@@ -86,8 +86,10 @@ def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list
             col: View(_coarse(counted[col], tuned.pair_test_steps)) for col in set(chain(*pairs))
         }
         database.register(joint=joint_counts(sample, [(views[a], views[b]) for a, b in shortlist]))
+        effects = [max(reasons[col]["design_effect"] for col in pair) for pair in shortlist]
         worthwhile = database.query(
             "measure/interaction",
+            effects=effects,
             scale=reasons[0]["scale"],
             totals=singles.totals,
             alpha=alpha,

@@ -30,6 +30,7 @@ class Layout:
     gaps: tuple[np.ndarray, np.ndarray] | None = None  # the values beside each edge that may move
     identifier: bool = False
     spread: Spread | None = None
+    agreement: float = 1.0  # the chance that two rows hold the same value
     axes: tuple[Slots, ...] = ()  # of an interaction
 
     @property

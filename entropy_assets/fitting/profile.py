@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
-from entropy_assets.contract import Question, Sample, Strata, Survey
+from entropy_assets.contract import Question, Strata, Survey
 from entropy_assets.database import statistics_session, tuned
 from entropy_assets.fitting import intervals
 from entropy_assets.fitting.categories import lay_out_levels, level_counts
@@ -40,11 +40,31 @@ def question_about(name: str, spec: Spec) -> Question:
 
 
 def lay_out_features(
-    sample: Sample, spec: Spec, questions: Sequence[Question]
+    training: Training, questions: Sequence[Question]
 ) -> Iterator[tuple[Layout, Survey]]:
+    sample, spec = training.sample, training.spec
     surveys = progress.tracked("Profiling columns", sample.survey(questions), len(questions))
     for question, survey in zip(questions, surveys, strict=True):
-        yield _lay_out(question.slots, survey, spec.for_column(question.slots.column)), survey
+        layout = _lay_out(question.slots, survey, spec.for_column(question.slots.column))
+        yield replace(layout, agreement=_agreement(survey, training.counted_rows)), survey
+
+
+def _agreement(survey: Survey, rows: int) -> float:
+    """Values that the survey did not list are rare, and missing is one more value."""
+    counts = survey.order.through - survey.order.below if survey.order else survey.counts
+    unlisted = int(survey.frequencies[0] @ survey.frequencies[1])
+    known = survey.order.rows if survey.order else int(counts.sum()) + unlisted
+    shares = np.append(counts, max(rows - known, 0)) / rows
+    if survey.order and not survey.order.is_complete:
+        # A value was met in proportion to its rows, unless it is so common that it must be.
+        is_common = shares[:-1] * len(counts) > 1
+        rare = counts[~is_common]
+        left = known / rows - shares[:-1][is_common].sum()
+        typical = rare.mean() / rows if len(rare) else 0
+        return float(
+            shares[:-1][is_common] @ shares[:-1][is_common] + shares[-1] ** 2 + left * typical
+        )
+    return float(shares @ shares + unlisted / rows**2)
 
 
 def _lay_out(slots: Slots, survey: Survey, options: ColumnSpec) -> Layout:
@@ -102,11 +122,10 @@ def profile(training: Training) -> Profile:
     """
     rows, spec = training.rows, training.spec
     asked = [question_about(name, spec) for name in training.features]
-    first = [
-        own if training.unlabelled_rows or own.slots.special else _describing(own) for own in asked
-    ]
+    is_whole = training.counted_rows == rows.table.rows and not spec.frequency
+    first = [_describing(own) if is_whole and not own.slots.special else own for own in asked]
     layouts, described, again = [], {}, {}
-    for at, (layout, survey) in enumerate(lay_out_features(training.sample, spec, first)):
+    for at, (layout, survey) in enumerate(lay_out_features(training, first)):
         layouts.append(layout)
         if first[at].describes:
             described[at] = _describe(layout, survey, rows.table.rows)

@@ -1,6 +1,6 @@
 """Keeps the most informative columns that do not repeat each other, and says why others went."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 
 from entropy_assets.contract import Sample, View
@@ -13,8 +13,13 @@ from entropy_assets.model import ColumnMap, Spec, resolve, slots_of
 _PAIRS_IN_A_PASS = 2000
 
 
-def columns_to_drop(columns: list[ColumnMap], sample: Sample, spec: Spec) -> dict[str, str]:
-    """An interaction repeats its own columns by design, so it competes on gain alone."""
+def columns_to_drop(
+    columns: list[ColumnMap], held_out: Mapping[str, float], sample: Sample, spec: Spec
+) -> dict[str, str]:
+    """In order of the gains `held_out`, since many groups gain on their own rows by chance.
+
+    An interaction repeats its own columns by design, so it competes on gain alone.
+    """
 
     @cache
     def by_group(col: int) -> View:
@@ -22,7 +27,7 @@ def columns_to_drop(columns: list[ColumnMap], sample: Sample, spec: Spec) -> dic
         return View(slots, resolve(columns[col], [slots], "prior"))
 
     gains = information(columns, spec.nats_per_unit)["information_gain"]
-    ranked = gains.sort_values(ascending=False, kind="stable").index.tolist()
+    ranked = sorted(range(len(columns)), key=lambda col: -held_out[columns[col].name])
     varied = {col for col in ranked if sum(group.rows > 0 for group in columns[col].groups) > 1}
     strong = [col for col in ranked if col in varied and gains[col] >= (spec.select_min_gain or 0)]
     rivals = [col for col in strong if not columns[col].axes and spec.max_redundancy < 1]
@@ -30,7 +35,7 @@ def columns_to_drop(columns: list[ColumnMap], sample: Sample, spec: Spec) -> dic
     kept: list[int] = []
     told: dict[tuple[int, int], float] = {}  # the share of one column's entropy that another tells
     for col in ranked:
-        name, its_gain = columns[col].name, f"Its information gain, {gains[col]:.3g},"
+        name = columns[col].name
         others = [other for other in kept if other in rivals] if places and col in rivals else []
         if others and (col, others[0]) not in told:
             pairs = _pairs_ahead(others, rivals[rivals.index(col) :][: 2 * places])
@@ -43,9 +48,11 @@ def columns_to_drop(columns: list[ColumnMap], sample: Sample, spec: Spec) -> dic
         if col not in varied:
             dropped[name] = "It has one group, and so no information."
         elif col not in strong:
-            dropped[name] = f"{its_gain} is under select_min_gain."
+            dropped[name] = f"Its information gain, {gains[col]:.3g}, is under select_min_gain."
         elif not places:
-            dropped[name] = f"{its_gain} is outside the top {spec.select_top}."
+            dropped[name] = (
+                f"Its gain out of fold, {held_out[name]:.3g}, is outside the top {spec.select_top}."
+            )
         elif (share := told.get((col, nearest), 0)) > spec.max_redundancy:
             repeated = columns[nearest].name
             dropped[name] = f"It repeats {repeated!r}, which tells {share:.0%} of its entropy."

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.contract import Sample, Tally, View
+from entropy_assets.contract import ClassWeights, Sample, Tally, View
 from entropy_assets.database import lists
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.model import UNSEEN
@@ -63,6 +63,12 @@ def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
         "rows": np.append(0, rows.take(kept)),
         "mass": np.vstack([np.zeros(mass.shape[1], np.int64), mass]),
     }
+
+
+def class_weights_of(weights: ClassWeights) -> pa.Table:
+    fold, class_index = np.indices(weights.mass.shape).reshape(2, -1) + 1
+    sums = {"mass": weights.mass.ravel(), "squares": weights.squares.ravel()}
+    return pa.table({"fold": fold, "class": class_index, **sums})
 
 
 def joint_counts(sample: Sample, pairs: Sequence[tuple[View, View]]) -> pa.Table:

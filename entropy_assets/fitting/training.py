@@ -8,11 +8,14 @@ import pyarrow.compute as pc
 
 from entropy_assets.contract import Folds, Question, Rows, Sample, Strata
 from entropy_assets.errors import DataError, OptionError, listing
+from entropy_assets.fitting import entities
 from entropy_assets.fitting.categories import LevelCounts, level_counts
-from entropy_assets.model import Spec, places_among
+from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.windows import Timeline, timeline_of
+from entropy_assets.model import Entities, Slots, Spec, places_among
 from entropy_assets.progress import log
 from entropy_assets.spelling import NUMERIC, TEXT, spelled_options
-from entropy_assets.tables import Header, name_key
 
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 10
@@ -57,115 +60,114 @@ def classes_of(spec: Spec, found: LevelCounts) -> tuple[tuple[str, ...], str]:
 
 @dataclass(frozen=True)
 class Training:
-    """A table and a spec that fit each other."""
+    """A table and a spec that fit each other. `sample` is the rows that `strata` describes."""
 
     rows: Rows
     spec: Spec
     features: list[str]
-    classes: tuple[str, ...]
-    positive: str
-    counted_rows: int
+    strata: Strata
     sample: Sample
-    folds: Folds | None
+    counted_rows: int
+    classes: tuple[str, ...] = ()
+    positive: str = ""
+    unlabelled_rows: int = 0
+    timeline: Timeline | None = None
+    entities: Entities | None = None
 
     @property
-    def unlabelled_rows(self) -> int:
-        return self.rows.table.rows - self.counted_rows
+    def folds(self) -> Folds | None:
+        return self.strata.folds
+
+    def in_folds(self, number: int) -> "Training":
+        strata = replace(self.strata, folds=folds_of(self.spec, self.entities, number))
+        return replace(self, strata=strata, sample=self.rows.sample(strata))
+
+
+def folds_of(spec: Spec, entities: Entities | None, number: int) -> Folds:
+    if entities:
+        return Folds(entities.columns, number, entities.found_by == "repeats", is_entity=True)
+    return Folds(spec.entity or spec.keys, number, is_entity=bool(spec.entity))
 
 
 def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = True) -> Training:
-    """Whatever is wrong with the target, the weights or the keys fails here, before long work."""
+    """Whatever is wrong with the target, weights, times or keys fails here, before long work."""
     spec, features = assign_roles(rows.table, spec)
     if spec.target is None and not needs_target:
-        return Training(rows, spec, features, (), "", rows.table.rows, rows.sample(Strata()), None)
+        return Training(rows, spec, features, Strata(), rows.sample(Strata()), rows.table.rows)
     if spec.target is None:
         raise OptionError("No target is named. Set target to the column that holds the class.")
-    weight = replace(spec.slots(spec.weight), type="number") if spec.weight else None
-    target = spec.slots(spec.target)
-    weighed = rows.sample(Strata(weight=weight, is_filtered=bool(weight)))
-    (survey,) = weighed.survey([Question(target)])
+    training = _with_entities(_labelled(rows, spec, features, spec.slots(spec.target)))
+    if not (with_folds and spec.folds):
+        return training
+    training = training.in_folds(spec.folds)
+    keys = training.folds.keys if training.folds else ()
+    if keys and np.count_nonzero(training.sample.class_weights.mass.any(axis=1)) < 2:
+        raise DataError(
+            f"The {'entity' if spec.entity else 'keys'} {listing(keys)} put every row in one fold, "
+            "so no row could be encoded out of fold. Name columns that identify a row or a customer."
+        )
+    return training
+
+
+def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Training:
+    timeline = timeline_of(rows, spec)
+    weight, frequency = (
+        replace(spec.slots(name), type="number") if name else None
+        for name in (spec.weight, spec.frequency)
+    )
+    strata = Strata(frequency=frequency, within=timeline and timeline.training)
+    offered = rows.table.rows
+    if strata != Strata():
+        offered = int(rows.sample(strata).class_weights.mass.sum())
+    strata = replace(strata, weight=weight, is_filtered=bool(weight))
+    (survey,) = rows.sample(strata).survey([Question(target)])
     found = level_counts(survey, target, is_target=True)
     classes, positive = classes_of(spec, found)
-    if left_out := rows.table.rows - found.rows:
+    if left_out := offered - found.rows:
         cause = f"no {spec.target!r} or a weight of 0" if weight else f"no {spec.target!r}"
         log.warning(
             "%s rows have %s. They are left out of the counts, and still encoded.",
             f"{left_out:,}",
             cause,
         )
-
-    folds = Folds(spec.keys, spec.folds) if with_folds and spec.folds else None
     target = replace(target, type=found.type, levels=found.levels)
-    sample = rows.sample(Strata(target, weight, folds, is_filtered=bool(left_out)))
-    if folds and folds.keys and np.count_nonzero(sample.class_weights.mass.any(axis=1)) < 2:
-        raise DataError(
-            f"The keys {listing(spec.keys)} put every row in one fold, so no row could be encoded "
-            "out of fold. Name keys that identify a row or a customer."
-        )
-    return Training(rows, spec, features, classes, positive, found.rows, sample, folds)
-
-
-def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
-    """The spec with its names spelled as the table spells them, and the features."""
-    roles: dict[str, str] = {}
-    for role, name in spec.roles():
-        table.position(name, role)
-        if (other := roles.setdefault(name_key(name), role)) != role:
-            raise OptionError(f"{name!r} cannot be both the {other} and the {role}. Choose one.")
-    # Two columns that share a name may both be excluded by it, and so keep it as given.
-    exclude = [
-        name if table.repeats(name) else table.resolve(name, "excluded column")
-        for name in spec.exclude
-    ]
-    excluded = {name_key(name) for name in spec.exclude}
-
-    if spec.features is None:
-        candidates = [name for name in table.names if name_key(name) not in roles]
-    else:
-        candidates = list(spec.features)
-        for name in candidates:
-            if taken := roles.get(name_key(name)):
-                raise OptionError(
-                    f"{name!r} is the {taken}, so it cannot be a feature. Take it out of features."
-                )
-    features = list(
-        dict.fromkeys(
-            table.resolve(n, "feature") for n in candidates if name_key(n) not in excluded
-        )
+    strata = replace(strata, target=target, is_filtered=bool(left_out))
+    sample = rows.sample(strata)
+    return Training(
+        rows, spec, features, strata, sample, found.rows, classes, positive, left_out, timeline
     )
-    if not features:
-        raise DataError(
-            f"No column of {table.origin} is left to be a feature. Check features and exclude."
-        )
-    table.require_rows()
 
-    columns = {
-        table.resolve(name, "column in `columns`"): own for name, own in spec.columns.items()
-    }
-    for name in columns.keys() - set(features):
-        if name_key(name) in roles:
-            raise OptionError(
-                f"{name!r} is the {roles[name_key(name)]}, not a feature. Take it out of `columns`."
-            )
-    sets = spec.interactions
-    if isinstance(sets, tuple):
-        sets = tuple(
-            dict.fromkeys(
-                tuple(table.resolve(name, "interaction column") for name in names) for names in sets
-            )
+
+def _with_entities(training: Training) -> Training:
+    rows, spec, sample = training.rows, training.spec, training.sample
+    if spec.entity:
+        return replace(training, entities=entities.declared(sample, spec, training.counted_rows))
+    # A key of an aggregated row does not make one customer of all that it counts.
+    listed = rows.sample(replace(training.strata, frequency=None)) if spec.frequency else sample
+    found = entities.among_keys(rows, listed, sample, spec)
+    if found:
+        log.warning(
+            "%r is taken as the entity: its %s values repeat, so their rows share a fold and "
+            "tests allow for it. Set entity to choose.",
+            found.columns[0],
+            f"{found.count:,}",
         )
-        for members in sets:
-            if len(set(members) & set(features)) < len(members):
-                raise OptionError(
-                    f"The interaction {list(members)} must name different features, none excluded."
-                )
-    named = {
-        "target": spec.target and table.resolve(spec.target),
-        "weight": spec.weight and table.resolve(spec.weight),
-        "keys": tuple(map(table.resolve, spec.keys)),
-        "features": spec.features and tuple(features),
-        "exclude": tuple(dict.fromkeys(exclude)),
-        "columns": columns,
-        "interactions": sets,
-    }
-    return spec.model_copy(update=named), features
+    return replace(training, entities=found)
+
+
+def with_copies_together(training: Training, layouts: list[Layout]) -> Training:
+    """If the rows have no entity, and repeat as after oversampling, each distinct row is one."""
+    spec = training.spec
+    if training.entities or spec.entity or spec.frequency:
+        return training
+    found = entities.exact_copies(training.sample, layouts, training.counted_rows)
+    if not found:
+        return training
+    log.warning(
+        "Only %s of the %s rows are distinct, as after oversampling. Copies share a fold, and "
+        "count once in tests. If they are different customers, name their column as entity.",
+        f"{found.count:,}",
+        f"{training.counted_rows:,}",
+    )
+    training = replace(training, entities=found)
+    return training.in_folds(training.folds.number) if training.folds else training

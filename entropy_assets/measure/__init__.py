@@ -1,7 +1,7 @@
 """What a finished map tells: information, ranking, intervals, drift and differences."""
 
 from entropy_assets.measure.diff import diff_by_column, diff_maps
-from entropy_assets.measure.drift import Drift, measure_drift
+from entropy_assets.measure.drift import Drift, gains_out_of_time, measure_drift
 from entropy_assets.measure.maps import (
     ColumnSummary,
     class_shifts,

@@ -109,3 +109,7 @@ def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -
             "mass": lists(mass),
         }
     )
+
+
+def gains_out_of_time(*a):
+    return {}

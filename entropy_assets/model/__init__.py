@@ -13,7 +13,9 @@ from entropy_assets.model.groups import (
 )
 from entropy_assets.model.labels import interval_label, levels_label, rule_label, span_label
 from entropy_assets.model.limits import DriftLimits
+from entropy_assets.model.options import Options, refuse_repeats
 from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, resolve, slots_of
+from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities
 from entropy_assets.model.slots import (
     FIRST_SPECIAL,
     MISSING,
@@ -26,10 +28,8 @@ from entropy_assets.model.spec import (
     MOST_CATEGORIES,
     ColumnSpec,
     Kind,
-    Options,
     Reading,
     Spec,
-    refuse_repeats,
 )
 from entropy_assets.model.stamps import (
     STAMP,

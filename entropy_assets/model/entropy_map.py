@@ -14,6 +14,7 @@ from entropy_assets.errors import MapError, listing, suggestion
 from entropy_assets.files import Location, as_path
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
+from entropy_assets.model.population import Dates, Entities
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
@@ -38,7 +39,12 @@ class EntropyMap(Record):
     columns: tuple[ColumnMap, ...]
     written: Written = Written()
     dropped: dict[str, str] = Field({})  # what selection left out, each with the reason
-    spreads: dict[str, Spread] = Field({})  # of every feature, for the gate; not in the version
+    dates: Dates | None = None
+    # The rest is not in the version.
+    entities: Entities | None = None
+    spreads: dict[str, Spread] = Field({})  # of every feature, for the gate
+    out_of_time: dict[str, float] = Field({})  # each column's gain on the holdout's labels
+    table_rows: int | None = None  # where a window or a frequency sets them apart from `rows`
 
     @cached_property
     def version(self) -> str:
@@ -89,6 +95,10 @@ class EntropyMap(Record):
     def max_entropy(self) -> float:
         """log k, in the map's base."""
         return math.log(len(self.classes)) / self.spec.nats_per_unit
+
+    @property
+    def training_table_rows(self) -> int:
+        return self.table_rows or self.rows + self.unlabelled_rows
 
     def column(self, name: str) -> ColumnMap:
         for column in self.columns:
@@ -169,6 +179,7 @@ class EntropyMap(Record):
                 "method": column.evidence.method,
                 "groups": len(column.groups),
                 "p_value": column.evidence.p_value,
+                **({"design_effect": column.design_effect} if self.entities else {}),
                 "notes": " ".join(column.evidence.notes),
             }
             for column in self.columns
@@ -248,6 +259,8 @@ class EntropyMap(Record):
 
     def _version(self, checksums: dict[str, str]) -> str:
         totals = self.model_dump(mode="json", include=_TOTALS)
+        if self.dates:
+            totals["dates"] = self.dates.model_dump()
         return version_of(
             self.format_version, self.spec, self.written, totals, list(checksums.values())
         )

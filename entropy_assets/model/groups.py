@@ -98,6 +98,7 @@ class ColumnMap(Record):
     groups: tuple[Group, ...]
     unseen: Group
     missing_rows: int = 0
+    design_effect: float = 1.0  # how many of its rows are worth one independent row
     # What the output `imputed` puts in place of a missing value, and of an infinite one.
     fill: Number | str | None = None
     limits: tuple[Number, Number] | None = None

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from entropy_assets.model.spec import Options, listed
+from entropy_assets.model.options import Options, listed
 
 DriftCheck = Literal[
     "no_collapse", "population_stable", "few_unseen", "missing_stable", "signal_kept"

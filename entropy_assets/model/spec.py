@@ -1,69 +1,24 @@
 """Every option and its default, defined once for every interface."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
-from datetime import date
-from itertools import islice
-from textwrap import fill
+from collections.abc import Mapping
+from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
-import yaml
 from pydantic import (
-    BaseModel,
     BeforeValidator,
-    ConfigDict,
     Field,
-    ValidationError,
     field_serializer,
     field_validator,
     model_validator,
 )
-from pydantic_core import to_jsonable_python
 
-from entropy_assets.errors import OptionError, listing, suggestion
-from entropy_assets.files import Location, as_path
+from entropy_assets.errors import OptionError
+from entropy_assets.files import Location
+from entropy_assets.model.options import Options, listed, read_options, refuse_repeats
 from entropy_assets.model.slots import Slots
-from entropy_assets.spelling import name_key, spelled_options
-
-
-def _plain(value: Any) -> Any:
-    """As the values that JSON holds. A set is sorted, or its order would reach the version."""
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items()}
-    if isinstance(value, Iterable) and not isinstance(value, str | bytes | BaseModel):
-        items = [_plain(item) for item in value]
-        return sorted(items, key=str) if isinstance(value, set | frozenset) else items
-    if isinstance(value, np.number | np.bool_):
-        return float(str(value)) if isinstance(value, np.floating) else value.item()
-    return (
-        to_jsonable_python(value, fallback=str)
-        if isinstance(value, date | np.datetime64)
-        else value
-    )
-
-
-def _items(value: Any) -> Iterator[Any]:
-    """The values nested in a document."""
-    waiting = [value]
-    while waiting:
-        yield (value := waiting.pop())
-        waiting += (
-            value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
-        )
-
-
-def listed(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
-def refuse_repeats(column: str, what: str, items: Iterable[object]) -> None:
-    if repeated := [item for item, times in Counter(items).items() if times > 1]:
-        raise OptionError(
-            f"Column {column!r} names the {what} {listing(repeated)} twice. Keep one."
-        )
-
+from entropy_assets.spelling import name_key, periods, spelled_options
 
 Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
 Output = Literal["entropy", "woe", "group", "probability", "imputed"]
@@ -73,54 +28,9 @@ Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 MOST_CATEGORIES = 500
-MOST_SPEC_BYTES = 2_000_000
 
 # These are no part of a version, and new rows do not inherit them.
 _FINDING_THE_DATA = {"sheet", "table"}
-
-
-class Options(BaseModel):
-    """Immutable options whose mistakes come out as one readable `OptionError`."""
-
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", coerce_numbers_to_str=True, allow_inf_nan=False
-    )
-
-    def __init__(self, /, **options: Any) -> None:
-        fields = type(self).model_fields
-        for name in options:
-            if name not in fields:
-                misplaced = "columns" in fields and name in ColumnSpec.model_fields
-                hint = f"Set it for a column, as in columns={{'age': {{{name!r}: …}}}}."
-                raise OptionError(
-                    f"Unknown option {name!r}. {hint if misplaced else suggestion(name, fields)}"
-                )
-        try:
-            super().__init__(**_plain(options))
-        except ValidationError as error:
-            problem = error.errors()[0]
-            name = str(problem["loc"][0]) if problem["loc"] else ""
-            if isinstance(cause := problem.get("ctx", {}).get("error"), OptionError):
-                where = f"Column {problem['loc'][1]!r}: " if name == "columns" else ""
-                raise OptionError(f"{where}{cause}") from None
-            raise OptionError(
-                f"Option {name!r} cannot be {options[name]!r}. {fields[name].description}"
-            ) from None
-
-    @classmethod
-    def documented(cls, *, without: Iterable[str] = ()) -> str:
-        """Each option with its default and meaning, for a docstring."""
-        entries = (
-            fill(
-                f"{name} (default {field.default!r}): {field.description}",
-                width=92,
-                initial_indent=" " * 4,
-                subsequent_indent=" " * 8,
-            )
-            for name, field in cls.model_fields.items()
-            if name not in without
-        )
-        return "\n".join(entries)
 
 
 class Reading(Options):
@@ -277,23 +187,122 @@ class Roles(Options):
     exclude: Names = Field((), description="Columns to leave out.")
     keys: Names = Field(
         (),
-        description="Columns that identify a row or customer: carried through, "
-        "and kept in one fold.",
+        description="Columns that identify a row or customer, carried through. "
+        "Unless entity is set, it is inferred from them.",
     )
+    entity: Names = Field(
+        (),
+        description="The column or columns of the customer, carried through. "
+        "Its rows share a fold, and tests count them for what they are worth.",
+    )
+    time: str | None = Field(
+        None,
+        description="The column that says when a row's features were observed, carried through: "
+        "a date, time, month or year.",
+    )
+    carry: Names = Field((), description="Other columns to pass through; they are no features.")
     weight: str | None = Field(None, description="The name of a column of sampling weights.")
+    frequency: str | None = Field(
+        None, description="The name of a column of row counts, in an aggregated table."
+    )
     positive: Value | None = Field(
         None,
         description="The class that woe, probability and monotonic refer to; by default the last.",
     )
 
     def roles(self) -> list[tuple[str, str]]:
-        """Each column that steers a fit and is no feature, after its role."""
-        keys = [("key", key) for key in self.keys]
-        named = [("target", self.target), ("weight", self.weight), *keys]
-        return [(role, name) for role, name in named if name]
+        """Each column that steers a fit or passes through, and is no feature, after its role."""
+        named = {
+            "carried column": self.carry,
+            "key": self.keys,
+            "entity": self.entity,
+            "time": (self.time,),
+            "weight": (self.weight,),
+            "frequency": (self.frequency,),
+            "target": (self.target,),
+        }
+        return [(role, name) for role, names in named.items() for name in names if name]
+
+    @property
+    def unread(self) -> list[str]:
+        """The excluded columns that have no other role."""
+        named = {name_key(name) for _, name in self.roles()}
+        return [name for name in self.exclude if name_key(name) not in named]
+
+    @property
+    def identifying(self) -> tuple[str, ...]:
+        """The columns that pass through for new rows."""
+        names = (*self.keys, *self.entity, self.time, *self.carry)
+        return tuple(dict.fromkeys(filter(None, names)))
+
+    @property
+    def carried(self) -> tuple[str, ...]:
+        """All the columns that pass through, if a table has them."""
+        return tuple(dict.fromkeys(filter(None, (*self.identifying, self.frequency, self.target))))
 
 
-class Spec(Reading, Grouping, Roles):
+def _as_moment(value: Any) -> str | None:
+    if value is None:
+        return None
+    if (moment := periods.last_moment(str(value))) is None:
+        raise ValueError
+    return periods.moment_label(moment)
+
+
+def _as_length(value: Any) -> str | None:
+    if isinstance(value, timedelta) and not value % timedelta(days=1):
+        value = f"{value.days} days"
+    if value is not None and (value := periods.length_named(str(value))) is None:
+        raise ValueError
+    return value
+
+
+Length = Annotated[str | None, BeforeValidator(_as_length)]
+
+
+class Window(Options):
+    """Which rows shape the map, by their `time`."""
+
+    as_of: Annotated[str | None, BeforeValidator(_as_moment)] = Field(
+        None,
+        description="The date of the fit, such as 2026-03-31; by default that of the latest time.",
+    )
+    label_delay: Length = Field(
+        None,
+        description="How long a label takes to mature, such as '3 months' or '90 days'. "
+        "Later rows are unused.",
+    )
+    holdout: Length = Field(
+        None, description="How long a last stretch of mature rows to test on, such as '2 months'."
+    )
+    window: Length = Field(
+        None,
+        description="How long a stretch before the holdout to train on, such as '2 years'; "
+        "by default all.",
+    )
+
+    @property
+    def is_windowed(self) -> bool:
+        return any(getattr(self, name) for name in Window.model_fields)
+
+    def bounds(self, latest: int) -> tuple[int | None, int, int, int]:
+        """The moments at which the earlier rows, training, the holdout and the fit's date end."""
+        as_of = self.as_of and periods.last_moment(self.as_of)
+        if not as_of:
+            # Snapshots of one day seldom share their time of day.
+            lengths = f"{self.label_delay} {self.holdout} {self.window}"
+            as_of = latest if "hour" in lengths else periods.end_of_day(latest)
+        mature = periods.earlier(as_of, self.label_delay)
+        trained = periods.earlier(mature, self.holdout)
+        return (
+            periods.earlier(trained, self.window) if self.window else None,
+            trained,
+            mature,
+            as_of,
+        )
+
+
+class Spec(Reading, Grouping, Window, Roles):
     outputs: Annotated[tuple[Output, ...], BeforeValidator(listed)] = Field(
         ("entropy", "woe"),
         min_length=1,
@@ -320,7 +329,7 @@ class Spec(Reading, Grouping, Roles):
         "or lists of two to four column names.",
     )
     select_top: int | None = Field(
-        None, ge=1, description="Keep only this many columns, by information gain."
+        None, ge=1, description="Keep only this many columns, by their gain out of fold."
     )
     select_min_gain: float | None = Field(
         None, ge=0, description="Keep only columns with at least this information gain, 0 or more."
@@ -341,7 +350,7 @@ class Spec(Reading, Grouping, Roles):
     def _name_base(cls, base: Any) -> Any:
         return "e" if base == np.e else 2 if base in ("2", 2.0) else base
 
-    @field_validator("outputs", "keys", "features", "exclude")
+    @field_validator("outputs", "keys", "entity", "carry", "features", "exclude")
     @classmethod
     def _drop_repeats(cls, names: tuple[str, ...] | None) -> tuple[str, ...] | None:
         return names and tuple(dict.fromkeys(names))
@@ -353,28 +362,13 @@ class Spec(Reading, Grouping, Roles):
     @classmethod
     def load(cls, path: Location) -> "Spec":
         """Read the options from a YAML or JSON file."""
-        try:
-            with as_path(path).open("rb") as file:
-                text = file.read(MOST_SPEC_BYTES + 1)
-            options = yaml.safe_load(text) if len(text) <= MOST_SPEC_BYTES else None
-        except OSError as error:
-            raise OptionError(
-                f"Cannot read the spec {path}: {error.strerror}. Check the path."
-            ) from error
-        except (yaml.YAMLError, RecursionError) as error:
-            raise OptionError(f"The spec {path} is not valid YAML: {error}") from error
-        # Aliases can make a small file stand for a vast one.
-        if len(text) > MOST_SPEC_BYTES or list(
-            islice(_items(options), MOST_SPEC_BYTES, MOST_SPEC_BYTES + 1)
-        ):
-            raise OptionError(
-                f"The spec {path} is over the limit of {MOST_SPEC_BYTES:,} bytes. Is it a spec?"
-            )
-        if not isinstance(options, dict):
-            raise OptionError(
-                f"The spec {path} must hold `option: value` lines, such as `target: bad`."
-            )
-        return cls(**_plain(options))
+        return cls(**read_options(path))
+
+    @classmethod
+    def _instead_of(cls, unknown: str) -> str:
+        if unknown in ColumnSpec.model_fields:
+            return f"Set it for a column, as in columns={{'age': {{{unknown!r}: …}}}}."
+        return super()._instead_of(unknown)
 
     @property
     def selects(self) -> bool:

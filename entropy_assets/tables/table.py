@@ -9,6 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 
@@ -113,6 +114,15 @@ class Table(Header):
         frame = pd.DataFrame({name: _to_pandas(own) for name, own in columns.items()}, copy=False)
         frame.attrs[STAMP] = report.stamp()
         return frame
+
+    def filtered(self, kept: np.ndarray, names: Sequence[str]) -> "Table":
+        """The rows that `kept` marks, of the named columns."""
+        parts, start = [], 0
+        for batch in self.batches(list(dict.fromkeys(map(self.resolve, names)))):
+            rows = kept[start : (start := start + len(next(iter(batch.values()))))]
+            own = {name: self.as_stored(name, part.filter(rows)) for name, part in batch.items()}
+            parts.append(pa.table(own))
+        return ArrowTable(pa.concat_tables(parts), self.origin, self.paths, self.delimiter)
 
     def parts(self, name: str) -> Iterator[pa.Array]:
         """The column whole or, if the table is long, in consecutive slices."""

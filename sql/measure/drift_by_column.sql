@@ -21,7 +21,7 @@ select
     col, psi, unseen_share, missing_share, fitted_missing_share,
     if(
         greatest(fitted_missing_share, {{ tuned.collapse_least_missing_share }})
-            ^ (rows * (unseen_share + missing_share)) < {{ tuned.collapse_chance }},
+            ^ (rows * (unseen_share + missing_share)) < {{ tuned.drift_chance }},
         greatest(unseen_share + missing_share - fitted_missing_share, 0) / (1 - fitted_missing_share),
         0
     ) as collapse,

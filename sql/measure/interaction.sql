@@ -13,7 +13,10 @@ with recursive cells as materialized (
             list_sum(counts) as size,
             unnest(counts) as n,
             unnest(range(len(counts))) as class
-        from (select pair, a, b, summable(times(mass, $scale)) as counts from joint)
+        from (
+            select pair, a, b, summable(times(mass, $scale / ($effects::double[])[pair + 1])) as counts
+            from joint
+        )
         where list_sum(counts) > 0
     )
     qualify in_a > 0 and in_b > 0
@@ -57,7 +60,7 @@ measured as (
         chi_square_tail(greatest(statistic, 0), freedom) as p_value,
         -- Nats a row, less Akaike's charge for the extra parameters.
         (statistic / 2 - freedom) / total as gain,
-        $totals::double[] as totals
+        times($totals::double[], 1 / ($effects::double[])[pair + 1]) as totals
     from tests
     where freedom > 0
 )

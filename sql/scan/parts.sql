@@ -1,11 +1,18 @@
 {# What DuckDB and Spark both do to a row, and must do alike. #}
 
-{# A row's fold, from 0: an MD5 hash of its `keys`, which are text. `from_hex` reads hexadecimal. #}
-{% macro fold_of(keys, folds, from_hex) -%}
+{# The hash behind a row's fold: 32 bits of the MD5 of its `keys`, which are text. `from_hex` reads
+   hexadecimal. #}
+{% macro hash_of(keys, from_hex) -%}
 {% set identity -%}
 concat_ws(chr(31){% for key in keys %}, coalesce({{ key }}, ''){% endfor %})
 {%- endset %}
-cast(cast({{ from_hex.format("substr(md5(" ~ identity ~ "), 1, 8)") }} as bigint) % {{ folds }} as int)
+cast({{ from_hex.format("substr(md5(" ~ identity ~ "), 1, 8)") }} as bigint)
+{%- endmacro %}
+
+{# A double as a key. Engines print fractions differently, so these count in steps of 2⁻³⁰. #}
+{% macro key_of(amount) -%}
+{% set scaled = "if({0} % 1 = 0, {0}, {0} * 1073741824)".format(amount) -%}
+cast(cast(floor(greatest(least({{ scaled }}, 4e18), -4e18)) as bigint) as string)
 {%- endmacro %}
 
 {# A share of the largest weight as a whole number, so that sums do not depend on their order. #}

@@ -6,7 +6,7 @@
 select
     bin div {{ scales.span }} as col,
     bin,
-    count(*) as row_count,
+    sum(frequency) as row_count,
     min(x) as least,
     max(x) as greatest
 from ({{ numbers(table, columns, scales) }})

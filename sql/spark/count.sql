@@ -1,12 +1,12 @@
--- Reads a table with each row's `stratum` and `mass`; returns the rows and mass in each cell of each
+-- Reads a table with each row's `stratum`, `frequency` and `mass`; returns the rows and mass in each cell of each
 -- grid. `codes` are expressions for grid × 2⁴⁰ + cell. `texts` are columns of levels, counted first
 -- and then looked up in the plan's tables, so that unlisted levels pool on the cluster.
 {% from "spark/parts.sql" import exploded with context %}
 
-{% set sums = "count(*) as row_count, " ~ ("sum(mass)" if weighted else "count(*)") ~ " as mass" %}
+{% set sums = "sum(frequency) as row_count, " ~ ("sum(mass)" if weighted else "sum(frequency)") ~ " as mass" %}
 {% if codes %}
 select cast(code >> 40 as int) as grid, code & 1099511627775 as cell, {{ sums }}
-from {{ exploded(table, codes, "code", "mass,") }}
+from {{ exploded(table, codes, "code", "frequency, mass,") }}
 group by code
 {% endif %}
 {{ "union all" if codes and texts }}
@@ -33,7 +33,7 @@ from (
             {{ value }} as value,
             stratum,
             {{ sums }}
-        from {{ exploded(table, texts | map(attribute="column") | list, "level", "stratum, mass,") }}
+        from {{ exploded(table, texts | map(attribute="column") | list, "level", "stratum, frequency, mass,") }}
         group by col, level, stratum
     )
 ) as seen

@@ -6,24 +6,25 @@
 with words as (
     select
         class_code,
+        frequency,
         id >> 6 as block,
         col as half,
         bit_or(shiftleft(cast(upper as bigint), cast(id & 63 as int))) as bits
-    from {{ exploded(numbered, halves, "upper", "class_code, id,") }}
-    group by 1, 2, 3
+    from {{ exploded(numbered, halves, "upper", "class_code, frequency, id,") }}
+    group by 1, 2, 3, 4
 ),
 
 blocks as (
-    select class_code, collect_list(struct(half, bits)) as packed
+    select class_code, frequency, collect_list(struct(half, bits)) as packed
     from words
-    group by class_code, block
+    group by class_code, frequency, block
 )
 
 select
     class_code,
     one.half as a,
     other.half as b,
-    sum(bit_count(one.bits & other.bits)) as row_count
+    sum(frequency * bit_count(one.bits & other.bits)) as row_count
 from blocks
 lateral view explode(packed) as one
 lateral view explode(packed) as other

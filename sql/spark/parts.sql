@@ -16,15 +16,17 @@
 {% macro numbers(table, columns, scales) -%}
 select
     x,
+    frequency,
     col * {{ scales.span }}L + {{ scales.span // 2 }}
         + cast(signum(distance) * least(log1p(abs(distance)), 710) * {{ scales.bins }} as int) as bin
 from (
     select
         col,
         x,
+        frequency,
         (cast(x as double) - array({{ scales.centres | join(", ") }})[col])
             * array({{ scales.factors | join(", ") }})[col] as distance
-    from {{ exploded(table, columns, "x") }}
+    from {{ exploded(table, columns, "x", "frequency,") }}
     where x is not null
 )
 {%- endmacro %}

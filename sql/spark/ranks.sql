@@ -4,7 +4,7 @@
 {% from "spark/parts.sql" import numbers with context %}
 
 with counted as (
-    select /*+ broadcast(bins) */ bin, x, count(*) as row_count
+    select /*+ broadcast(bins) */ bin, x, sum(frequency) as row_count
     from ({{ numbers(table, columns, scales) }})
     join (select bin from {{ wanted }}) as bins using (bin)
     group by bin, x

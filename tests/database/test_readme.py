@@ -29,7 +29,13 @@ def test_each_file_is_named():
 
 
 def test_the_statements_stand_in_an_order_that_they_may_run_in():
-    shape = {"methods": set(), "trended": True, "weighted": True, "competing": True}
+    shape = {
+        "methods": set(),
+        "trended": True,
+        "weighted": True,
+        "competing": True,
+        "clustered": True,
+    }
     steps = statements(shape, heaviest=1, nats_per_unit=1)
     listed = re.findall(r"^\| \d+ \| `(\w+/\w+)\.sql`", README, re.MULTILINE)
     assert listed == [step.statement.removeprefix("group/") for step in steps.values()]

@@ -11,7 +11,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import settings
-from entropy_assets.columns import Values
+from entropy_assets.columns import Columns, Values
+from entropy_assets.contract import Frequencies, View
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import Number
 
@@ -22,6 +23,7 @@ _ROWS_WORTH_THREADS = 50_000  # on fewer, threads mostly wait for the interprete
 _BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
 _COMPARISONS_IN_CACHE = 1 << 20
+_ROWS_IN_A_PIECE = 1 << 20
 
 
 def in_parallel(
@@ -86,6 +88,32 @@ def position_hashes(start: int, rows: int) -> np.ndarray:
         mixed *= np.uint64(factor)
     mixed ^= mixed >> np.uint64(31)
     return mixed
+
+
+def run_lengths(ordered: np.ndarray) -> Frequencies:
+    """In pieces that end with a value's last row, to spare memory."""
+    ends = np.unique(ordered.searchsorted(ordered[_ROWS_IN_A_PIECE::_ROWS_IN_A_PIECE], "right"))
+    found = [np.zeros((2, 0), np.int64)]
+    for piece in filter(len, np.split(ordered, ends)):
+        steps = piece[1:] != piece[:-1]
+        if steps.all():
+            found.append(np.array([[1], [len(piece)]]))
+        else:
+            runs = np.diff(np.flatnonzero(steps), prepend=-1, append=len(piece) - 1)
+            found.append(np.array(np.unique(runs, return_counts=True)))
+    return np.hstack(found)
+
+
+def positions_in(view: View, columns: Columns) -> np.ndarray:
+    """For each row of the table."""
+    slots, width = view.slots, np.min_scalar_type(-view.slots.size)
+    remap = None if view.remap is None else view.remap.astype(np.min_scalar_type(view.size))
+
+    def of_part(values: Values) -> np.ndarray:
+        positions = np.subtract(locate(values, slots), slots.lowest, dtype=width, casting="unsafe")
+        return positions if remap is None else taken(remap, positions)
+
+    return columns.read(slots).mapped(of_part)
 
 
 def locate(values: Values, slots: Slots) -> np.ndarray:

@@ -10,9 +10,17 @@ import pyarrow.compute as pc
 from entropy_assets import progress
 from entropy_assets.columns import Columns, Values
 from entropy_assets.contract import Encoding
-from entropy_assets.engines.local.arrays import in_parallel, locate, taken
+from entropy_assets.engines.local.arrays import in_parallel, locate, positions_in, taken
 from entropy_assets.errors import DataError, listing
-from entropy_assets.model import MISSING, UNSEEN, EncodeReport, Imputation, Lookup
+from entropy_assets.model import (
+    MISSING,
+    SPLIT_COLUMN,
+    SPLITS,
+    UNSEEN,
+    EncodeReport,
+    Imputation,
+    Lookup,
+)
 from entropy_assets.spelling import TEXT, as_printed
 from entropy_assets.tables import Batch
 
@@ -23,6 +31,10 @@ class Encoder:
     def __init__(self, columns: Columns, encoding: Encoding, folds: np.ndarray | None) -> None:
         self.report = EncodeReport(encoding.version, columns.table.rows, folds is not None)
         self._columns, self._encoding, self._folds = columns, encoding, folds
+        self._splits = encoding.split and positions_in(encoding.split, columns)
+        if self._splits is not None and encoding.folds and folds is not None:
+            is_training = self._splits == SPLITS.index("train")
+            self._folds = np.where(is_training, folds, np.int8(encoding.folds.number))
 
     def result(self) -> Any:
         table = self._columns.table
@@ -73,7 +85,10 @@ class Encoder:
 
         parts = in_parallel(one, self._encoding.plan, rows)
         constants = {name: pa.repeat(text, rows) for name, text in self._encoding.constants.items()}
-        return {name: array for part in parts for name, array in part.items()} | constants
+        split: Encoded = {}
+        if self._splits is not None:
+            split[SPLIT_COLUMN] = pa.array(SPLITS).take(self._splits[start : start + rows])
+        return split | {name: array for part in parts for name, array in part.items()} | constants
 
     def _count(self, lookup: Lookup, values: Values, located: np.ndarray) -> None:
         name = lookup.name

@@ -7,20 +7,24 @@ from math import prod
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.columns import Columns, Values
+from entropy_assets.columns import Columns
 from entropy_assets.contract import (
     ClassWeights,
     Question,
+    Repeats,
     Strata,
     Survey,
     Tally,
     View,
     heaviest_mass,
+    refuse_bad_frequencies,
     refuse_bad_weights,
 )
 from entropy_assets.database import session
-from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate
+from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate, positions_in
+from entropy_assets.engines.local.identities import repeats_among
 from entropy_assets.engines.local.survey import survey_column
+from entropy_assets.model import Slots
 
 _ROWS_IN_CACHE = 1 << 16
 
@@ -31,28 +35,39 @@ class LocalSample:
     def __init__(self, columns: Columns, strata: Strata, folds: np.ndarray | None) -> None:
         self._columns, self._shape = columns, strata.shape
         self._shared: dict[View, np.ndarray] = {}
-        codes, weights = np.zeros(columns.table.rows, np.int16), None
-        counted = np.ones(len(codes), bool)
+        codes = np.zeros(columns.table.rows, np.int16)
+        is_read = positions_in(strata.within, columns) == 1 if strata.within else codes == 0
+        is_usable, weights, self._frequency = np.ones(len(codes), bool), None, None
         if target := strata.target:
             codes = columns.read(target).mapped(
                 lambda part: locate(part, target).astype(np.int16) - 1
             )
-            counted = codes >= 0
-            codes[~counted] = len(target.levels)
+            is_usable = codes >= 0
+            codes[~is_usable] = len(target.levels)
         if weight := strata.weight:
-            weights = columns.read(weight).mapped(partial(as_floats, slots=weight))
-            unusable = np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))
-            refuse_bad_weights(weight.column, int(unusable), weights.max())
-            counted &= weights > 0
-        self.counted = counted if strata.is_filtered and not counted.all() else None
+            weights = _weights(columns, weight, is_read)
+            is_usable &= weights > 0
+        counted = is_read & is_usable if strata.is_filtered else is_read
+        if strata.frequency:
+            self._frequency = _frequencies(columns, strata.frequency, is_read)
+            counted = counted & (self._frequency > 0)
+        self.counted = None if counted.all() else counted
+
+        # The rows to tally, each with its fold and the `times` that it counts.
+        self._picked, self._codes = self.counted, codes
+        self._times = None if self._frequency is None else self._of_counted(self._frequency)
+        folds = None if folds is None else self._of_counted(folds)
+        if self._times is not None and folds is not None and strata.deals_frequency:
+            source, folds, self._times = _dealt(self._times, folds, self._shape[0])
+            self._picked = np.flatnonzero(counted)[source]
         self._weights = None if weights is None else self._of_counted(weights)
         # A row's stratum is its fold × the classes + its class.
-        self.strata = self._of_counted(
-            codes if folds is None else folds * np.int16(self._shape[1]) + codes
-        )
+        self.strata = self._of_counted(codes)
+        if folds is not None:
+            self.strata = folds * np.int16(self._shape[1]) + self.strata
 
     def survey(self, questions: Sequence[Question]) -> Iterator[Survey]:
-        one = partial(survey_column, self._columns, self.counted)
+        one = partial(survey_column, self._columns, self.counted, self._frequency)
         return in_parallel(one, questions, self._columns.table.rows)
 
     def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
@@ -64,14 +79,19 @@ class LocalSample:
 
         def one(grid: Sequence[View]) -> Tally:
             axes = [(self._positions(view), view.size) for view in grid]
-            rows = self._sum(axes, None)
-            return Tally(rows, rows if mass is None else self._sum(axes, mass))
+            rows = self._sum(axes, self._times)
+            return Tally(rows, rows if self._weights is None else self._sum(axes, mass))
 
         return in_parallel(one, grids, len(self.strata))
 
     def overlaps(self, halves: Sequence[View]) -> np.ndarray:
         classes = self._shape[1]
         members = [np.flatnonzero(self.strata % classes == code) for code in range(classes)]
+
+        if self._times is not None:
+            upper = np.array(list(in_parallel(self._positions, halves, len(self.strata))), float)
+            sums = (upper[:, rows] * self._times[rows] @ upper[:, rows].T for rows in members)
+            return np.triu(np.array(list(sums), np.int64))
 
         def packed(view: View) -> list[np.ndarray]:
             upper = self._positions(view)
@@ -85,6 +105,11 @@ class LocalSample:
                 overlaps[code, a, a:] = np.bitwise_count(bits[a] & bits[a:]).sum(axis=1)
         return overlaps
 
+    def repeats(self, columns: Sequence[Slots]) -> Repeats:
+        return repeats_among(
+            self._columns, columns, self.counted, self._codes, self._shape[1], self._frequency
+        )
+
     @cached_property
     def class_weights(self) -> ClassWeights:
         mass, square, heaviest = self._masses
@@ -95,29 +120,24 @@ class LocalSample:
     def _masses(self) -> tuple[np.ndarray | None, np.ndarray | None, int]:
         """Each row's mass and that of its square, if rows are weighted; and the largest."""
         if self._weights is None:
-            return None, None, 1
-        heaviest = heaviest_mass(len(self._weights))
+            return self._times, None, 1
+        times = self._times
+        heaviest = heaviest_mass(len(self._weights) if times is None else int(times.sum()))
         with session() as database:
             database.register(weights=pa.table({"share": self._weights / self._weights.max()}))
             masses = database.query("scan/masses", heaviest=heaviest)
-        return masses["mass"].to_numpy(), masses["square"].to_numpy(), heaviest
+        mass, square = masses["mass"].to_numpy(), masses["square"].to_numpy()
+        return (
+            (mass, square, heaviest) if times is None else (mass * times, square * times, heaviest)
+        )
 
     def _of_counted(self, per_row: np.ndarray) -> np.ndarray:
-        return per_row if self.counted is None else per_row[self.counted]
+        return per_row if self._picked is None else per_row[self._picked]
 
     def _positions(self, view: View) -> np.ndarray:
         if view in self._shared:
             return self._shared[view]
-        slots, width = view.slots, np.min_scalar_type(-view.slots.size)
-        remap = None if view.remap is None else view.remap.astype(np.min_scalar_type(view.size))
-
-        def of_part(values: Values) -> np.ndarray:
-            positions = np.subtract(
-                locate(values, slots), slots.lowest, dtype=width, casting="unsafe"
-            )
-            return positions if remap is None else remap[positions]
-
-        return self._of_counted(self._columns.read(slots).mapped(of_part))
+        return self._of_counted(positions_in(view, self._columns))
 
     def _sum(self, axes: Sequence[tuple[np.ndarray, int]], mass: np.ndarray | None) -> np.ndarray:
         totals = np.zeros(prod(size for _, size in axes) * prod(self._shape), np.int64)
@@ -135,3 +155,26 @@ class LocalSample:
             else:
                 np.add.at(totals, index, 1 if mass is None else mass[part])
         return totals.reshape(-1, *self._shape)
+
+
+def _weights(columns: Columns, slots: Slots, is_read: np.ndarray) -> np.ndarray:
+    weights = np.where(is_read, columns.read(slots).mapped(partial(as_floats, slots=slots)), 0)
+    unusable = np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))
+    refuse_bad_weights(slots.column, int(unusable), weights.max())
+    return weights
+
+
+def _frequencies(columns: Columns, slots: Slots, is_read: np.ndarray) -> np.ndarray:
+    counts = np.where(is_read, columns.read(slots).mapped(partial(as_floats, slots=slots)), 0)
+    unusable = np.count_nonzero(
+        ~(np.isfinite(counts) & (counts >= 0) & (np.floor(counts) == counts))
+    )
+    refuse_bad_frequencies(slots.column, int(unusable), counts.sum())
+    return counts.astype(np.int64)
+
+
+def _dealt(times: np.ndarray, folds: np.ndarray, number: int) -> tuple[np.ndarray, ...]:
+    """Deals what each row counts to its fold and the next ones: each part's row, fold and times."""
+    source, turn = np.nonzero(times[:, None] > np.arange(number))
+    own = ((folds[source] + turn) % number).astype(folds.dtype)
+    return source, own, (times[source] - turn + number - 1) // number

@@ -1,5 +1,6 @@
 """Surveys a column on this machine: numbers by a sort, levels by a count."""
 
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 
@@ -8,39 +9,48 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.columns import Column, Columns, Values
-from entropy_assets.contract import Frequencies, Order, Question, Survey, least_rows_listed
+from entropy_assets.contract import Order, Question, Survey, least_rows_listed
 from entropy_assets.database import session
-from entropy_assets.engines.local.arrays import locate, unmasked
+from entropy_assets.engines.local.arrays import locate, run_lengths, unmasked
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import spelled
 from entropy_assets.tables import contiguous
 
 _EXAMPLES = 10_000
-_ROWS_AT_ONCE = 1 << 20
+# Some values, the rows that they were taken from, and which of those.
+_Part = tuple[np.ndarray, slice, np.ndarray | slice]
 
 
-def survey_column(columns: Columns, counted: np.ndarray | None, question: Question) -> Survey:
+def survey_column(
+    columns: Columns, counted: np.ndarray | None, frequency: np.ndarray | None, question: Question
+) -> Survey:
+    """`counted` and `frequency` have an entry for each row of the table."""
     column = columns.infer(question.slots, question.kind)
     slots = replace(question.slots, type=column.type)
     if question.ranks is None or not slots.is_numeric:
-        found = _levels(column, counted)
+        found = _levels(column, counted, frequency)
         markers = columns.markers_among(spelled(found.values)) if slots.type == "text" else []
         return replace(found, markers=tuple(markers))
-    ordered = _sorted(column, replace(slots, edges=()), counted, with_special=question.describes)
+    parts = _ordinary(column, replace(slots, edges=()), counted, with_special=question.describes)
+    ordered, reach = (
+        (_sorted(parts, column.rows), None) if frequency is None else _weighed(parts, frequency)
+    )
     if not len(ordered):
         return Survey(column.type)
-    found = Survey(column.type, _order(ordered, question.ranks(len(ordered)), question.room))
+    found = Survey(column.type, _order(ordered, reach, question.ranks, question.room))
     if question.describes:
-        return replace(
-            found, frequencies=_run_lengths(ordered), markers=tuple(columns.markers_in(slots))
+        frequencies = (
+            run_lengths(ordered)
+            if reach is None
+            else np.array(np.unique(np.diff(reach), return_counts=True))
         )
+        return replace(found, frequencies=frequencies, markers=tuple(columns.markers_in(slots)))
     return found
 
 
-def _sorted(
+def _ordinary(
     column: Column, slots: Slots, counted: np.ndarray | None, *, with_special: bool
-) -> np.ndarray:
-    gathered, filled = np.zeros(0, np.int8), 0
+) -> Iterator[_Part]:
     for rows, values in column.parts():
         data, present = unmasked(values.data)
         # NaN sorts last, and is cut off there.
@@ -51,10 +61,16 @@ def _sorted(
         if slots.numbers().named:
             located = locate(values, slots)
             masks.append(located != MISSING if with_special else located > MISSING)
-        if kept := [mask for mask in masks if mask is not None]:
-            data = data[np.logical_and.reduce(kept)]
+        given = [mask for mask in masks if mask is not None]
+        kept = np.logical_and.reduce(given) if given else slice(None)
+        yield data[kept], rows, kept
+
+
+def _sorted(parts: Iterator[_Part], rows: int) -> np.ndarray:
+    gathered, filled = np.zeros(0, np.int8), 0
+    for data, _, _ in parts:
         if not filled:
-            gathered = np.empty(column.rows, data.dtype)
+            gathered = np.empty(rows, data.dtype)
         elif len(data):
             gathered = gathered.astype(np.result_type(gathered, data), copy=False)
         gathered[filled : filled + len(data)] = data
@@ -65,24 +81,43 @@ def _sorted(
     return ordered[: ordered.searchsorted(ordered.dtype.type(np.nan))] if is_float else ordered
 
 
-def _order(ordered: np.ndarray, ranks: np.ndarray, room: int) -> Order:
-    rows, steps = len(ordered), ordered[1:] != ordered[:-1]
+def _weighed(parts: Iterator[_Part], frequency: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct values, rising, and the rows below each and in all."""
+    pairs = [(data, frequency[rows][kept]) for data, rows, kept in parts]
+    data, times = map(np.concatenate, zip(*pairs, strict=True))
+    values, indices = np.unique(data[data == data], return_inverse=True)
+    return values, np.append(0, np.bincount(indices, times[data == data]).astype(np.int64).cumsum())
+
+
+def _order(
+    ordered: np.ndarray, reach: np.ndarray | None, wanted: Callable[[int], np.ndarray], room: int
+) -> Order:
+    """With `reach`, each value stands for the rows from its own entry there up to the next."""
+    size, steps = len(ordered), ordered[1:] != ordered[:-1]
+    rows = size if reach is None else int(reach[-1])
     if is_complete := bool(np.count_nonzero(steps) < room):
         values = ordered[np.append(0, 1 + np.flatnonzero(steps))]
     else:
+        ranks = wanted(rows).ravel()
+        places = ranks if reach is None else reach.searchsorted(ranks, "right") - 1
         # The finite ends stand next to any infinities.
         inner = ordered.searchsorted(ordered[0], "right"), ordered.searchsorted(ordered[-1]) - 1
-        values = ordered[np.sort(np.r_[0, ranks.ravel(), inner, rows - 1]).clip(0, rows - 1)]
+        values = ordered[np.sort(np.r_[0, places, inner, size - 1]).clip(0, size - 1)]
         values = values[np.append(True, values[1:] != values[:-1])]
     below, through = ordered.searchsorted(values), ordered.searchsorted(values, "right")
-    beside = (ordered.take(at, mode="clip") for at in (below - 1, through))
+    beside = [ordered.take(at, mode="clip") for at in (below - 1, through)]
+    if reach is not None:
+        below, through = reach[below], reach[through]
     return Order(rows, is_complete, values, below, through, *beside)
 
 
-def _levels(column: Column, counted: np.ndarray | None) -> Survey:
-    parts = ((own, None if counted is None else counted[rows]) for rows, own in column.parts())
-    values, keep = next(parts)
-    first = _counted(values, keep)
+def _levels(column: Column, counted: np.ndarray | None, frequency: np.ndarray | None) -> Survey:
+    parts = (
+        (own, *(None if each is None else each[rows] for each in (counted, frequency)))
+        for rows, own in column.parts()
+    )
+    values, *counting = next(parts)
+    first = _counted(values, *counting)
     is_ordered = pa.types.is_dictionary(values.data.type) and values.data.type.ordered
     if len(values.data) == column.rows:
         frequencies = np.array(np.unique(first["rows"].to_numpy(), return_counts=True))
@@ -110,18 +145,9 @@ def _levels(column: Column, counted: np.ndarray | None) -> Survey:
     )
 
 
-def _counted(values: Values, keep: np.ndarray | None) -> pa.RecordBatch:
+def _counted(values: Values, keep: np.ndarray | None, times: np.ndarray | None) -> pa.RecordBatch:
     indices, found = values.dictionary()
-    rows = np.bincount(indices if keep is None else indices[keep], minlength=len(found))[:-1]
+    if keep is not None:
+        indices, times = indices[keep], None if times is None else times[keep]
+    rows = np.bincount(indices, times, len(found))[:-1].astype(np.int64, copy=False)
     return pa.record_batch({"level": found[:-1], "rows": rows}).filter(rows > 0)
-
-
-def _run_lengths(ordered: np.ndarray) -> Frequencies:
-    """In pieces that end with a value's last row, to spare memory."""
-    ends = np.unique(ordered.searchsorted(ordered[_ROWS_AT_ONCE::_ROWS_AT_ONCE], "right"))
-    pieces = filter(len, np.split(ordered, ends))
-    runs = (
-        np.diff(np.flatnonzero(own[1:] != own[:-1]), prepend=-1, append=len(own) - 1)
-        for own in pieces
-    )
-    return np.hstack([np.unique(lengths, return_counts=True) for lengths in runs])

@@ -1,7 +1,7 @@
 """A table on Spark, from its own frame, a file or a local frame."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,13 +10,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.columns import Columns
-from entropy_assets.contract import Encoding, Folds, Strata
+from entropy_assets.contract import EXAMPLES, Encoding, Folds, Strata, View
 from entropy_assets.database import macros
 from entropy_assets.engines.spark.sample import SparkSample
 from entropy_assets.engines.spark.table import (
     SparkTable,
     collected,
     from_arrow,
+    inside,
     spark_path,
     spark_session,
 )
@@ -25,6 +26,7 @@ from entropy_assets.export import select_of, value_of
 from entropy_assets.files import Files, find_files, is_location
 from entropy_assets.model import (
     FIRST_SPECIAL,
+    SPLIT_COLUMN,
     STAMP,
     STAMP_BESIDE_FILES,
     UNSEEN,
@@ -37,7 +39,7 @@ from entropy_assets.model import (
     Written,
 )
 from entropy_assets.spelling import TEXT, dates, numbers
-from entropy_assets.tables import format_of, name_key, open_table
+from entropy_assets.tables import contiguous, format_of, name_key, open_table
 
 
 class SparkRows:
@@ -46,6 +48,15 @@ class SparkRows:
 
     def sample(self, strata: Strata) -> SparkSample:
         return SparkSample(self.table, strata, self._fold(strata.folds))
+
+    def where(self, within: View, columns: Sequence[str]) -> "SparkRows":
+        table = self.table
+        frame = inside(within, table).toDF(*table.names)
+        return SparkRows(SparkTable(frame, table.origin, table.paths), self._written)
+
+    def examples(self, name: str) -> pa.Array:
+        first = self.table.frame.select(self.table.dialect.column(name)).limit(EXAMPLES)
+        return contiguous(collected(first).column(0))
 
     def written(self) -> Written:
         return self._written
@@ -60,7 +71,8 @@ class SparkRows:
         counted = {"rows": table.rows} if "rows" in vars(table) else {}
         names = (name for lookup in encoding.plan for name in lookup.names)
         stamped = frame.withMetadata(frame.columns[-1], {STAMP: stamp | counted})
-        return stamped.toDF(*encoding.carried, *names, *encoding.constants)
+        split = [SPLIT_COLUMN] if encoding.split else []
+        return stamped.toDF(*encoding.carried, *split, *names, *encoding.constants)
 
     def write(self, encoding: Encoding, path: Path) -> EncodeReport:
         """A folder of Parquet files, which every worker must be able to reach."""
@@ -84,18 +96,23 @@ class SparkRows:
         if not folds.keys:
             raise OptionError(
                 "Encoding out of fold on Spark needs keys, because its rows have no position. "
-                "Set keys to the columns that identify a row or a customer, or folds=0."
+                "Set keys to the columns that identify a row, or entity, or folds=0."
             )
         texts = []
         for name in folds.keys:
             slots = Slots(name, self.table.value_type(name))
-            if slots.type == "number" and not self.table.is_whole(name):
+            value = value_of(slots, self.table.dialect)
+            if folds.by_value and slots.is_numeric:
+                texts.append(macros("scan/parts").key_of(f"cast({value} as double)"))
+            elif slots.type == "number" and not self.table.is_whole(name):
                 raise DataError(
                     f"The key {name!r} holds {self.table.stored(name)}. "
                     "For Spark, cast it to text or integers."
                 )
-            texts.append(f"cast({value_of(slots, self.table.dialect)} as string)")
-        return macros("scan/parts").fold_of(texts, folds.number, "conv({}, 16, 10)")
+            else:
+                texts.append(f"cast({value} as string)")
+        hashed = macros("scan/parts").hash_of(texts, "conv({}, 16, 10)")
+        return f"cast({hashed} % {folds.number} as int)"
 
 
 def open_on_spark(
@@ -118,7 +135,7 @@ def open_on_spark(
     fitted = {name_key(slots.column): slots for lookup in plan for slots in lookup.axes}
     typed = {}
     for name in columns.table.names:
-        if (key := name_key(name)) in map(name_key, spec.exclude):
+        if (key := name_key(name)) in map(name_key, spec.unread):
             typed[name] = pa.nulls(columns.table.rows, pa.string())
             continue
         own = options.get(key, ColumnSpec())

@@ -11,16 +11,18 @@ import pyarrow as pa
 from entropy_assets.contract import (
     ClassWeights,
     Question,
+    Repeats,
     Strata,
     Survey,
     Tally,
     View,
     heaviest_mass,
+    refuse_bad_frequencies,
     refuse_bad_weights,
 )
 from entropy_assets.database import macros
 from entropy_assets.engines.spark.survey import survey_columns
-from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
+from entropy_assets.engines.spark.table import SparkTable, collected, extended, inside, ordinary
 from entropy_assets.export import Locator, doubts, text_tables, values
 from entropy_assets.model import Slots, strides_of
 
@@ -28,24 +30,33 @@ _KNOWN = pa.schema({"grid": pa.int32(), "text": pa.string(), "slot": pa.int64()}
 
 
 class SparkSample:
-    """Its frame gives each row a `class_code`, a `weight` and a `stratum`."""
+    """Its frame gives each row a `class_code`, a `weight`, a `frequency` and a `stratum`."""
 
     def __init__(self, table: SparkTable, strata: Strata, fold: str) -> None:
         self._table, self._shape, self._weight = table, strata.shape, strata.weight
         locator = Locator(table.dialect)
-        own = {"class_code": "0", "weight": "1"}
+        own = {"class_code": "0", "weight": "1", "frequency": "1L"}
         none = len(strata.target.levels) if strata.target else 1
         if strata.target:
             own["class_code"] = locator.locate(strata.target, [none, none, *range(none)])
+        for name, slots in (("weight", strata.weight), ("frequency", strata.frequency)):
+            if slots:
+                own[name] = f"cast({ordinary(slots, locator)} as double)"
+        frame = extended(
+            inside(strata.within, table) if strata.within else table.frame, locator, own
+        )
         if strata.weight:
-            own["weight"] = f"cast({ordinary(strata.weight, locator)} as double)"
-        frame = extended(table.frame, locator, own)
-        if strata.weight:
-            usable = "coalesce(weight >= 0 and weight < double('Infinity'), false)"
-            found = collected(frame.selectExpr(f"count_if(not {usable})", "max(weight)"))
-            refuse_bad_weights(strata.weight.column, *(column[0].as_py() for column in found))
+            found = _audit(frame, "weight >= 0 and weight < double('Infinity')", "max(weight)")
+            refuse_bad_weights(strata.weight.column, *found)
+        if strata.frequency:
+            found = _audit(frame, "frequency >= 0 and frequency % 1 = 0", "sum(frequency)")
+            refuse_bad_frequencies(strata.frequency.column, *found)
+            frame = frame.where("frequency > 0")
+            frame = frame.withColumn("frequency", frame["frequency"].cast("bigint"))
         if strata.is_filtered:
             frame = frame.where(f"class_code < {none} and weight > 0")
+        if strata.deals_frequency:
+            frame, fold = _dealt(frame, fold, self._shape[0])
         self._frame = frame.selectExpr("*", f"{fold} * {self._shape[1]} + class_code as stratum")
 
     def survey(self, questions: Sequence[Question]) -> list[Survey]:
@@ -87,6 +98,17 @@ class SparkSample:
         overlaps[tuple(where)] = rows
         return overlaps
 
+    def repeats(self, columns: Sequence[Slots]) -> Repeats:
+        cells = [self._table.dialect.column(slots.column) for slots in columns]
+        found = collected(self._table.sql("spark/repeats", self._frame, cells=cells))
+        code, size, times = (column.to_numpy() for column in found)
+        own, classes = code >= 0, self._shape[1]
+        rows, distinct = (
+            np.bincount(code[own], each[own], classes).astype(np.int64)
+            for each in (size * times, times)
+        )
+        return Repeats(np.array([size[~own], times[~own]]), rows, distinct)
+
     @cached_property
     def class_weights(self) -> ClassWeights:
         frame, heaviest = self._weighed
@@ -101,22 +123,18 @@ class SparkSample:
     def _weighed(self) -> tuple[Any, int]:
         """The frame with each row's `mass` and that of its `square`; and the largest."""
         if not self._weight:
-            return self._frame.selectExpr("*", "1L as mass", "1L as square"), 1
-        rows, largest = self._frame.selectExpr("count(*)", "max(weight)").first()
+            return self._frame.selectExpr("*", "frequency as mass", "frequency as square"), 1
+        rows, largest = self._frame.selectExpr("sum(frequency)", "max(weight)").first()
         heaviest, share = heaviest_mass(rows), f"(weight / {largest!r}D)"
         mass, square = (
             macros("scan/parts").mass_of(own, heaviest) for own in (share, f"{share} * {share}")
         )
-        return self._frame.selectExpr("*", f"{mass} as mass", f"{square} as square"), heaviest
+        own = (f"{mass} * frequency as mass", f"{square} * frequency as square")
+        return self._frame.selectExpr("*", *own), heaviest
 
     def _with_positions(self, frame: Any, names: Mapping[View, str]) -> Any:
         locator = Locator(self._table.dialect)
-        positions = {
-            name: locator.locate(
-                view.slots, range(view.size) if view.remap is None else view.remap.tolist()
-            )
-            for view, name in names.items()
-        }
+        positions = {name: locator.locate(view.slots, view.results) for view, name in names.items()}
         positions["stratum"] = locator.dialect.apart.format("known_stratum")
         return extended(frame.withColumnRenamed("stratum", "known_stratum"), locator, positions)
 
@@ -151,3 +169,18 @@ class SparkSample:
             "key": values.lowered("value", "", dialect),
         }
         return {"texts": columns, **reading, **known}
+
+
+def _audit(frame: Any, usable: str, summary: str) -> tuple[int, float | None]:
+    unusable, value = collected(
+        frame.selectExpr(f"count_if(not coalesce({usable}, false))", summary)
+    )
+    return unusable[0].as_py(), value[0].as_py()
+
+
+def _dealt(frame: Any, fold: str, number: int) -> tuple[Any, str]:
+    """Deals what each row counts to its fold and the next ones: a row for each part, and its fold."""
+    turns = f"explode(sequence(0, cast(least(frequency, {number}) as int) - 1)) as turn"
+    part = f"(frequency - turn + {number - 1}) div {number} as part"
+    frame = frame.selectExpr("*", turns).selectExpr("*", part).drop("frequency")
+    return frame.withColumnRenamed("part", "frequency"), f"(({fold} + turn) % {number})"

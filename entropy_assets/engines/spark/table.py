@@ -15,6 +15,7 @@ from uuid import uuid4
 import numpy as np
 import pyarrow as pa
 
+from entropy_assets.contract import View
 from entropy_assets.database import template
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.export import Locator, Spark, Stored
@@ -136,6 +137,13 @@ def extended(frame: Any, locator: Locator, expressions: Mapping[str, str]) -> An
     for step in filter(None, (*locator.steps.values(), expressions)):
         frame = frame.selectExpr("*", *(f"{own} as {name}" for name, own in step.items()))
     return frame.select(*kept, *expressions)
+
+
+def inside(within: View, table: SparkTable) -> Any:
+    """The rows at position 1."""
+    locator = Locator(table.dialect)
+    own = {"place": locator.locate(within.slots, within.results)}
+    return extended(table.frame, locator, own).where("place = 1").drop("place")
 
 
 def ordinary(slots: Slots, locator: Locator, *, with_special: bool = False) -> str:

@@ -55,12 +55,13 @@ gathered as (
 {% endif %}
 )
 
-{% if weighted %}
+{% if weighted or clustered %}
 select *, list_sum(counts) as size
 from (
-    select gathered.*, summable(times(mass, scale)) as counts
+    select gathered.*, summable(times(mass, scale{{ " / effect" if clustered }})) as counts
     from gathered
     join samples using (sample)
+    {{ "join (from effects where view = 'column') using (col, sample)" if clustered }}
 )
 {% else %}
 select *, mass::double[] as counts, rows::double as size from gathered

@@ -1,10 +1,24 @@
 -- Reads `trials` and `samples`; makes `units`, one grouping problem for each trial and sample.
--- Every later statement solves all the units at once.
+-- Every later statement solves all the units at once, on counts divided by the `design_effect`.
 
 create table units as
 select
     row_number() over (order by col, sample, trial)::integer as unit,
     *,
     min_group_share * total - 1e-9 as min_size
+{% if clustered %}
+from (
+    select * replace (
+        smoothing / design_effect as smoothing,
+        scale / design_effect as scale,
+        times(totals, 1 / design_effect) as totals,
+        total / design_effect as total
+    )
+    from trials
+    cross join samples
+    join (select col, sample, effect as design_effect from effects where view = 'column') using (col, sample)
+)
+{% else %}
 from trials
 cross join samples
+{% endif %}

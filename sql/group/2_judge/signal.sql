@@ -1,6 +1,24 @@
 -- Reads `buckets`; makes `signal`: does a column say anything about the target? Chi-square tests on
 -- each view and a Kruskal-Wallis rank test combine by Simes' rule. `live` is decided on all rows.
-{% from "parts.sql" import sum_counts, with_p_value %}
+{% from "parts.sql" import sum_counts, tail, with_p_value %}
+
+{# Adds a view's own design effect, as the factor that takes its statistic from the column's. #}
+{% macro designed(tables, view) -%}
+{% if clustered -%}
+(
+    select
+        tables.*,
+        whole.effect / coalesce(own.effect, whole.effect) as worth,
+        coalesce(own.spread, 1) as spread,
+        coalesce(own.freedom, 1e6) as freedom
+    from {{ tables }} as tables
+    join (from effects where view = 'column') as whole using (col, sample)
+    left join effects as own on (own.col, own.sample, own.view) = (tables.col, tables.sample, {{ view }})
+)
+{%- else -%}
+(select *, 1 as worth from {{ tables }})
+{%- endif %}
+{%- endmacro %}
 
 create table signal as
 with framed as (
@@ -22,10 +40,11 @@ tables as (
         any_value(n) as n,
         sum(repeats)::double as r,
         min(size) as least,
-        exact_sum(repeats / size) as inverses,
+        -- Less than an entity is no rarer, in a permutation, than one.
+        exact_sum(repeats / {{ "greatest(size, 1)" if clustered else "size" }}) as inverses,
         exact_sum(repeats * pearson_term(counts, size, totals, n)) as statistic,
 {% if ordered %}
-        exact_sum(size * centred ^ 2) as spread,
+        exact_sum(size * centred ^ 2) as scatter,
         {{ sum_counts("ranks", classes) }} as rank_sums
     from (select *, middle / n - 0.5 as centred, summable(times(counts, centred)) as ranks from framed)
 {% else %}
@@ -37,13 +56,17 @@ tables as (
 
 with_rank_test as (
 {% if ordered %}
-    select *, case when view = 'fine' and r > 2 and ordered then chi_square_tail(
-        greatest(n - 1, 0) / spread * list_sum(
+    select
+        * exclude (worth {{ ", spread, freedom" if clustered }}),
+        case when view = 'fine' and r > 2 and ordered then
+            {{ tail("worth * kruskal", "len(present(totals)) - 1", clustered) }}
+        end as p_ranks
+    from (
+        select *, greatest(n - 1, 0) / scatter * list_sum(
             list_transform(rank_sums, lambda s, class: if(totals[class] > 0, s * s / totals[class], 0))
-        ),
-        len(present(totals)) - 1
-    ) end as p_ranks
-    from tables
+        ) as kruskal
+        from {{ designed("tables", "'ranks'") }}
+    )
     join (select col, sample, ordered from units where trial = 1) using (col, sample)
 {% else %}
     select *, null::double as p_ranks from tables
@@ -51,9 +74,13 @@ with_rank_test as (
     where len(present(totals)) > 1
 ),
 
+corrected as (
+    select * replace (worth * statistic as statistic) from {{ designed("with_rank_test", "tables.view") }}
+),
+
 tests as (
     select col, sample, unnest([view, 'ranks']) as view, unnest([p_value, p_ranks]) as p_value
-    from ({{ with_p_value("with_rank_test") }})
+    from ({{ with_p_value("corrected", clustered) }})
 ),
 
 listed as (

@@ -21,8 +21,10 @@ with merges as (
 
 select
     col, sample, trial, totals, scale, missing_rows, signal.p_value, live, split, merges,
+    {{ "effect" if clustered else "1::double" }} as design_effect,
+    {{ weighted }} as weighted,
     -- The share of the target's entropy that the groups remove: Theil's U.
-    round(1 + log_likelihood / total / entropy_of(prior, 1), 12) as explained,
+    round(1 + log_likelihood * design_effect / total / entropy_of(prior, 1), 12) as explained,
     pools.unit is not null as pooled,
     {{ "contest" if competing else "null" }} as contest,
     {{ "masks" if "leaves" in methods else "null" }} as masks,
@@ -32,6 +34,7 @@ select
 from fits
 join samples using (sample)
 join signal using (col, sample)
+{{ "join (select col, sample, effect from effects where view = 'column') using (col, sample)" if clustered }}
 left join merges using (unit)
 left join (
     select col, sample, rows as missing_rows from slot_counts where slot = 0

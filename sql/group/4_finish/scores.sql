@@ -5,6 +5,7 @@ create table scores as
 with sized as (
     select
         col, sample, grp, slots, rows, counts, prior, trended, smoothing, strength, added,
+        {{ "design_effect," if clustered }}
         list_sum(counts) as size,
         list_sum(added) as anchored,
         sum((rows > 0)::int) over (partition by unit) > 1 as several
@@ -38,7 +39,19 @@ shares as (
         *,
         smoothed(counts, size, coalesce(toward, prior), smoothing) as probability,
         smoothed(counts, size, prior, 1) as cushioned
+{% if clustered %}
+    -- The map shows rows as they were counted, and smoothing in the same rows.
+    from (
+        select * replace (
+            times(counts, design_effect) as counts,
+            size * design_effect as size,
+            round(smoothing * design_effect, 9) as smoothing
+        )
+        from pulled
+    )
+{% else %}
     from pulled
+{% endif %}
 )
 
 select

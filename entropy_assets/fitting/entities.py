@@ -1,0 +1,149 @@
+"""Finds the rows that belong together: by `entity`, by one of the keys, or as exact copies."""
+
+import re
+from collections.abc import Sequence
+from math import prod
+from typing import Any
+
+from entropy_assets.columns import as_stored
+from entropy_assets.contract import Repeats, Rows, Sample
+from entropy_assets.database import tuned
+from entropy_assets.errors import DataError, listing
+from entropy_assets.fitting.layout import Layout
+from entropy_assets.model import Entities, Slots, Spec
+from entropy_assets.spelling import periods, spelled
+
+_NAMES_A_TIME = re.compile(
+    r"(?<![a-z])(date|time|timestamp|year|quarter|month|week|day|period|snapshot|mob)(?![a-z])"
+)
+
+
+def names_a_time(name: str) -> bool:
+    return bool(_NAMES_A_TIME.search(re.sub(r"(?<=[a-z])(?=[A-Z])", "_", name).lower()))
+
+
+def declared(sample: Sample, spec: Spec, counted_rows: int) -> Entities | None:
+    """None if hardly any has several rows."""
+    found = sample.repeats(_as_they_are(spec.entity))
+    if found.distinct < (needed := max(spec.folds, 2)):
+        raise DataError(
+            f"The entity {listing(spec.entity)} has {found.distinct:,} distinct values, too few "
+            f"for {needed} folds. Name the column of the customer, or lower folds."
+        )
+    if unknown := counted_rows - found.rows:
+        raise DataError(
+            f"The entity {listing(spec.entity)} is missing in {unknown:,} rows, which could be "
+            "anyone's. Give each its entity, or leave those rows out."
+        )
+    return _entities(spec.entity, "entity", found) if _are_many(found) else None
+
+
+def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Entities | None:
+    """The key that stands for a customer: it repeats, it has many values, and it is no time.
+
+    Of two such keys the finer is taken, unless it lies within the other, as accounts in customers.
+    `sample` has each row of the table once, and `counting` as often as its frequency says.
+    """
+    keys = [key for key in spec.keys if key != spec.time]
+    found = {key: sample.repeats(_as_they_are([key])) for key in keys}
+    # Beside a key of the row, one with few values is a region or a product.
+    is_keyed = any(own.rows and not _are_many(own) for own in found.values())
+    candidates = [
+        key
+        for key, own in found.items()
+        if _are_many(own)
+        and own.distinct >= max(tuned.least_entities, own.rows**0.5 if is_keyed else 0)
+        and not _holds_times(rows, key)
+    ]
+    candidates.sort(key=lambda key: -found[key].distinct)
+    if not candidates:
+        return None
+    chosen = candidates[0]
+    for coarser in candidates[1:]:
+        finer = found[candidates[0]].distinct
+        if (
+            tuned.most_accounts_each * found[coarser].distinct >= finer
+            and sample.repeats(_as_they_are([candidates[0], coarser])).distinct == finer
+        ):
+            chosen = coarser
+    sizes = found[chosen] if sample is counting else counting.repeats(_as_they_are([chosen]))
+    return _entities([chosen], "keys", sizes)
+
+
+def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entities | None:
+    """Rows that repeat whole, far more than chance explains, with the columns that tell them apart.
+
+    The most varied columns are tried first, so that independent rows are soon cleared.
+    """
+    # A row number may have been added after the rows were copied.
+    varied = sorted(
+        (own for own in layouts if own.agreement < 1 and not own.identifier),
+        key=lambda own: own.agreement,
+    )
+    slots, agreements = [own.slots for own in varied], [own.agreement for own in varied]
+    by_chance = [rows * (rows - 1) / 2 * prod(agreements[:size]) for size in range(len(varied) + 1)]
+    if tuned.copies_over_chance * by_chance[-1] >= rows:
+        return None
+    size = next((at for at, pairs in enumerate(by_chance) if pairs < 1), len(varied))
+    tried: dict[int, Repeats] = {}
+    while len(varied) not in tried:
+        tried[size] = found = sample.repeats(slots[:size])
+        if not _are_many(found):
+            return None
+        size = min(2 * size, len(varied))
+
+    copies, classes = found.rows - found.distinct, found.rows_by_class / found.rows
+    with_other_labels = found.distinct_by_class.sum() - found.distinct
+    repeated = found.frequencies[1][found.frequencies[0] > 1].sum()
+    if (
+        found.distinct < tuned.least_entities
+        or copies <= tuned.copies_over_chance * by_chance[-1]
+        or tuned.copies_over_chance * with_other_labels > repeated * (1 - classes @ classes)
+        or _has_near_copies(sample, slots, agreements, found)
+    ):
+        return None
+    enough = next(size for size, own in tried.items() if own.distinct >= 0.99 * found.distinct)
+    return _entities([own.column for own in slots[:enough]], "repeats", tried[enough])
+
+
+def _has_near_copies(
+    sample: Sample, slots: list[Slots], agreements: list[float], whole: Repeats
+) -> bool:
+    """Columns that go together repeat by chance too, but then as many rows differ in just one."""
+    for at in range(min(len(slots), tuned.columns_left_out) if slots[1:] else 0):
+        near = whole.distinct - sample.repeats(slots[:at] + slots[at + 1 :]).distinct
+        explained = near * agreements[at] / (1 - agreements[at])
+        if tuned.copies_over_chance * explained > whole.frequencies[1] @ (whole.frequencies[0] > 1):
+            return True
+    return False
+
+
+def _are_many(found: Repeats) -> bool:
+    """Whether enough rows repeat another to matter, in the table or in one class."""
+    rows = [found.rows, *found.rows_by_class.tolist()]
+    distinct = [found.distinct, *found.distinct_by_class.tolist()]
+    return any(
+        size - own >= max(tuned.least_share_repeated * size, tuned.least_rows_repeated)
+        for size, own in zip(rows, distinct, strict=True)
+    )
+
+
+def _entities(columns: Sequence[str], found_by: Any, found: Repeats) -> Entities:
+    return Entities(
+        columns=tuple(columns),
+        found_by=found_by,
+        count=found.distinct,
+        largest=int(found.frequencies[0].max()),
+        rows_each=round(found.rows_each, 3),
+    )
+
+
+def _as_they_are(names: Sequence[str]) -> list[Slots]:
+    return [Slots(name, "text") for name in names]
+
+
+def _holds_times(rows: Rows, key: str) -> bool:
+    first = as_stored(key, rows.examples(key).drop_null())
+    if names_a_time(key) or first.type == "datetime":
+        return True
+    return first.type == "text" and periods.are_times(spelled(first.decoded()).drop_null())

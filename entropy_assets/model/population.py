@@ -1,0 +1,41 @@
+"""Whose rows a map was fitted on, and from when."""
+
+from typing import Literal
+
+from entropy_assets.model.groups import Record
+
+SPLIT_COLUMN = "entropy_split"
+SPLITS = ("unused", "train", "holdout")
+
+
+class Entities(Record):
+    """Rows that agree in `columns` are one entity's: they share a fold, and tests allow for it."""
+
+    columns: tuple[str, ...]
+    found_by: Literal["entity", "keys", "repeats"]
+    count: int
+    largest: int  # the rows of the entity that has most
+    rows_each: float  # the mean, over rows, of the rows of their entity
+
+    def __str__(self) -> str:
+        if self.found_by == "repeats":
+            return f"{self.count:,} distinct rows, which repeat exactly"
+        inferred = ", inferred from keys" if self.found_by == "keys" else ""
+        return f"{self.count:,} entities by {', '.join(self.columns)}{inferred}"
+
+
+class Dates(Record):
+    """In ISO form and UTC. A bound that is a date takes in the whole of that day."""
+
+    as_of: str
+    train_after: str | None = None
+    train_through: str
+    holdout_through: str | None = None
+    first: str  # the earliest time among the rows that shaped the map
+    last: str
+
+    def __str__(self) -> str:
+        held_out = self.holdout_through and (
+            f", holding out those after {self.train_through} through {self.holdout_through}"
+        )
+        return f"rows from {self.first} to {self.last}, as of {self.as_of}{held_out or ''}"

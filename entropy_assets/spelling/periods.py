@@ -1,0 +1,123 @@
+"""Years, quarters and months as people write them, lengths of time, and the calendar's sums.
+
+A moment is microseconds since 1970, in UTC.
+"""
+
+import re
+from contextlib import suppress
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.spelling import dates
+from entropy_assets.spelling.levels import TEXT, value_label
+
+DAY = 86_400_000_000
+
+_YEAR = r"(?P<year>(?:19|20|21)\d\d)"
+_MONTH = r"(?P<month>0?[1-9]|1[0-2])"
+_QUARTER = r"[qt](?P<quarter>[1-4])"
+_PERIODS = [
+    re.compile(form, re.IGNORECASE)
+    for form in (
+        _YEAR,
+        _YEAR + r"(?P<month>0[1-9]|1[0-2])(?P<day>\d\d)?",
+        _YEAR + r"(?:[-/_]|-?m)" + _MONTH,
+        _YEAR + r"[.](?P<month>0[1-9]|1[0-2])",
+        _MONTH + r"[-/.]" + _YEAR,
+        _YEAR + r"[-/ ]?" + _QUARTER,
+        _QUARTER + r"[-/ ]?" + _YEAR,
+    )
+]
+_WORDED_MONTH = re.compile(r"([a-z]{3,10})\.?[-/ ]?(\d\d|\d{4})", re.IGNORECASE)
+_LENGTH = re.compile(r"(\d{1,5}) ?(hour|day|week|month|quarter|year)s?", re.IGNORECASE)
+_MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
+_MOST_YEARS = 200  # keeps every sum within the calendar
+
+
+def period_named(text: str) -> tuple[str, int] | None:
+    """The first day of a year, quarter or month, as `dates` reads it, and its months.
+
+    A day written as eight digits has none.
+    """
+    if worded := _WORDED_MONTH.fullmatch(text):
+        return f"1 {worded[1]} {worded[2]}", 1
+    match = next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None)
+    if match is None:
+        return None
+    parts = {name: int(digits) for name, digits in match.groupdict().items() if digits}
+    month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
+    months = 0 if "day" in parts else 1 if "month" in parts else 3 if "quarter" in parts else 12
+    return f"{parts['year']}-{month:02}-{parts.get('day', 1):02}", months
+
+
+def are_dates(texts: pa.Array) -> list[bool]:
+    """Whether each is one, read day first or month first."""
+    return pc.coalesce(*dates.readings(texts).values()).is_valid().to_pylist()
+
+
+def are_times(texts: pa.Array) -> bool:
+    """Whether there are some, and all are dates, quarters or months. Digits alone may be codes."""
+    listed = texts.to_pylist()
+    if not listed or any(text.isdigit() for text in listed):
+        return False
+    return all(are_dates(first_days(listed)))
+
+
+def first_days(texts: list[str]) -> pa.Array:
+    """With each year, quarter and month written as its first day."""
+    return pa.array([(period_named(text) or (text,))[0] for text in texts], TEXT)
+
+
+def last_moment(text: str) -> int | None:
+    """Of a year, month or day; a time stands for itself. None if the text names no one moment."""
+    first_day, months = period_named(text.strip()) or (text.strip(), 0)
+    (moment,) = dates.named(pa.array([first_day], TEXT))
+    if moment is None or not 1900 <= timestamp(moment).year < 2200:
+        return None
+    if months:
+        return moment_of(timestamp(moment) + pd.DateOffset(months=months)) - 1
+    return end_of_day(moment) if moment % DAY == 0 else moment
+
+
+def end_of_day(moment: int) -> int:
+    return moment - moment % DAY + DAY - 1
+
+
+def moment_label(moment: int) -> str:
+    """A day's first and last moments both go by its date."""
+    is_end = moment == end_of_day(moment)
+    return value_label(moment + 1 - DAY if is_end else moment, "datetime")
+
+
+def length_named(text: str) -> str | None:
+    """In its one spelling, such as `3 months`."""
+    match = _LENGTH.fullmatch(text.strip())
+    if match is None:
+        return None
+    length = f"{int(match[1])} {match[2].lower()}{'' if int(match[1]) == 1 else 's'}"
+    with suppress(ValueError, OverflowError):
+        if timestamp(earlier(0, length)).year >= 1970 - _MOST_YEARS:
+            return length
+    return None
+
+
+def earlier(moment: int, length: str | None) -> int:
+    """Months before the end of a month is the end of a month, since snapshots are taken there."""
+    if length is None:
+        return moment
+    number, unit = length.removesuffix("s").split()
+    then = timestamp(moment)
+    if unit not in _MONTHS_IN:
+        return moment_of(then - pd.DateOffset(**{f"{unit}s": int(number)}))
+    moved = then - pd.DateOffset(months=int(number) * _MONTHS_IN[unit])
+    return moment_of(moved + pd.offsets.MonthEnd(0) if then.is_month_end else moved)
+
+
+def timestamp(moment: int) -> pd.Timestamp:
+    return pd.Timestamp(moment, unit="us").as_unit("us")
+
+
+def moment_of(time: pd.Timestamp) -> int:
+    return int(time.as_unit("us").asm8.view("i8"))
