@@ -55,7 +55,11 @@ def main() -> None:
     parser.add_argument("--tables", type=int, default=20, help="for each row of the result")
     tables = parser.parse_args().tables
     logging.disable(logging.WARNING)
-    print("| rows each | correlation |", *(f"{name} |" for name in (*KINDS, "between", "within")), "all noise, no `entity` |")
+    print(
+        "| rows each | correlation |",
+        *(f"{name} |" for name in (*KINDS, "between", "within")),
+        "all noise, no `entity` |",
+    )
     print("|", " --- |" * 9)
     for rows in (1, 3, 12, 36, "uneven"):
         for correlation in (0,) if rows == 1 else (0, 0.3, 0.7, 1):
@@ -65,7 +69,9 @@ def main() -> None:
             alone = [own.assign(customer=own.index) for own in drawn[:4]]
             naive = sum(split_shares(own, entity="customer") for own in alone) / len(alone)
             shares = [*found[[*KINDS, "between", "within"]], naive[list(KINDS)].mean()]
-            print(f"| {rows} | {correlation} |", *(f"{share:.1%} |" for share in shares), flush=True)
+            print(
+                f"| {rows} | {correlation} |", *(f"{share:.1%} |" for share in shares), flush=True
+            )
 
 
 if __name__ == "__main__":

@@ -12,6 +12,7 @@ from entropy_assets.api import (
     profile,
     rank,
     rebuild,
+    stability,
     to_sql,
     write_report,
 )
@@ -41,6 +42,7 @@ __all__ = [
     "profile",
     "rank",
     "rebuild",
+    "stability",
     "to_sql",
     "write_report",
 ]

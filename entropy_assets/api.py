@@ -186,10 +186,39 @@ def drift(
         by: "column" or "group": what a row of the result stands for.
         {engine}
     """
-    if by not in ("column", "group"):
-        raise OptionError(f"by cannot be {by!r}. Choose column or group.")
+    _refuse_unknown_level(by)
     measured = core.open_batch(as_map(emap), data, engine, **reading).drift()
     return measured.columns if by == "column" else measured.groups
+
+
+@_documented(Reading)
+def stability(
+    emap: EntropyMap | Location,
+    data: Any,
+    *,
+    every: str = "month",
+    by: str = "column",
+    time: str | None = None,
+    as_of: Any = None,
+    engine: Engine = "local",
+    **reading: Any,
+) -> pd.DataFrame:
+    """A row per column and period: its rows, PSI and, with labels, information value and gain kept.
+
+    Args:
+        {emap}
+        {data}
+        every: "day", "week", "month", "quarter" or "year".
+        by: "column", or "group" for each group's part, share and rate, and if it changes order.
+        time: The column of times, if it is not the map's.
+        as_of: The date of the table. Labels within the map's label_delay of it are left out.
+        {engine}
+    """
+    _refuse_unknown_level(by)
+    emap = as_map(emap)
+    batch = core.open_batch(emap, data, engine, **reading)
+    measured = batch.stability(every, time, as_of and emap.spec.updated(as_of=as_of))
+    return measured.by_column() if by == "column" else measured.by_group()
 
 
 @_documented()
@@ -255,6 +284,7 @@ def write_report(
     *,
     encoded: Any = None,
     batch: Any = None,
+    every: str | None = None,
     **reading: Any,
 ) -> None:
     """Write one offline HTML page for a model validator.
@@ -263,16 +293,22 @@ def write_report(
         {emap}
         path: The file to write.
         encoded: An encoded table or file, to check.
-        batch: New rows, to measure drift on. The options say how to read them.
+        batch: New rows, to measure drift on and, if they hold the map's time, stability. The
+            options say how to read them.
+        every: The period of that stability; by default days, months or years, to suit the span.
     """
     emap = as_map(emap)
     for data in filter(is_location, (encoded, batch)):
         refuse_overwriting(as_path(path), find_files(data)[0])
-    measured = None if batch is None else core.open_batch(emap, batch, **reading).drift()
-    results = check(emap, encoded)
-    if measured:
+    results, measured, over_time = check(emap, encoded), None, None
+    if batch is not None:
+        opened = core.open_batch(emap, batch, **reading)
+        measured = opened.drift()
         results += check_drift(measured.columns)
-    write_text(path, render_report(emap, results, drift=measured))
+        if every or (emap.spec.time and emap.spec.time in opened.rows.table):
+            over_time = opened.stability(every)
+            results += checks.check_stability(over_time, DriftLimits())
+    write_text(path, render_report(emap, results, drift=measured, stability=over_time))
 
 
 @_documented(Reading)
@@ -307,6 +343,11 @@ def as_map(emap: EntropyMap | Location) -> EntropyMap:
     path = as_path(emap)
     with reaching(path, "read"):
         return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
+
+
+def _refuse_unknown_level(by: str) -> None:
+    if by not in ("column", "group"):
+        raise OptionError(f"by cannot be {by!r}. Choose column or group.")
 
 
 def _opened(

@@ -1,7 +1,7 @@
 """The encoder as a scikit-learn transformer."""
 
 import inspect
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -17,6 +17,7 @@ from entropy_assets.model import Spec
 _DEFAULTS = {
     name: field.default for name, field in Spec.model_fields.items() if name != "target"
 } | {"columns": None}
+_OPTION_OF = {"y": "target", "sample_weight": "weight", "groups": "entity"}
 
 
 class EntropyEncoder(TransformerMixin, BaseEstimator):
@@ -24,8 +25,8 @@ class EntropyEncoder(TransformerMixin, BaseEstimator):
 
 Missing values, text and unseen levels need no preparation. `fit_transform` encodes out of fold,
 so it differs from `fit(X, y).transform(X)`, which lets each row see its own label: train models
-on the first. `keys` and `weight` name columns of X that steer the fit, and are not in the output.
-Nor is the column of `stamp`, which only the tables that `entropy_map_` encodes will hold.
+on the first. `keys`, `entity`, `time`, `carry`, `weight` and `frequency` name columns of X that
+are no features, and are not in the output. Nor are `entropy_split` and the column of `stamp`.
 
 Parameters, as keywords:
 {Spec.documented(without=["target"])}
@@ -54,14 +55,22 @@ Attributes:
         ]
     )
 
-    def fit(self, X: Any, y: Any) -> Self:
-        """Group each column of X against the classes y."""
-        self.entropy_map_ = api.fit(*self._labelled(X, y))
+    # Like a splitter, it takes the groups that are routed its way without being asked to.
+    __metadata_request__fit: ClassVar = {"groups": True}
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Group each column of X against the classes y.
+
+        `sample_weight` is each row's sampling weight, and `groups` its entity.
+        """
+        self.entropy_map_ = api.fit(*self._labelled(X, y, sample_weight, groups))
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, **unused: Any) -> Any:
+    def fit_transform(
+        self, X: Any, y: Any = None, sample_weight: Any = None, groups: Any = None
+    ) -> Any:
         """Fit, and encode each row with groups that were made without its fold."""
-        self.entropy_map_, encoded = api.fit_encode(*self._labelled(X, y))
+        self.entropy_map_, encoded = api.fit_encode(*self._labelled(X, y, sample_weight, groups))
         return self._features(encoded)
 
     def transform(self, X: Any) -> Any:
@@ -120,18 +129,34 @@ Attributes:
             raise DataError(str(error)) from error
         return pd.DataFrame(X, copy=False).set_axis(self._input_names(), axis=1)
 
-    def _labelled(self, X: Any, y: Any) -> tuple[pd.DataFrame, Spec]:
+    def _labelled(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any
+    ) -> tuple[pd.DataFrame, Spec]:
+        """X with each array that goes with it as one more column, named for its option."""
         if y is None:
             raise DataError("EntropyEncoder requires y to be passed, but the target y is None.")
         frame = self._frame(X, reset=True)
-        y = y if isinstance(y, pd.Series | pd.DataFrame) else np.asarray(y)
-        refuse_unpaired(X, y, len(frame))
-        target = y.name if isinstance(y, pd.Series) and isinstance(y.name, str) else "target"
-        while target.lower() in (name.lower() for name in frame.columns):
-            target += "_"
-        labels = y.array if isinstance(y, pd.Series) else column_or_1d(y, warn=True)
         options = {name: value for name, value in self.get_params().items() if value is not None}
-        return frame.assign(**{target: labels}), Spec(target=target, **options)
+        given = {"y": y, "sample_weight": sample_weight, "groups": groups}
+        for argument, values in given.items():
+            if values is None:
+                continue
+            option = _OPTION_OF[argument]
+            if len(options.get(option, ())):
+                raise OptionError(f"Both {argument} and the option {option} are given. Keep one.")
+            values = values if isinstance(values, pd.Series | pd.DataFrame) else np.asarray(values)
+            if argument == "sample_weight" and not values.ndim:
+                values = np.full(len(frame), values)
+            refuse_unpaired(X, values, len(frame), argument)
+            is_named = isinstance(values, pd.Series) and isinstance(values.name, str)
+            name = values.name if is_named else option
+            while name.lower() in (own.lower() for own in frame.columns):
+                name += "_"
+            column = (
+                values.array if isinstance(values, pd.Series) else column_or_1d(values, warn=True)
+            )
+            frame, options[option] = frame.assign(**{name: column}), name
+        return frame, Spec(**options)
 
     def _features(self, encoded: pd.DataFrame) -> Any:
         features = encoded[self.entropy_map_.feature_names]

@@ -5,15 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets.columns import Columns
 from entropy_assets.contract import Question, Rows, Sample, Strata, Survey, View
 from entropy_assets.errors import DataError
 from entropy_assets.model import Reading, Slots, Written
-from entropy_assets.spelling import periods, spelled
+from entropy_assets.spelling import TEXT, periods, spelled
 from entropy_assets.tables import ArrowTable
 
 _MOST_NUMBERED_DAYS = 100_000
+_ENDS_IN_ZONE = r"(?i):\d\d.*(z|utc|[+-]\d\d(:?\d\d)?)\s*$"
 _REMEDY = "Write each as a date, a time, a month such as 2026-03 or 202603, or a year."
 
 
@@ -76,6 +78,12 @@ def read_times(rows: Rows, name: str, reading: Reading, at_fit: Written | None =
             "Give every row its time, or leave those rows out."
         )
     return times
+
+
+def has_zone(examples: pa.Array) -> bool:
+    if pa.types.is_timestamp(examples.type):
+        return examples.type.tz is not None
+    return bool(pc.match_substring_regex(examples.cast(TEXT), _ENDS_IN_ZONE).true_count)
 
 
 def _about_amounts(slots: Slots) -> Question:

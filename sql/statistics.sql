@@ -60,12 +60,27 @@ create macro merit(criterion, gain, a_size, b_size) as
     if(criterion = 'gain_ratio', gain / entropy_of([a_size, b_size], a_size + b_size), gain);
 
 -- The log-likelihood that a group's `lifts` (its class shares over the table's) gain on counts from
--- a table with the class `mix`. It is negative where the lifts point the wrong way.
-create macro gain_on(counts, lifts, mix) as list_sum(list_transform(counts, lambda n, class: if(
+-- a table with the class `mix`. It is negative where the lifts point the wrong way. A `power` of 2
+-- sums the square of each row's gain.
+create macro gain_on(counts, lifts, mix, power) as list_sum(list_transform(counts, lambda n, class: if(
     n > 0,
-    n * ln(greatest(lifts[class] / nullif(list_dot_product(lifts, mix), 0), {{ tuned.least_lift }})),
+    n * ln(greatest(lifts[class] / nullif(list_dot_product(lifts, mix), 0), {{ tuned.least_lift }})) ^ power,
     0
 )));
+
+-- A group's part of the information value: (P(group | class) - P(group | rest)) × weight of evidence,
+-- averaged over the classes by their share.
+create macro information_part(counts, size, totals, total) as
+    list_sum(list_transform(counts, lambda n, c: if(
+        size > 0 and totals[c] > 0 and totals[c] < total,
+        totals[c] / total * (n / totals[c] - (size - n) / (total - totals[c]))
+            * weight_of_evidence(n / size, (n + totals[c] / total) / (size + 1), totals[c] / total),
+        0
+    )));
+
+-- An end of Wilson's interval for a share of `size` rows, `z` standard errors away.
+create macro wilson(share, size, z) as
+    (share * size + z * z / 2 + z * sqrt(share * (1 - share) * size + z * z / 4)) / (size + z * z);
 
 -- Whether a cell lies in a leaf, which holds a bit mask of the positions it allows on each axis.
 create macro has_bit(mask, position) as (mask >> position) & 1 = 1;

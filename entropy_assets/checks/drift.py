@@ -6,19 +6,24 @@ import pandas as pd
 
 from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import DRIFT_CHECKS, CheckReport
+from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.model import DriftLimits
 
 
 def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
-    """A column with no gain at fit has none to lose."""
-    if "collapse" not in getattr(drift, "columns", ()):
+    """A column fails only if its batch is too large for chance to have put it past a limit.
+
+    One with no gain at fit has none to lose.
+    """
+    if "psi_p_value" not in getattr(drift, "columns", ()):
         raise OptionError(
             "check_drift takes the table that drift gives with by='column'. Pass that."
         )
     audit = drift.assign(
-        rise=drift["missing_share"] - drift["fitted_missing_share"],
-        gain_kept=drift["gain_kept"].fillna(1),
+        clear_psi=clear_psi(drift),
+        rise=drift["missing_share_low"] - drift["fitted_missing_share"],
+        gain_kept_high=drift["gain_kept_high"].fillna(1),
     )
     collapsed = (
         "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen; "
@@ -28,15 +33,15 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         Bound("no_collapse", "collapse", 0, limits.max_collapse, collapsed),
         Bound(
             "population_stable",
-            "psi",
+            "clear_psi",
             -UNBOUNDED,
             limits.max_psi,
             "its PSI is {psi:.3g}, over {high:g}",
         ),
         Bound(
             "few_unseen",
-            "unseen_share",
-            0,
+            "unseen_share_low",
+            -1,
             limits.max_unseen_share,
             "{unseen_share:.1%} of its values are unseen",
         ),
@@ -49,7 +54,7 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         ),
         Bound(
             "signal_kept",
-            "gain_kept",
+            "gain_kept_high",
             limits.min_gain_kept,
             UNBOUNDED,
             "it keeps {gain_kept:.0%} of its information gain",
@@ -64,3 +69,8 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
     if drift["gain_kept"].isna().all():
         return report.unchecked("signal_kept", "No column had a gain at fit.")
     return report
+
+
+def clear_psi(drift: pd.DataFrame) -> pd.Series:
+    """The PSI, or 0 where chance could explain it."""
+    return drift["psi"].mask(drift["psi_p_value"] >= tuned.drift_chance, 0)

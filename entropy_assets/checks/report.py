@@ -24,6 +24,10 @@ DRIFT_CHECKS = {
     "missing_stable": "No column's missing share has risen far.",
     "signal_kept": "Each column keeps its information gain. Only a batch with labels is checked.",
 }
+STABILITY_CHECKS = {
+    "stable_over_time": "In the latest period, each column keeps its shares; and in the latest "
+    "with labels, its gain and the order of its groups."
+}
 GATE_CHECKS = {
     "columns_kept": "No informative column of the current map has gone, or gone empty or constant.",
     "no_new_leak": "No column has newly become a likely leak.",
@@ -44,7 +48,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class CheckResult:
-    subject: str  # "map", "table", "batch" or "candidate"
+    subject: str  # "map", "table", "batch", "periods" or "candidate"
     name: str
     description: str
     faults: tuple[Fault, ...]

@@ -6,13 +6,15 @@ from typing import Any
 import click
 
 from entropy_assets import api, core, demo, settings
+from entropy_assets.checks import check_stability
 from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
-from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, Engine
-from entropy_assets.drafts import replacing
+from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, PERIODS, Engine
+from entropy_assets.drafts import replacing, write_text
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.files import as_path, find_files, refuse_overwriting
 from entropy_assets.model import DriftLimits, Reading, Spec
+from entropy_assets.report import render_report
 from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)
@@ -163,9 +165,48 @@ def drift(emap: str, data: str, groups: bool, engine: Engine, **flags: Any) -> N
 
 @main.command()
 @click.argument("emap", metavar="MAP")
+@click.argument("data")
+@click.option("--every", type=click.Choice(list(PERIODS)), default="month", show_default=True)
+@click.option("--groups", is_flag=True, help="Show each group, with its share and rate.")
+@click.option("--time", help="The column of times, if it is not the map's.")
+@click.option("--as-of", help="The date of DATA. Labels within label_delay of it are left out.")
+@click.option("--out", type=_PATH, help="An HTML report to write, with each column's charts.")
+@_engine_flag
+@flags_of(Reading)
+def stability(
+    emap: str,
+    data: str,
+    every: str,
+    groups: bool,
+    time: str | None,
+    as_of: str | None,
+    out: Path | None,
+    engine: Engine,
+    **flags: Any,
+) -> None:
+    """Compare each period's rows with those of the fit."""
+    if out:
+        refuse_overwriting(out, [as_path(emap), *find_files(data)[0]])
+    with display.watching():
+        batch = core.open_batch(fitted := api.as_map(emap), data, engine, **given(flags))
+        measured = batch.stability(every, time, fitted.spec.updated(as_of=as_of) if as_of else None)
+        checks = check_stability(measured, DriftLimits())
+        if out:
+            write_text(out, render_report(fitted, api.check(fitted) + checks, stability=measured))
+    display.show(
+        (measured.by_group() if groups else measured.by_column()).dropna(axis=1, how="all")
+    )
+    for result in checks.results:
+        display.show_check(result.verdict, result.name, result.message)
+    if out:
+        display.say(f"Saved: {out}")
+
+
+@main.command()
+@click.argument("emap", metavar="MAP")
 @click.option("--out", type=_PATH, required=True, help="The HTML file to write.")
 @click.option("--encoded", metavar="FILE", help="An encoded table to check.")
-@click.option("--batch", metavar="DATA", help="New rows, to measure drift on.")
+@click.option("--batch", metavar="DATA", help="New rows, to measure drift and stability on.")
 @flags_of(Reading)
 def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags: Any) -> None:
     """Write one offline HTML page for a model validator."""

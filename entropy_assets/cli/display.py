@@ -29,6 +29,7 @@ _RANKED_BY = {
     "groups": "groups",
     "information_gain": "gain",
     "out_of_fold_gain": "out of fold",
+    "out_of_time_gain": "out of time",
     "gain_ratio": "ratio",
     "gini_gain": "impurity gain",
     "information_value": "IV",
@@ -67,6 +68,10 @@ def show_map(emap: EntropyMap) -> None:
     )
     say(f"Entropy map {emap.version}", "bold")
     say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
+    if emap.dates:
+        say(f"Fitted on {emap.dates}")
+    if emap.entities:
+        say(f"They are {emap.entities}")
     summary = emap.summary().drop(columns="method")
     entropies = emap.to_frame().groupby("column", sort=False)["entropy"]
     summary.insert(3, "entropy", [f"{each.min():.2f}–{each.max():.2f}" for _, each in entropies])
@@ -104,7 +109,7 @@ def show_ranking(ranking: pd.DataFrame) -> None:
             + ranking["identifier"].map({True: "identifier ", False: ""})
             + ranking.get("dropped", "")
         )
-        ranking = ranking[list(_RANKED_BY)].rename(columns=_RANKED_BY).assign(notes=marks)
+        ranking = ranking.filter(list(_RANKED_BY)).rename(columns=_RANKED_BY).assign(notes=marks)
     show(ranking)
 
 

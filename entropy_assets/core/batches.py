@@ -1,8 +1,9 @@
 """Rows together with the map that is to encode them."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
 from functools import reduce
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +14,15 @@ from entropy_assets.checks import CheckReport, check_table
 from entropy_assets.contract import Encoding, Folds, Rows, View
 from entropy_assets.drafts import draft_of, replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
-from entropy_assets.errors import DataError
+from entropy_assets.errors import DataError, OptionError
 from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training, folds_of
-from entropy_assets.measure import Drift, measure_drift
-from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading
+from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
+from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec
+from entropy_assets.spelling.periods import moment_label, moment_of
 from entropy_assets.tables import output_path, stacked_frames
+from entropy_assets.times import Times, has_zone, read_times
 
 
 class Draft(NamedTuple):
@@ -70,6 +73,58 @@ class Batch:
     def drift(self) -> Drift:
         return measure_drift(self.emap, self.plan, self.rows, self.reading)
 
+    def times(self, time: str | None = None) -> Times:
+        """By default, of the map's own column."""
+        if not (name := time or self.emap.spec.time):
+            raise OptionError(
+                "The map was fitted with no time. Pass time, as the column that says when each "
+                "row was observed."
+            )
+        return read_times(self.rows, name, self.reading, self.emap.written)
+
+    def stability(
+        self, every: str | None = None, time: str | None = None, window: Spec | None = None
+    ) -> Stability:
+        """A `window` leaves out the labels that have not matured by its date."""
+        times = self.times(time)
+        mature = window.bounds(times.last)[2] if window and window.is_windowed else None
+        return measure_stability(
+            self.emap, self.plan, self.rows, self.reading, times, every, mature
+        )
+
+    def during(self, start: datetime, end: datetime, time: str) -> "Batch":
+        """The rows from `start` until `end`."""
+        times = self.times(time)
+        first, last = self._moments(start, end, time)
+        self.rows.table.require(self.emap.sources)
+        steering = [name for _, name in self.emap.spec.roles() if name in self.rows.table]
+        rows = self.rows.where(times.between(first - 1, last), [*steering, *self.emap.sources])
+        if not rows.table.rows:
+            raise DataError(
+                f"{self.rows.table.origin} has no row from {moment_label(first)} through "
+                f"{moment_label(last)}: {times.slots.column!r} runs from "
+                f"{moment_label(times.first)} to {moment_label(times.last)}. Load those rows first."
+            )
+        return replace(self, rows=rows)
+
+    def meets_training(self, start: datetime, end: datetime) -> bool:
+        """Whether its times, or else `start` until `end`, overlap the training rows'."""
+        if self.emap.dates is None:
+            return False
+        with suppress(DataError):
+            times = self.times()
+            return self.emap.dates.overlaps(times.first, times.last)
+        return self.emap.dates.overlaps(*self._moments(start, end, self.emap.spec.time or ""))
+
+    def _moments(self, start: datetime, end: datetime, time: str) -> tuple[int, int]:
+        """Dates, and times with no zone, are on the clock of `start` and `end`."""
+        is_zoned = time in self.rows.table and has_zone(self.rows.examples(time))
+        first, after = (
+            moment_of(pd.Timestamp(own if is_zoned else own.replace(tzinfo=None)))
+            for own in (start, end)
+        )
+        return first, after - 1
+
 
 def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: Any) -> Batch:
     """`given` are reading options, in place of the fit's."""
@@ -101,14 +156,15 @@ def check_encoded(
     return check_table(emap, open_rows(table, Reading(), engine), rows)
 
 
-def refuse_unpaired(X: Any, y: Any, rows: int) -> None:
+def refuse_unpaired(X: Any, y: Any, rows: int, name: str = "y") -> None:
     """Rows pair by position, so two pandas objects must agree on their index. X has `rows`."""
     if len(y) != rows:
         raise DataError(
-            f"X has {rows:,} rows and y has {len(y):,}. Pass a row for each value of y."
+            f"X has {rows:,} rows and {name} has {len(y):,}. Pass a row for each value of {name}."
         )
     both_indexed = isinstance(X, pd.DataFrame) and isinstance(y, pd.Series | pd.DataFrame)
     if both_indexed and not X.index.equals(y.index):
         raise DataError(
-            "X and y have different indexes. Align them, or pass y.to_numpy() to pair by position."
+            f"X and {name} have different indexes. Align them, or pass {name}.to_numpy() to pair "
+            "by position."
         )

@@ -9,7 +9,7 @@ from typing import Any
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map
-from entropy_assets.core.batches import Draft, training_batch
+from entropy_assets.core.batches import Batch, Draft, training_batch
 from entropy_assets.core.ranking import rank_fitted
 from entropy_assets.core.snapshots import Snapshot
 from entropy_assets.drafts import commit, create, create_text, draft_of, sweep
@@ -34,7 +34,7 @@ def release(
     if checks.success:
         checks += _write_table(store, training, fitted, engine, source)
     if checks.success:
-        _write_review(store.root, fitted, checks)
+        _write_review(store.root, training, fitted, checks)
         store.put(fitted.emap, source.origin)
         store.pointer.mend()
     return checks
@@ -45,7 +45,9 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
     emap = store.get(version)
     # A later extract of the same rows may have more columns, or another order of them.
     features = list(emap.spreads) or (emap.spec.features if emap.dropped else emap.sources)
-    spec = emap.spec.updated(features=features, **reading)
+    # It may have later rows too, which must not move the window.
+    dated = {"as_of": emap.dates.as_of} if emap.dates and emap.spec.is_windowed else {}
+    spec = emap.spec.updated(features=features, **dated, **reading)
     training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
     fitted = fit(training, ranked=True)
     found = fitted.emap.model_copy(update={"spec": emap.spec, "written": emap.written})
@@ -61,7 +63,7 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
     store.pointer.mend()  # an earlier release may have left this very table
     checks = check_map(emap) + _write_table(store, training, fitted, engine)
     checks.raise_if_failed()
-    _write_review(store.root, fitted, checks)
+    _write_review(store.root, training, fitted, checks)
     store.pointer.mend()
     return store.table(emap.version)
 
@@ -116,7 +118,7 @@ def _keep_first_unless_damaged(store: MapStore, emap: EntropyMap, draft: Draft) 
         )
 
 
-def _write_review(root: Root, fitted: Fitted, checks: CheckReport) -> None:
+def _write_review(root: Root, training: Training, fitted: Fitted, checks: CheckReport) -> None:
     emap = fitted.emap
     has_report = root.report(emap.version).exists()
     if has_report and root.ranking(emap.version).exists():
@@ -126,4 +128,9 @@ def _write_review(root: Root, fitted: Fitted, checks: CheckReport) -> None:
         ranking.to_parquet(draft)
         create(draft, root.ranking(emap.version))
     if not has_report:
-        create_text(root.report(emap.version), render_report(emap, checks, ranking=ranking))
+        stability = None
+        if emap.dates:
+            batch = Batch(emap, training.rows, emap.lookups, training.spec)
+            stability = batch.stability(window=training.spec)
+        page = render_report(emap, checks, ranking=ranking, stability=stability)
+        create_text(root.report(emap.version), page)

@@ -25,6 +25,7 @@ class Scored:
     report: EncodeReport
     drift: pd.DataFrame
     checks: CheckReport
+    notice: str  # says so if the map was trained on this period
     digest: str | None  # of the table's bytes; None if nothing was published
 
 
@@ -34,16 +35,20 @@ def score(
     open_with: Callable[[EntropyMap], Batch],
     *,
     version: str | None,
-    ended: datetime,
+    period: tuple[datetime, datetime],
+    cut_by: str | None,
     limits: DriftLimits,
     engine: Engine,
     publishes: bool = True,
 ) -> Scored:
-    """The map is chosen once, so a promotion during the run changes nothing in it."""
+    """The map is chosen once, so a promotion during the run changes nothing in it.
+
+    A source that partitions share is `cut_by` a column of times, to the rows of the `period`.
+    """
     path = store.root.scored(partition)
     while True:
-        emap, why = _chosen(store, path, version, ended)
-        batch = open_with(emap)
+        emap, why = _chosen(store, path, version, period[1])
+        batch = open_with(emap).during(*period, cut_by) if cut_by else open_with(emap)
         drift = batch.drift().columns
         with batch.drafted(path, engine) as draft:
             checks = draft.checks + check_drift(drift, limits)
@@ -54,7 +59,13 @@ def score(
                 if digest_of(path) != digest:
                     _replace(store.root, draft.path, path)
         sweep(path.parent, only_drafts=True)
-        return Scored(batch, why, draft.report, drift, checks, digest)
+        notice = ""
+        if batch.meets_training(*period):
+            notice = (
+                f"Version {emap.version} was fitted on {emap.dates}, and so has seen labels of "
+                "this period. Do not train or validate a model on it; use the encoded training table."
+            )
+        return Scored(batch, why, draft.report, drift, checks, notice, digest)
 
 
 def _chosen(

@@ -16,9 +16,11 @@ from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
 from entropy_assets.dagster.review import diff_page, promote_job, review_jobs, store_sensor
 from entropy_assets.dagster.scoring import scored_asset, scoring_schedule
 from entropy_assets.dagster.steps import Notes, Steps, Workbench
+from entropy_assets.dagster.upstream import may_have_periods
+from entropy_assets.dagster.watching import stability_asset
 from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.files import Location, as_path, is_location
-from entropy_assets.model import Spec
+from entropy_assets.model import DriftLimits, Spec
 from entropy_assets.store import MapStore
 
 MONTHLY = "0 2 1 * *"
@@ -44,7 +46,8 @@ def build_entropy_definitions(
     """The assets of a fit, of its approval and of the current version, with their jobs.
 
     `name/source`, `profile`, `groups` and `candidate` fit a version, and `approval` promotes it.
-    `map`, `encoded`, `ranking` and `report` always stand for the current one.
+    `map`, `encoded`, `ranking` and `report` always stand for the current one. If the spec has a
+    `time`, `stability` watches it over the source's periods.
 
     Args:
         name: Prefixes every asset, job and schedule.
@@ -83,7 +86,13 @@ def build_entropy_definitions(
     )
     origin = cast(Location, source) if is_location(source) else key_of(cast(Asset, source))
     approval = approval_assets(pipeline)
-    assets = [*fitting_assets(pipeline, origin, [key_of(dep) for dep in deps]), approval]
+    by_window = bool(pipeline.spec.window) and may_have_periods(source)
+    assets = [
+        *fitting_assets(pipeline, origin, list(map(key_of, deps)), by_window=by_window),
+        approval,
+    ]
+    if pipeline.spec.time:
+        assets.append(stability_asset(pipeline, scoring.drift_limits if scoring else DriftLimits()))
     fit = dg.define_asset_job(
         f"{name}_fit",
         selection=assets,

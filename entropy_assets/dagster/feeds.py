@@ -24,7 +24,7 @@ class Scoring:
 
     Args:
         source: A path such as `batches/{date:%Y-%m}.csv` or `batches/{partition}.csv`, or a
-            partitioned asset. It must give each partition its own rows.
+            partitioned asset. If the spec has a `time`, it may be one table for all partitions.
         start: The first partition's date, such as `2026-01-01`.
         every: `month`, `week` or `day`.
         partitions: Any time-window partitions, in place of `start` and `every`.
@@ -69,6 +69,10 @@ class Scoring:
         return dg.MonthlyPartitionsDefinition(str(start), day_offset=start.day, timezone=timezone)
 
     @property
+    def drift_limits(self) -> DriftLimits:
+        return self.limits if isinstance(self.limits, DriftLimits) else DriftLimits(**self.limits)
+
+    @property
     def upstream(self) -> dg.AssetKey | None:
         return None if is_location(self.source) else key_of(cast(Asset, self.source))
 
@@ -89,8 +93,10 @@ def is_still_to_come(scoring: Scoring, key: str, context: dg.ScheduleEvaluationC
     return not instance.fetch_materializations(wanted, limit=1).records
 
 
-def refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> None:
-    """A source that cannot tell this partition from its neighbours would give it theirs too."""
+def time_to_cut_by(
+    scoring: Scoring, time: str | None, context: dg.AssetExecutionContext
+) -> str | None:
+    """`time`, if the source cannot tell this partition from its neighbours."""
     start, end = context.partition_time_window
     # In UTC, since by the clock an hour that is repeated has no length.
     length = end.astimezone(UTC) - start.astimezone(UTC)
@@ -101,11 +107,13 @@ def refuse_shared_rows(scoring: Scoring, context: dg.AssetExecutionContext) -> N
         for moment in (previous, start, end)
     )
     if own not in (before, after) or (scoring.upstream and _is_cut_to_partition(context)):
-        return
+        return None
+    if time:
+        return time
     source = scoring.upstream.to_user_string() if scoring.upstream else scoring.source
     raise OptionError(
         f"{source} would give the partition {context.partition_key} the same rows as others. "
-        "Put {date:%Y-%m-%d} or {partition} in the path or in table, "
+        "Set time in the spec, put {date:%Y-%m-%d} or {partition} in the path or in table, "
         "or use an asset with the same or finer partitions."
     )
 

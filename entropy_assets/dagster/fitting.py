@@ -12,15 +12,24 @@ from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.dagster.steps import Handed, workbench
-from entropy_assets.dagster.upstream import as_one_table, table_input
+from entropy_assets.dagster.upstream import as_one_table, load_for_window, table_input
 from entropy_assets.files import Location
 from entropy_assets.model import Spec
 
 
 def fitting_assets(
-    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
+    pipeline: Pipeline,
+    source: Location | dg.AssetKey,
+    deps: Sequence[dg.AssetKey],
+    *,
+    by_window: bool,
 ) -> list[dg.AssetsDefinition]:
-    return [_source(pipeline, source, deps), *_profile_and_groups(pipeline), _candidate(pipeline)]
+    """`by_window` loads only those partitions of the source that the fit needs."""
+    return [
+        _source(pipeline, source, deps, by_window),
+        *_profile_and_groups(pipeline),
+        _candidate(pipeline),
+    ]
 
 
 def _step(
@@ -38,7 +47,7 @@ def _step(
 
 
 def _source(
-    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey]
+    pipeline: Pipeline, source: Location | dg.AssetKey, deps: Sequence[dg.AssetKey], by_window: bool
 ) -> dg.AssetsDefinition:
     upstream = source if isinstance(source, dg.AssetKey) else None
     origin = upstream.to_user_string() if upstream else str(source)
@@ -47,14 +56,16 @@ def _source(
         **_step(pipeline, "source", {"table"}, automated=bool(upstream or deps)),
         description="The raw table, pinned for the run. "
         "Its config overrides any option of the spec.",
-        ins={"table": table_input(upstream, pipeline.engine)} if upstream else {},
-        deps=deps,
+        ins={"table": table_input(upstream, pipeline.engine)} if upstream and not by_window else {},
+        deps=[*deps, upstream] if upstream and by_window else deps,
         config_schema=_options_as_config(pipeline.spec),
     )
     @readable_failures()
     def source_asset(context: dg.AssetExecutionContext, **inputs: Any) -> dg.Output:
         bench = workbench(pipeline, context)
         spec = _configured(pipeline.spec, context.op_execution_context.op_config)
+        if upstream and by_window:
+            inputs["table"] = load_for_window(context, upstream, spec, pipeline.engine)
         data = as_one_table(inputs["table"], upstream) if upstream else source
         snapshot = bench.take(data, origin, spec)
         return dg.Output(Handed(snapshot), metadata=metadata.of_source(bench.training(snapshot)))

@@ -40,6 +40,8 @@ class Published(dg.IOManager):
             return store.table(version) if wanted is Path else _read(store.table(version))
         if asset == "ranking":
             return core.ranking_of(store.root, store.get(version))
+        if asset == "stability":
+            return core.stability_of(store.root, version)
         if asset == "report":
             return str(core.report_of(store.root, store.get(version)))
         return store.get(version)

@@ -8,14 +8,20 @@ import dagster as dg
 import pandas as pd
 
 from entropy_assets.checks import CheckReport
-from entropy_assets.core import Scored, Training, ranking_of
-from entropy_assets.model import EntropyMap
+from entropy_assets.core import Scored, Training, Watched, ranking_of
+from entropy_assets.model import SPLIT_COLUMN, EntropyMap
 from entropy_assets.report import cell_text, charts_of_strongest
 from entropy_assets.store import MapStore
 
 _ROWS_SHOWN = 500
 _COLUMNS_CHARTED = 6
-_RANKED_IN_BRIEF = ("column", "information_gain", "out_of_fold_gain", "likely_leak")
+_RANKED_IN_BRIEF = (
+    "column",
+    "information_gain",
+    "out_of_fold_gain",
+    "out_of_time_gain",
+    "likely_leak",
+)
 _MEANINGS = {
     "entropy": "Entropy of the target in the value's group",
     "woe": "Weight of evidence of the value's group",
@@ -87,6 +93,8 @@ def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
         "strongest_columns": _charts(emap),
         "classes": ", ".join(emap.classes),
         "rows": emap.rows,
+        **({"fitted_on": str(emap.dates)} if emap.dates else {}),
+        **({"entities": str(emap.entities)} if emap.entities else {}),
         "unlabelled_rows": emap.unlabelled_rows,
         "target_entropy": emap.columns[0].unseen.entropy,
         "options": dg.MetadataValue.json(options),
@@ -95,10 +103,10 @@ def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
 
 
 def of_training_table(emap: EntropyMap, path: Path, source: dg.AssetKey) -> dict[str, Any]:
-    carried = [name for name in (*emap.spec.keys, emap.spec.target) if name]
+    carried = list(emap.spec.carried)
     return {
         "map_version": emap.version,
-        **_of_columns(emap, carried, source),
+        **_of_columns(emap, carried, source, has_split=emap.spec.is_windowed),
         "dagster/row_count": emap.training_table_rows,
         "path": _path(path),
     }
@@ -109,6 +117,7 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
     return {
         "map_version": report.version,
         "why_this_version": scored.why_this_version,
+        **({"in_training_window": scored.notice} if scored.notice else {}),
         **of_unchecked(scored.checks),
         **tables(drift=drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
         **_of_columns(scored.batch.emap, scored.batch.carried, source),
@@ -120,6 +129,23 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
         "missing_values": sum(report.missing.values()),
         "unseen_values": sum(report.unseen.values()),
         "path": _path(report.path),
+    }
+
+
+def of_watched(watched: Watched) -> dict[str, Any]:
+    table, last = watched.stability.by_column(), list(watched.stability.periods)[-1]
+    by_period = table.groupby("period", sort=False).agg(
+        rows=("rows", "max"), highest_psi=("psi", "max"), median_gain_kept=("gain_kept", "median")
+    )
+    latest = table[table["period"] == last].drop(columns=["period", "rows"])
+    return {
+        "map_version": watched.version,
+        "charts": _path(watched.page),
+        "latest_period": last,
+        **of_unchecked(watched.checks),
+        **tables(
+            periods=by_period.reset_index()[::-1], latest=latest.sort_values("psi", ascending=False)
+        ),
     }
 
 
@@ -145,10 +171,15 @@ def of_report(emap: EntropyMap, path: Path) -> dict[str, Any]:
     return {"map_version": emap.version, "file": _path(path)}
 
 
-def _of_columns(emap: EntropyMap, carried: list[str], source: dg.AssetKey | None) -> dict[str, Any]:
+def _of_columns(
+    emap: EntropyMap, carried: list[str], source: dg.AssetKey | None, *, has_split: bool = False
+) -> dict[str, Any]:
     """The open-source UI does not draw column lineage, so it is a plain table too."""
-    columns = [dg.TableColumn(name, "unchanged", "A key or the target") for name in carried]
+    columns = [dg.TableColumn(name, "unchanged", "Carried through") for name in carried]
     raw = {name: [name] for name in carried}
+    if has_split:
+        columns.append(dg.TableColumn(SPLIT_COLUMN, "text", "train, holdout or unused"))
+        raw[SPLIT_COLUMN] = [emap.spec.time or ""]
     for column in emap.columns:
         sources = ", ".join(map(_as_code, column.sources))
         for name, (output, _) in emap.output_names(column).items():

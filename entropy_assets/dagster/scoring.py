@@ -16,7 +16,7 @@ from entropy_assets.dagster.feeds import (
     filled,
     is_still_to_come,
     located,
-    refuse_shared_rows,
+    time_to_cut_by,
 )
 from entropy_assets.dagster.pipeline import (
     Pipeline,
@@ -24,7 +24,6 @@ from entropy_assets.dagster.pipeline import (
     readable_failures,
 )
 from entropy_assets.dagster.upstream import as_one_table, table_input
-from entropy_assets.model import DriftLimits
 
 
 class ScoringConfig(dg.Config):
@@ -36,9 +35,7 @@ class ScoringConfig(dg.Config):
 def scored_asset(
     pipeline: Pipeline, scoring: Scoring, partitions: dg.TimeWindowPartitionsDefinition
 ) -> dg.AssetsDefinition:
-    limits = (
-        scoring.limits if isinstance(scoring.limits, DriftLimits) else DriftLimits(**scoring.limits)
-    )
+    limits = scoring.drift_limits
     upstream = scoring.upstream
     feeds = [*filter(None, [upstream]), *map(key_of, scoring.deps)]
     spec = pipeline.asset_spec(
@@ -75,7 +72,7 @@ def scored_asset(
     ) -> Iterator[Any]:
         with readable_failures():
             key, window = context.partition_key, context.partition_time_window
-            refuse_shared_rows(scoring, context)
+            cut_by = time_to_cut_by(scoring, pipeline.spec.time, context)
             data = (
                 as_one_table(inputs["batch"], upstream)
                 if upstream
@@ -93,11 +90,14 @@ def scored_asset(
                     sheet=scoring.sheet,
                 ),
                 version=config.version or scoring.version,
-                ended=window.end,
+                period=(window.start, window.end),
+                cut_by=cut_by,
                 limits=limits,
                 engine=pipeline.engine,
                 publishes=bool(context.selected_asset_keys),
             )
+            if outcome.notice:
+                context.log.warning(outcome.notice)
             if outcome.digest:
                 yield dg.MaterializeResult(
                     asset_key=spec.key,

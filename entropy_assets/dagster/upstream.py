@@ -8,6 +8,8 @@ import dagster as dg
 
 from entropy_assets import core
 from entropy_assets.errors import DataError
+from entropy_assets.files import is_location
+from entropy_assets.model import Spec
 
 
 class _StandsForAny(type):
@@ -38,6 +40,36 @@ _TABLE = _Table()
 
 def table_input(key: dg.AssetKey, engine: core.Engine) -> dg.AssetIn:
     return dg.AssetIn(key, dagster_type=_TABLE) if engine == "local" else dg.AssetIn(key)
+
+
+def may_have_periods(source: Any) -> bool:
+    """A bare key does not say how its asset is partitioned."""
+    if isinstance(source, dg.AssetsDefinition | dg.AssetSpec):
+        return isinstance(source.partitions_def, dg.TimeWindowPartitionsDefinition)
+    return not is_location(source)
+
+
+def load_for_window(
+    context: dg.AssetExecutionContext, key: dg.AssetKey, spec: Spec, engine: core.Engine
+) -> Any:
+    """An input would load every partition before the run's options could say which it needs."""
+
+    def load(partition: str | None) -> Any:
+        wanted: Any = _TABLE if engine == "local" else None
+        return context.load_asset_value(key, python_type=wanted, partition_key=partition)
+
+    partitions = context.job_def.asset_layer.get(key).partitions_def
+    if partitions is None:
+        return load(None)
+    keys = list(partitions.get_partition_keys(dynamic_partitions_store=context.instance))
+    if not (keys and spec.time and isinstance(partitions, dg.TimeWindowPartitionsDefinition)):
+        return {own: load(own) for own in keys}
+    # A partition that has ended may not have arrived. Dagster need not know of any.
+    made = context.instance.get_materialized_partitions(key)
+    newest = max((at for at, own in enumerate(keys) if own in made), default=len(keys))
+    windows = {own: partitions.time_window_for_partition_key(own) for own in keys[: newest + 1]}
+    spans = {own: (window.start, window.end) for own, window in windows.items()}
+    return core.load_window(spans, lambda own: as_one_table(load(own), key), spec, engine)
 
 
 def as_one_table(loaded: Any, key: dg.AssetKey) -> Any:

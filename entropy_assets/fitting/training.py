@@ -104,7 +104,7 @@ def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = Tr
     if keys and np.count_nonzero(training.sample.class_weights.mass.any(axis=1)) < 2:
         raise DataError(
             f"The {'entity' if spec.entity else 'keys'} {listing(keys)} put every row in one fold, "
-            "so no row could be encoded out of fold. Name columns that identify a row or a customer."
+            "so no row could be encoded out of fold. Name what identifies a row or a customer."
         )
     return training
 

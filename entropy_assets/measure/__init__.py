@@ -1,4 +1,4 @@
-"""What a finished map tells: information, ranking, intervals, drift and differences."""
+"""What a finished map tells: information, ranking, intervals, drift, stability, differences."""
 
 from entropy_assets.measure.diff import diff_by_column, diff_maps
 from entropy_assets.measure.drift import Drift, gains_out_of_time, measure_drift
@@ -10,3 +10,4 @@ from entropy_assets.measure.maps import (
     summarise,
 )
 from entropy_assets.measure.neighbours import information_of
+from entropy_assets.measure.stability import PERIODS, Stability, measure_stability

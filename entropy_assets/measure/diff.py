@@ -72,6 +72,7 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
         }
     facts: dict[str, Any] = {
         "option": (before, after),
+        "dates": tuple(dict(m.dates or {}) for m in (old, new)),
         "reading": (dict(old.written), dict(new.written)),
         "data": ({what: getattr(emap, what) for what in _DATA} for emap in (old, new)),
     }

@@ -1,16 +1,20 @@
-"""Compares new rows with those that a map was fitted on."""
+"""Compares new rows with those that a map was fitted on: all at once, or period by period."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from entropy_assets import progress
-from entropy_assets.contract import Question, Rows, Strata, Tally, View
+from entropy_assets.contract import Question, Rows, Sample, Strata, Tally, View
 from entropy_assets.database import lists, statistics_session
-from entropy_assets.model import MISSING, UNSEEN, ColumnMap, EntropyMap, Lookup, Reading
+from entropy_assets.model import MISSING, UNSEEN, ColumnMap, EntropyMap, Lookup, Reading, Slots
 from entropy_assets.spelling import TEXT
+
+_OF_GROUPS = ["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_entropy"]
 
 
 @dataclass(frozen=True)
@@ -19,22 +23,69 @@ class Drift:
     groups: pd.DataFrame
 
 
-def measure_drift(emap: EntropyMap, plan: list[Lookup], rows: Rows, reading: Reading) -> Drift:
+class Stretches(NamedTuple):
+    """The positions of `view`, each with its period's number and whether its labels count."""
+
+    view: View | None
+    periods: np.ndarray
+    is_mature: np.ndarray
+
+
+_ALL_AT_ONCE = Stretches(None, np.zeros(1, int), np.ones(1, bool))
+
+
+def measure_drift(
+    emap: EntropyMap, plan: list[Lookup], rows: Rows, reading: Reading, within: View | None = None
+) -> Drift:
+    found = compare(emap, plan, rows, reading, within=within)
+    groups = found.groups[["column", "group", "label", *_OF_GROUPS]]
+    groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
+    return Drift(found.columns.drop(columns=["period", "information_value"]), groups)
+
+
+def gains_out_of_time(
+    emap: EntropyMap, columns: Sequence[ColumnMap], rows: Rows, holdout: View
+) -> dict[str, float]:
+    """Of the `columns` that the fit considered. There are none unless two classes are held out."""
+    considered = emap.model_copy(update={"columns": tuple(columns)})
+    found = measure_drift(considered, considered.lookups, rows, emap.spec, holdout).columns
+    gains = found.set_index("column")["information_gain"].dropna()
+    if gains.empty:
+        progress.log.warning(
+            "The holdout lacks labels of two classes, so no gain is measured on it."
+        )
+    return (gains.round(12) + 0.0).to_dict()
+
+
+def compare(
+    emap: EntropyMap,
+    plan: list[Lookup],
+    rows: Rows,
+    reading: Reading,
+    stretches: Stretches = _ALL_AT_ONCE,
+    within: View | None = None,
+) -> Drift:
+    """Every field of sql/measure/drift.sql and drift_by_column.sql, for each period with rows."""
     rows.table.require(emap.sources)
     rows.table.require_rows()
-    sample = rows.sample(_strata(emap, rows, reading))
-    tallies = sample.tally([[View(slots) for slots in lookup.axes] for lookup in plan])
+    sample = rows.sample(_strata(emap, rows, reading, within))
+    views = [_views(lookup, coarse=bool(stretches.view)) for lookup in plan]
+    tallies = sample.tally([[*filter(None, [stretches.view]), *own] for own, _ in views])
     counted = zip(
         emap.columns,
         plan,
+        views,
         progress.tracked("Measuring drift", tallies, len(plan)),
         strict=True,
     )
-    batch = pa.concat_tables(_occupied_cells(col, *each) for col, each in enumerate(counted))
+    batch = pa.concat_tables(
+        _occupied_cells(col, column, lookup, cells, tally, stretches)
+        for col, (column, lookup, (_, cells), tally) in enumerate(counted)
+    )
     listed = [
-        (col, at, g)
-        for col, c in enumerate(emap.columns)
-        for at, g in enumerate((*c.groups, c.unseen))
+        (col, at, group)
+        for col, column in enumerate(emap.columns)
+        for at, group in enumerate((*column.groups, column.unseen))
     ]
     fitted = {
         "col": [col for col, _, _ in listed],
@@ -51,31 +102,33 @@ def measure_drift(emap: EntropyMap, plan: list[Lookup], rows: Rows, reading: Rea
         database.register(
             batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing)
         )
-        database.run("measure/drift", nats_per_unit=emap.spec.nats_per_unit)
-        groups, columns = (
-            database.table("shifts").to_pandas(),
-            database.query("measure/drift_by_column").to_pandas(),
+        database.run(
+            "measure/drift",
+            nats_per_unit=emap.spec.nats_per_unit,
+            positive=emap.classes.index(emap.positive) + 1,
+            rows_each=_rows_each(emap, rows, sample),
         )
+        groups = database.query("measure/drift_by_group").to_pandas()
+        columns = database.query(
+            "measure/drift_by_column", fitted_each=emap.entities.rows_each if emap.entities else 1.0
+        ).to_pandas()
 
-    names = [column.name for column in emap.columns]
+    names = np.array([column.name for column in emap.columns], object)
     named = pd.DataFrame(
-        [(names[col], g.group, g.label) for col, _, g in listed],
-        columns=["column", "group", "label"],
+        [(col, at, names[col], group.group, group.label) for col, at, group in listed],
+        columns=["col", "position", "column", "group", "label"],
     )
-    groups = named.join(
-        groups[["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_entropy"]]
-    )
+    groups = groups.merge(named, on=["col", "position"])
     groups = groups[(groups["group"] != UNSEEN) | (groups["new_rows"] > 0)].reset_index(drop=True)
-    groups["entropy_change"] = groups["new_entropy"] - groups["entropy"]
-    return Drift(columns.rename(columns={"col": "column"}).assign(column=names), groups)
+    columns.insert(0, "column", names[columns.pop("col")].tolist())
+    return Drift(columns, groups)
 
 
-def _strata(emap: EntropyMap, rows: Rows, reading: Reading) -> Strata:
+def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
     """Every row counts, and those with none of the map's classes under one more."""
-    name, weight = emap.spec.target or "", emap.spec.weight
-    target = None
-    if name in rows.table:
-        (found,) = rows.sample(Strata()).survey([Question(reading.slots(name))])
+    spec, target = emap.spec, None
+    if (name := spec.target or "") in rows.table:
+        (found,) = rows.sample(Strata(within=within)).survey([Question(reading.slots(name))])
         target = replace(reading.slots(name), type=found.type, levels=pa.array(emap.classes, TEXT))
         if strangers := found.counts[target.of_values(found.values, found.type) == UNSEEN].sum():
             progress.log.warning(
@@ -83,33 +136,60 @@ def _strata(emap: EntropyMap, rows: Rows, reading: Reading) -> Strata:
                 strangers,
                 name,
             )
-    weights = (
-        replace(reading.slots(weight), type="number") if weight and weight in rows.table else None
+    weight, frequency = (
+        replace(reading.slots(name), type="number") if name and name in rows.table else None
+        for name in (spec.weight, spec.frequency)
     )
-    return Strata(target, weights, has_spare_class=True)
+    return Strata(target, weight, frequency=frequency, within=within, has_spare_class=True)
 
 
-def _occupied_cells(col: int, column: ColumnMap, lookup: Lookup, tally: Tally) -> pa.Table:
+def _rows_each(emap: EntropyMap, rows: Rows, sample: Sample) -> float:
+    names = emap.spec.entity or (emap.entities.columns if emap.entities else ())
+    if not names or not all(name in rows.table for name in names):
+        return 1.0
+    return sample.repeats([Slots(name, "text") for name in names]).rows_each
+
+
+def _views(lookup: Lookup, *, coarse: bool) -> tuple[list[View], np.ndarray]:
+    """What to count, and the lookup's cell for each cell of that.
+
+    In a `coarse` view a group's slots are one, since many levels by many periods would be vast.
+    """
+    cells = np.arange(lookup.groups.shape[1])
+    if not coarse or len(lookup.axes) > 1:
+        return [View(slots) for slots in lookup.axes], cells
+    (slots,) = lookup.axes
+    alike = np.where(cells + slots.lowest > MISSING, lookup.groups[0], -1 - cells)
+    _, first, remap = np.unique(alike, return_index=True, return_inverse=True)
+    return [View(slots, remap)], first
+
+
+def _occupied_cells(
+    col: int,
+    column: ColumnMap,
+    lookup: Lookup,
+    cells: np.ndarray,
+    tally: Tally,
+    stretches: Stretches,
+) -> pa.Table:
     rows = tally.rows.sum(axis=(1, 2))
-    cells = np.flatnonzero(rows)
+    met = np.flatnonzero(rows)
+    stretch, cells = met // len(cells), cells[met % len(cells)]
     slot = np.ones_like(cells) if column.axes else cells + lookup.axes[0].lowest
     # A value that the fit never met is drift, whichever group the `unseen` rule lends it.
     novel = np.isin(slot, lookup.novel)
     position = np.where(novel, len(column.groups), lookup.groups[0, cells])
     # With no target in the batch, the spare class is the only one.
-    labelled = tally.mass[cells, 0, :-1]
-    mass = np.pad(labelled, [(0, 0), (0, len(column.unseen.counts) - labelled.shape[1])])
+    labelled, mass = (own[met, 0, :-1] * stretches.is_mature[stretch, None] for own in tally)
     return pa.table(
         {
-            "col": np.full(len(cells), col),
+            "col": np.full(len(met), col),
+            "period": stretches.periods[stretch],
             "position": position,
             "missing": slot == MISSING,
             "unseen": (position == len(column.groups)) & (slot != MISSING) & (not column.axes),
-            "rows": rows[cells],
-            "mass": lists(mass),
+            "rows": rows[met],
+            "labelled": labelled.sum(axis=1),
+            "mass": lists(np.pad(mass, [(0, 0), (0, len(column.unseen.counts) - mass.shape[1])])),
         }
     )
-
-
-def gains_out_of_time(*a):
-    return {}

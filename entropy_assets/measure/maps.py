@@ -22,6 +22,7 @@ def stated_groups(columns: Sequence[ColumnMap]) -> pa.Table:
             "col": [col for col, _ in rows],
             "grp": [group.group for _, group in rows],
             "counts": counts,
+            "design_effect": [columns[col].design_effect for col, _ in rows],
         }
     )
 
@@ -40,7 +41,7 @@ def rank_map(
     considered: Sequence[ColumnMap] = (),
     held_out: Mapping[str, float] | None = None,
 ) -> pd.DataFrame:
-    """By information gain; identifiers in text come last, whatever they gain.
+    """By information gain or, as selection goes, out of fold. Identifiers in text come last.
 
     Only a fit knows the columns that it `considered`, and their gains `held_out`.
     """
@@ -50,26 +51,30 @@ def rank_map(
     ranking["signal_p_value"] = [each.p_value if each else np.nan for each in evidence]
     if held_out is not None:
         ranking["out_of_fold_gain"] = [held_out.get(column.name, np.nan) for column in columns]
+    if emap.spec.holdout:
+        ranking["out_of_time_gain"] = [emap.out_of_time.get(own.name, np.nan) for own in columns]
+    if emap.entities:
+        ranking["design_effect"] = [column.design_effect for column in columns]
     ranking["likely_leak"] = [bool(each and each.likely_leak) for each in evidence]
     ranking["identifier"] = [bool(each and each.identifier) for each in evidence]
     if emap.spec.selects:
         ranking["dropped"] = ranking["column"].map(emap.dropped).fillna("")
     ranking.attrs["version"] = emap.version
     named = ranking["identifier"] & (ranking["kind"] != "continuous")
-    order = np.lexsort(
-        [ranking["signal_p_value"], ranking["identifier"], -ranking["information_gain"], named]
-    )
+    gains = ranking["out_of_fold_gain" if emap.spec.selects and held_out else "information_gain"]
+    order = np.lexsort([ranking["signal_p_value"], ranking["identifier"], -gains, named])
     return ranking.iloc[order].reset_index(drop=True)
 
 
 def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     """A row of sql/measure/class_shift.sql for each class of either map."""
     before, after = (dict(zip(emap.classes, emap.counts, strict=True)) for emap in (old, new))
+    old_each, new_each = (emap.entities.rows_each if emap.entities else 1 for emap in (old, new))
     names = list(before | after)
     mixes = {
         "position": range(len(names)),
-        "old": [float(before.get(name, 0)) for name in names],
-        "new": [float(after.get(name, 0)) for name in names],
+        "old": [before.get(name, 0) / old_each for name in names],
+        "new": [after.get(name, 0) / new_each for name in names],
     }
     with statistics_session() as database:
         database.register(mixes=pa.table(mixes))

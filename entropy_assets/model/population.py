@@ -2,7 +2,10 @@
 
 from typing import Literal
 
+import pandas as pd
+
 from entropy_assets.model.groups import Record
+from entropy_assets.spelling.periods import moment_of
 
 SPLIT_COLUMN = "entropy_split"
 SPLITS = ("unused", "train", "holdout")
@@ -33,6 +36,11 @@ class Dates(Record):
     holdout_through: str | None = None
     first: str  # the earliest time among the rows that shaped the map
     last: str
+
+    def overlaps(self, start: int, end: int) -> bool:
+        """Whether the moments from `start` through `end` meet those of the training rows."""
+        first, last = (moment_of(pd.Timestamp(own)) for own in (self.first, self.last))
+        return start <= last and first <= end
 
     def __str__(self) -> str:
         held_out = self.holdout_through and (

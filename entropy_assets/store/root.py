@@ -32,6 +32,14 @@ class Root:
     def staging(self) -> Path:
         return self.folder / "staging"
 
+    @property
+    def stability(self) -> Path:
+        return self.folder / "stability.parquet"
+
+    @property
+    def stability_page(self) -> Path:
+        return self.folder / "stability.html"
+
     def table(self, version: str) -> Path:
         return self.folder / "tables" / f"{version}.parquet"
 

@@ -1,11 +1,11 @@
--- Reads `stated`; returns 95% confidence intervals for each group, from its raw counts. A class's
--- share has Wilson's interval. With two classes the entropy's is the image of that; with more, the
--- delta method's, after Agresti and Coull's z² rows are spread over the classes. None allows for the
--- groups having been chosen on the same rows.
+-- Reads `stated`; returns 95% confidence intervals for each group, from its raw counts over the design
+-- effect. A class's share has Wilson's interval. With two classes the entropy's is the image of that;
+-- with more, the delta method's, after Agresti and Coull's z² rows are spread over the classes. None
+-- allows for the groups having been chosen on the same rows.
 
 with sized as (
     select *, list_sum(counts) as size, 1.959964 as z, len(counts) as k
-    from stated
+    from (select col, grp, times(counts, 1 / design_effect) as counts from stated)
     where list_sum(counts) > 0
 ),
 
@@ -14,9 +14,6 @@ shares as (
         *,
         counts[$positive] / size as share,
         entropy_of(counts, size) as entropy,
-        (counts[$positive] + z * z / 2) / (size + z * z) as centre,
-        z / (size + z * z)
-            * sqrt(counts[$positive] * (size - counts[$positive]) / size + z * z / 4) as reach,
         list_transform(counts, lambda n: (n + z * z / k) / (size + z * z)) as p
     from sized
 ),
@@ -24,8 +21,8 @@ shares as (
 ends as (
     select
         *,
-        greatest(centre - reach, 0) as share_low,
-        least(centre + reach, 1) as share_high,
+        greatest(wilson(share, size, -z), 0) as share_low,
+        least(wilson(share, size, z), 1) as share_high,
         entropy_of(p, 1) as middle,
         greatest(list_sum(list_transform(p, lambda x: x * ln(x) ^ 2)) - middle ^ 2, 0) as variance,
         z * sqrt((variance + (k - 1) / (2 * size)) / size) as spread,

@@ -179,7 +179,7 @@ def _audit(frame: Any, usable: str, summary: str) -> tuple[int, float | None]:
 
 
 def _dealt(frame: Any, fold: str, number: int) -> tuple[Any, str]:
-    """Deals what each row counts to its fold and the next ones: a row for each part, and its fold."""
+    """Deals what each row counts to its fold and the next ones: the parts, and their fold."""
     turns = f"explode(sequence(0, cast(least(frequency, {number}) as int) - 1)) as turn"
     part = f"(frequency - turn + {number - 1}) div {number} as part"
     frame = frame.selectExpr("*", turns).selectExpr("*", part).drop("frequency")

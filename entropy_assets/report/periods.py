@@ -1,0 +1,95 @@
+"""A column's groups over time as an SVG: each one's share of the rows, and its rate."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from entropy_assets.measure import Stability
+from entropy_assets.model import EntropyMap
+from entropy_assets.report.chart import GROUPS_DRAWN
+from entropy_assets.report.rendering import render
+
+PANEL_WIDTH, PANEL_HEIGHT = 380, 190
+_LABELS_ON_AXIS = 5
+_TICKS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
+# From blue through green to brown, so that neighbouring groups look alike. None is the marks' red.
+_RAMP = np.array([(59, 28, 140), (0, 114, 178), (0, 158, 115), (190, 170, 0), (140, 81, 10)])
+_APART = "#6b7480"  # missing, special and unseen
+
+
+@dataclass(frozen=True)
+class Periods:
+    """`reordered` names each group that changes order, with the periods in which it does."""
+
+    svg: str
+    colours: dict[int, str]
+    reordered: dict[int, list[str]]
+
+
+def periods_of(emap: EntropyMap, stability: Stability) -> dict[str, Periods]:
+    return {
+        str(name): _drawn(emap, str(name), groups, stability)
+        for name, groups in stability.groups.groupby("column", sort=False)
+        if groups["group"].nunique() > 1
+    }
+
+
+def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, stability: Stability) -> Periods:
+    periods = list(stability.periods)
+    marked = groups[groups["changes_order"]].groupby("group", sort=False)["period"].agg(list)
+    largest = groups.groupby("group")["new_rows"].sum().nlargest(GROUPS_DRAWN).index
+    shown = groups[groups["group"].isin(largest)]
+    observed = sorted(number for number in largest if number > 0)
+    colours = dict.fromkeys(largest, _APART) | dict(
+        zip(observed, _ramp(len(observed)), strict=True)
+    )
+    step = PANEL_WIDTH / len(periods)
+    shown = shown.assign(x=(pd.Categorical(shown["period"], periods).codes + 0.5) * step)
+    svg = render(
+        "periods.svg",
+        name=name,
+        panels=[
+            _panel("Share of the rows", shown, "new_share"),
+            *(
+                [_panel(f"Share of {emap.positive}", shown, "rate")]
+                if shown["rate"].notna().any()
+                else []
+            ),
+        ],
+        colours=colours,
+        step=step,
+        places=list(stability.periods.values()),
+        labels=list(enumerate(periods))[:: -(-len(periods) // _LABELS_ON_AXIS)],
+        left_out=groups["group"].nunique() - len(largest),
+        width=PANEL_WIDTH,
+        height=PANEL_HEIGHT,
+    )
+    return Periods(svg, colours, marked.to_dict())
+
+
+def _panel(title: str, groups: pd.DataFrame, field: str) -> dict[str, Any]:
+    known = groups.dropna(subset=field)
+    highest = max(known[field].max(), _TICKS[0])
+    tick = next(own for own in _TICKS if 5 * own >= highest)
+    ticks = np.arange(np.ceil(highest / tick - 1e-9) + 1) * tick
+    known = known.assign(y=PANEL_HEIGHT * (1 - known[field] / ticks[-1])).round({"x": 1, "y": 1})
+    marked = known[known["changes_order"] & (field == "rate")]
+    return {
+        "title": title,
+        "ticks": [
+            (f"{100 * own:.3g}%", round(PANEL_HEIGHT * (1 - own / ticks[-1]))) for own in ticks
+        ],
+        "lines": [
+            (number, own["label"].iloc[0], list(zip(own["x"], own["y"], strict=True)))
+            for number, own in known.groupby("group")
+        ],
+        "marks": list(zip(marked["x"], marked["y"], strict=True)),
+    }
+
+
+def _ramp(size: int) -> list[str]:
+    stops, wanted = np.linspace(0, 1, len(_RAMP)), np.linspace(0, 1, size)
+    channels = np.array([np.interp(wanted, stops, own) for own in _RAMP.T], int).T
+    return ["#{:02x}{:02x}{:02x}".format(*own) for own in channels]
