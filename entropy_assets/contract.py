@@ -38,6 +38,9 @@ class Rows(Protocol):
     def examples(self, name: str) -> pa.Array:
         """The first `EXAMPLES` values of a column, as stored."""
 
+    def zone(self, name: str) -> str | None:
+        """The time zone that a column of times is stored with, if any."""
+
     def written(self) -> Written:
         """How the columns that have been read wrote their numbers and dates."""
 

@@ -1,4 +1,4 @@
-"""A synthetic loan book, with every kind of column and missing values that carry information."""
+"""Synthetic tables: a loan book with every kind of column, and subscribers month by month."""
 
 import numpy as np
 import pandas as pd
@@ -57,5 +57,36 @@ def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
             "favourite_colour": random.choice(["red", "green", "blue", "yellow"], rows),
             "lucky_number": random.integers(1000, size=rows),
             TARGET: (random.random(rows) < scipy.special.expit(risk)).astype(int),
+        }
+    )
+
+
+def synthetic_snapshots(customers: int = 3000, months: int = 24, seed: int = 0) -> pd.DataFrame:
+    """A row for each subscriber at each month's end from January 2024, until it leaves.
+
+    `churn` says that it left within three months, and so is too low in the last three. `employer`
+    and `address_years` are noise. Support calls stop telling anything after a year and a half.
+    """
+    random = np.random.default_rng(seed)
+    shape, month = (customers, months), np.arange(months)
+    joined = random.integers(-months, months, customers)[:, None]
+    plan = random.choice(3, (customers, 1), p=[0.5, 0.3, 0.2])
+    keenness = random.normal(size=(customers, 1))
+    usage = keenness + random.normal(0, 0.5, shape)
+    calls = random.poisson(np.exp(random.normal(-0.7, 0.7, (customers, 1))), shape)
+    odds = -3.4 - 0.6 * plan - 0.6 * keenness + 0.45 * calls * (month < 18)
+    leaves = (random.random(shape) < scipy.special.expit(odds)) & (month >= joined)
+    last = np.where(leaves[:, :-1].any(axis=1), leaves.argmax(axis=1), np.inf)[:, None]
+    who, when = np.nonzero((month >= joined) & (month <= last))
+    return pd.DataFrame(
+        {
+            "customer_id": who + 1,
+            "month": pd.date_range("2024-01-31", periods=months, freq="ME")[when],
+            "plan": np.array(["monthly", "one year", "two years"])[plan[who, 0]],
+            "gigabytes": np.exp(2 + usage[who, when] / 2).round(1),
+            "support_calls": calls[who, when],
+            "employer": [f"employer {at}" for at in random.integers(400, size=customers)[who]],
+            "address_years": random.exponential(6, customers).round(1)[who],
+            "churn": (last[who, 0] - when < 3).astype(int),
         }
     )

@@ -21,19 +21,26 @@ _REMEDY = "Write each as a date, a time, a month such as 2026-03 or 202603, or a
 
 @dataclass(frozen=True)
 class Times:
-    """A month or a year stands for its first moment."""
+    """A month or a year stands for its first moment.
+
+    Moments are on the clock of the column's own `zone`, so that its months are its own.
+    """
 
     slots: Slots
     moments: np.ndarray | None  # of each of its levels, unless it holds moments itself
     rows: int
     first: int
     last: int
+    zone: str | None = None
 
     def parted(self, ends: Sequence[int], positions: Sequence[int] | None = None) -> View:
         """By the periods that close at `ends`, and one after. Each takes one of `positions`."""
         by_period = np.arange(len(ends) + 1) if positions is None else np.array(positions)
         if self.moments is None:
-            slots, by_slot = replace(self.slots, edges=tuple(ends)), by_period
+            slots, by_slot = (
+                replace(self.slots, edges=tuple(periods.in_utc(ends, self.zone))),
+                by_period,
+            )
         else:
             slots, by_slot = self.slots, by_period[np.searchsorted(ends, self.moments)]
         return View(slots, np.append(np.zeros(1 - slots.lowest, int), by_slot))
@@ -49,7 +56,7 @@ class Times:
         if self.moments is None:
             (survey,) = sample.survey([_about_amounts(self.slots)])
             assert survey.order
-            met = survey.order.values
+            met = periods.on_clock(survey.order.values, self.zone)
         else:
             (tally,) = sample.tally([[View(self.slots)]])
             met = self.moments[tally.rows[1 - self.slots.lowest :].any(axis=(1, 2))]
@@ -68,8 +75,9 @@ def read_times(rows: Rows, name: str, reading: Reading, at_fit: Written | None =
             raise
     slots = replace(slots, type=survey.type)
     if survey.order and survey.type == "datetime":
-        ends = survey.order.values[[0, -1]]
-        times = Times(slots, None, survey.order.rows, *map(int, ends))
+        zone = rows.zone(slots.column)
+        first, last = periods.on_clock(survey.order.values[[0, -1]], zone).tolist()
+        times = Times(slots, None, survey.order.rows, first, last, zone)
     else:
         times = _from_levels(slots, survey, reading, at_fit)
     if absent := rows.table.rows - times.rows:

@@ -49,3 +49,25 @@ Marc Márquez,Europa,Jerez,Si
 Marc Márquez,América,Termas de Río Hondo,No
 Marc Márquez,Europa,Motorland Aragón,Si"""
     return pd.read_csv(io.StringIO(rows))
+
+
+def panel(customers=3000, months=12, seed=0, noise=3):
+    """Each customer's label and columns stay fixed, but for `free`. Only `driver` tells."""
+    random = np.random.default_rng(seed)
+    driver = random.normal(size=customers)
+    fixed = pd.DataFrame(
+        {
+            "customer_id": np.arange(customers) + seed * 10**6,
+            "driver": driver,
+            "employer": [f"firm {at}" for at in random.integers(800, size=customers)],
+            **{f"noise{at}": random.normal(size=customers) for at in range(noise)},
+            "y": draw(random, 1 / (1 + np.exp(1 - 0.9 * driver))),
+        }
+    )
+    table = fixed.loc[fixed.index.repeat(months)].reset_index(drop=True)
+    ends = pd.date_range("2025-01-31", periods=months, freq="ME")
+    return table.assign(month=np.tile(ends, customers), free=random.normal(size=len(table)))
+
+
+def groups_by_column(emap):
+    return {column.name: len(column.groups) for column in emap.columns}

@@ -3,6 +3,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -12,6 +13,7 @@ from sklearn.utils import estimator_checks
 
 import entropy_assets as ea
 from entropy_assets.sklearn import EntropyEncoder
+from tests.examples import panel
 
 CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit followed by transform"
 EXPECTED_TO_FAIL = dict.fromkeys(
@@ -90,3 +92,32 @@ def test_new_rows_need_neither_weight_nor_keys(loans):
     )
     with pytest.raises(ea.EntropyAssetsError, match="income"):
         encoder.transform(X.drop(columns="income"))
+
+
+@pytest.mark.parametrize("routed", [False, True])
+def test_weights_and_groups_reach_the_fit(routed):
+    table = panel(500, 6).drop(columns="month").assign(w=lambda own: 1 + own["y"])
+    X, encoder = table.drop(columns=["y", "w", "customer_id"]), EntropyEncoder()
+    given = {"sample_weight": table["w"].to_numpy(), "groups": table["customer_id"]}
+    with config_context(enable_metadata_routing=routed):
+        model = LogisticRegression()
+        if routed:
+            encoder.set_fit_request(sample_weight=True)
+            model.set_fit_request(sample_weight=False)
+        else:
+            given = {f"entropyencoder__{name}": own for name, own in given.items()}
+        pipeline = make_pipeline(encoder, model).fit(X, table["y"], **given)
+        assert pipeline.predict(X[:3]).shape == (3,)
+    expected = ea.fit(table, target="y", weight="w", entity="customer_id")
+    assert pipeline[0].entropy_map_.columns == expected.columns
+
+
+def test_no_argument_is_swallowed():
+    table = panel(50, 2).drop(columns="month")
+    X, y = table.drop(columns="y"), table["y"]
+    with pytest.raises(TypeError, match="weights"):
+        EntropyEncoder().fit_transform(X, y, weights=y)
+    with pytest.raises(ea.EntropyAssetsError, match="Both groups and the option entity"):
+        EntropyEncoder(entity="customer_id").fit(X, y, groups=y)
+    with pytest.raises(ea.EntropyAssetsError, match="100 rows and groups has 3"):
+        EntropyEncoder().fit(X, y, groups=[1, 2, 3])

@@ -14,7 +14,8 @@ _IN_ORDER = Bound("stable_over_time", "reordered", 0, 0, "the groups {groups} ch
 def check_stability(stability: Stability, limits: DriftLimits) -> CheckReport:
     """It only warns. Earlier periods are history, and would keep it failing."""
     ((name, description),) = STABILITY_CHECKS.items()
-    columns, periods = stability.columns, list(stability.periods)
+    periods = stability.full_periods
+    columns = stability.columns[stability.columns["period"].isin(periods)]
     if len(periods) < 2:
         why = f"The rows span only one {stability.every}."
         return CheckReport((CheckResult("periods", name, description, (), False, why),))

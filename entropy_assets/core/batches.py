@@ -20,7 +20,7 @@ from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training, folds_of
 from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
 from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec
-from entropy_assets.spelling.periods import moment_label, moment_of
+from entropy_assets.spelling.periods import clock_span, moment_label, moment_of
 from entropy_assets.tables import output_path, stacked_frames
 from entropy_assets.times import Times, has_zone, read_times
 
@@ -95,10 +95,15 @@ class Batch:
     def during(self, start: datetime, end: datetime, time: str) -> "Batch":
         """The rows from `start` until `end`."""
         times = self.times(time)
-        first, last = self._moments(start, end, time)
+        first, last = clock_span(start, end)
+        # Dates, and times with no zone, are on the clock of `start` and `end`.
+        after, through = first - 1, last
+        if has_zone(self.rows.examples(time)):
+            after, through = (moment_of(pd.Timestamp(own)) - 1 for own in (start, end))
+        within = replace(times, zone=None).between(after, through)
         self.rows.table.require(self.emap.sources)
         steering = [name for _, name in self.emap.spec.roles() if name in self.rows.table]
-        rows = self.rows.where(times.between(first - 1, last), [*steering, *self.emap.sources])
+        rows = self.rows.where(within, [*steering, *self.emap.sources])
         if not rows.table.rows:
             raise DataError(
                 f"{self.rows.table.origin} has no row from {moment_label(first)} through "
@@ -114,16 +119,7 @@ class Batch:
         with suppress(DataError):
             times = self.times()
             return self.emap.dates.overlaps(times.first, times.last)
-        return self.emap.dates.overlaps(*self._moments(start, end, self.emap.spec.time or ""))
-
-    def _moments(self, start: datetime, end: datetime, time: str) -> tuple[int, int]:
-        """Dates, and times with no zone, are on the clock of `start` and `end`."""
-        is_zoned = time in self.rows.table and has_zone(self.rows.examples(time))
-        first, after = (
-            moment_of(pd.Timestamp(own if is_zoned else own.replace(tzinfo=None)))
-            for own in (start, end)
-        )
-        return first, after - 1
+        return self.emap.dates.overlaps(*clock_span(start, end))
 
 
 def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: Any) -> Batch:
@@ -137,7 +133,7 @@ def training_batch(training: Training, fitted: Fitted) -> Batch:
     plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
     # The fit may have found copies of rows, which share a fold.
     folds = training.folds and folds_of(training.spec, fitted.emap.entities, training.folds.number)
-    split = training.timeline and training.timeline.split
+    split = training.timeline.split if training.timeline else None
     return Batch(fitted.emap, training.rows, plan, training.spec, folds, split)
 
 

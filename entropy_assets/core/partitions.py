@@ -5,11 +5,9 @@ from datetime import datetime
 from functools import cache
 from typing import Any
 
-import pandas as pd
-
 from entropy_assets.engines.opening import Engine, open_rows
 from entropy_assets.model import Spec
-from entropy_assets.spelling.periods import last_moment, moment_of
+from entropy_assets.spelling.periods import clock_span, last_moment
 from entropy_assets.times import read_times
 
 
@@ -21,10 +19,7 @@ def load_window(
 ) -> dict[str, Any]:
     """`partitions` are in order. The newest with rows gives the date of the fit, if it has none."""
     load = cache(load)
-    spans = {
-        key: [moment_of(pd.Timestamp(own.replace(tzinfo=None))) for own in span]
-        for key, span in partitions.items()
-    }
+    spans = {key: clock_span(*span) for key, span in partitions.items()}
     asked = spec.as_of and last_moment(spec.as_of)
     begun = [key for key, (start, _) in spans.items() if not asked or start <= asked]
     for newest in reversed(begun or list(spans)[:1]):
@@ -35,9 +30,9 @@ def load_window(
     before, _, _, as_of = spec.bounds(times.last)
     # A snapshot may be dated just outside its partition, as on the last day before it.
     start, end = spans[newest]
-    early, late = max(start - times.first, 0), max(times.last - (end - 1), 0)
+    early, late = max(start - times.first, 0), max(times.last - end, 0)
     return {
         key: load(key)
         for key, (start, end) in spans.items()
-        if key == newest or (start - early <= as_of and (before is None or end - 1 + late > before))
+        if key == newest or (start - early <= as_of and (before is None or end + late > before))
     }

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from entropy_assets.checks import CheckReport, check_map
+from entropy_assets.checks import CheckReport, check_map, check_stability
 from entropy_assets.core.batches import Batch, Draft, training_batch
 from entropy_assets.core.ranking import rank_fitted
 from entropy_assets.core.snapshots import Snapshot
@@ -19,7 +19,7 @@ from entropy_assets.files import digest_of, reaching, read_bytes
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.training import Training, prepare
 from entropy_assets.measure import diff_maps, rank_map
-from entropy_assets.model import EntropyMap
+from entropy_assets.model import DriftLimits, EntropyMap
 from entropy_assets.progress import log
 from entropy_assets.report import render_report
 from entropy_assets.store import MapStore, Root
@@ -132,5 +132,6 @@ def _write_review(root: Root, training: Training, fitted: Fitted, checks: CheckR
         if emap.dates:
             batch = Batch(emap, training.rows, emap.lookups, training.spec)
             stability = batch.stability(window=training.spec)
+            checks += check_stability(stability, DriftLimits())
         page = render_report(emap, checks, ranking=ranking, stability=stability)
         create_text(root.report(emap.version), page)

@@ -63,7 +63,7 @@ def score(
         if batch.meets_training(*period):
             notice = (
                 f"Version {emap.version} was fitted on {emap.dates}, and so has seen labels of "
-                "this period. Do not train or validate a model on it; use the encoded training table."
+                "this period. To train or validate a model, use the encoded training table."
             )
         return Scored(batch, why, draft.report, drift, checks, notice, digest)
 

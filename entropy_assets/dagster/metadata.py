@@ -22,6 +22,10 @@ _RANKED_IN_BRIEF = (
     "out_of_time_gain",
     "likely_leak",
 )
+_DRIFT_SHOWN = (
+    *("column", "psi", "psi_p_value", "unseen_share", "missing_share", "fitted_missing_share"),
+    *("collapse", "entropy_change", "information_gain", "gain_kept"),
+)
 _MEANINGS = {
     "entropy": "Entropy of the target in the value's group",
     "woe": "Weight of evidence of the value's group",
@@ -119,7 +123,11 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
         "why_this_version": scored.why_this_version,
         **({"in_training_window": scored.notice} if scored.notice else {}),
         **of_unchecked(scored.checks),
-        **tables(drift=drift.sort_values("psi", ascending=False).dropna(axis=1, how="all")),
+        **tables(
+            drift=drift.sort_values("psi", ascending=False)
+            .filter(_DRIFT_SHOWN)
+            .dropna(axis=1, how="all")
+        ),
         **_of_columns(scored.batch.emap, scored.batch.carried, source),
         **{
             f"max_{own}": float(drift[own].max())
@@ -133,7 +141,7 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
 
 
 def of_watched(watched: Watched) -> dict[str, Any]:
-    table, last = watched.stability.by_column(), list(watched.stability.periods)[-1]
+    table, last = watched.stability.by_column(), watched.stability.full_periods[-1]
     by_period = table.groupby("period", sort=False).agg(
         rows=("rows", "max"), highest_psi=("psi", "max"), median_gain_kept=("gain_kept", "median")
     )

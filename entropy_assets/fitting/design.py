@@ -32,7 +32,7 @@ def design_effects(training: Training, counted: Sequence[Counted]) -> pa.Table:
         mass = tally.mass[1:]  # special codes are in no test
         pool, replicate, code = np.indices(mass.shape, np.int32).reshape(3, -1)
         cells = {"pool": pool, "replicate": replicate, "class": code + 1, "mass": mass.ravel()}
-        is_met = mass.any(axis=(1, 2))[pool]
+        is_met = mass.sum(axis=(1, 2))[pool] > 0
         parts.append(pa.table({"col": np.full(len(pool), col), **cells}).filter(is_met))
     replicates, weights = pa.concat_tables(parts), training.sample.class_weights
     is_weighted = bool(training.spec.weight)
@@ -74,7 +74,7 @@ def _pooled(col: int, counted: Counted, classes: int) -> tuple[View, pa.Table]:
         # Every level weighs the same in a test, so each pool takes as many, and of like size.
         is_rare = sizes < (tuned.rare_rows if layout.trials[0].method == "ranked" else 1)
         place = np.argsort(np.argsort(-sizes, kind="stable"))
-        levels = max(np.count_nonzero(~is_rare), 1)
+        levels = max(int(np.count_nonzero(~is_rare)), 1)
         most = min(levels, max(tuned.most_pooled_counts // classes, tuned.ordered_pools))
         pool = np.where(is_rare, 0, 1 + place * most // levels)
     remap = np.append(np.zeros(1 - layout.slots.lowest, int), 2 + pool)

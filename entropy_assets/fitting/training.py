@@ -115,7 +115,7 @@ def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Tra
         replace(spec.slots(name), type="number") if name else None
         for name in (spec.weight, spec.frequency)
     )
-    strata = Strata(frequency=frequency, within=timeline and timeline.training)
+    strata = Strata(frequency=frequency, within=timeline.training if timeline else None)
     offered = rows.table.rows
     if strata != Strata():
         offered = int(rows.sample(strata).class_weights.mass.sum())

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Sample, Strata, Tally, View
@@ -21,6 +22,12 @@ _OF_GROUPS = ["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_e
 class Drift:
     columns: pd.DataFrame
     groups: pd.DataFrame
+
+
+class Compared(NamedTuple):
+    columns: pd.DataFrame
+    groups: pd.DataFrame
+    rows_by_stretch: np.ndarray
 
 
 class Stretches(NamedTuple):
@@ -64,7 +71,7 @@ def compare(
     reading: Reading,
     stretches: Stretches = _ALL_AT_ONCE,
     within: View | None = None,
-) -> Drift:
+) -> Compared:
     """Every field of sql/measure/drift.sql and drift_by_column.sql, for each period with rows."""
     rows.table.require(emap.sources)
     rows.table.require_rows()
@@ -121,7 +128,9 @@ def compare(
     groups = groups.merge(named, on=["col", "position"])
     groups = groups[(groups["group"] != UNSEEN) | (groups["new_rows"] > 0)].reset_index(drop=True)
     columns.insert(0, "column", names[columns.pop("col")].tolist())
-    return Drift(columns, groups)
+    first = batch.filter(pc.field("col") == 0)
+    rows_by_stretch = np.bincount(first["stretch"], first["rows"], len(stretches.periods))
+    return Compared(columns, groups, rows_by_stretch)
 
 
 def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
@@ -184,6 +193,7 @@ def _occupied_cells(
     return pa.table(
         {
             "col": np.full(len(met), col),
+            "stretch": stretch,
             "period": stretches.periods[stretch],
             "position": position,
             "missing": slot == MISSING,

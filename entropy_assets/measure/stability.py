@@ -6,10 +6,11 @@ import numpy as np
 import pandas as pd
 
 from entropy_assets.contract import Rows
+from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.measure.drift import Stretches, compare
 from entropy_assets.model import EntropyMap, Lookup, Reading
-from entropy_assets.spelling.periods import DAY, last_moment, moment_label, moment_of, timestamp
+from entropy_assets.spelling.periods import DAY, moment_label, moment_of, timestamp
 from entropy_assets.times import Times
 
 # Each with pandas' name for it, and the form of its label.
@@ -33,6 +34,14 @@ class Stability:
     periods: dict[str, str]
     columns: pd.DataFrame
     groups: pd.DataFrame
+
+    @property
+    def full_periods(self) -> list[str]:
+        """Without a first or last period of which the table has only a sliver."""
+        rows = self.columns.groupby("period")["rows"].max()
+        ends = rows.index[[0, -1]]
+        is_sliver = rows.index.isin(ends) & (rows < tuned.least_period_share * rows.median())
+        return list(rows.index[~is_sliver])
 
     def by_column(self) -> pd.DataFrame:
         return self.columns[["column", "period", *_MEASURES]]
@@ -59,8 +68,9 @@ def measure_stability(
     every = every or next(
         (own for own, most in _MOST_DAYS_SHOWN_BY.items() if days <= most), "year"
     )
-    labels, starts, ends = _calendar(times, every)
-    bounds = np.union1d(ends, [] if mature is None else [mature]).astype(np.int64)
+    labels, ends = _calendar(times, every)
+    places = emap.dates.ends() if emap.dates else {}
+    bounds = np.unique([*ends, *places.values(), *filter(None, [mature])])
     bounds = bounds[bounds <= ends[-1]]
     stretches = Stretches(
         times.parted(bounds[:-1].tolist()),
@@ -68,17 +78,24 @@ def measure_stability(
         bounds <= (ends[-1] if mature is None else mature),
     )
     found = compare(emap, plan, rows, reading, stretches)
-    met = found.columns["period"].unique()
-    places = {labels[at]: _place(emap, starts[at], ends[at]) for at in met}
+    # A period takes the place of most of its rows.
+    sizes = pd.DataFrame(
+        {
+            "period": np.array(labels)[stretches.periods],
+            "place": np.array([*places, "later"])[np.searchsorted(list(places.values()), bounds)],
+            "rows": found.rows_by_stretch,
+        }
+    )
+    most = sizes[sizes["rows"] > 0].sort_values(["period", "rows"], kind="stable")
     columns, groups = (
         own.assign(period=own["period"].map(dict(enumerate(labels))))
         for own in (found.columns, found.groups)
     )
-    return Stability(every, places, columns, groups)
+    return Stability(every, dict(zip(most["period"], most["place"], strict=True)), columns, groups)
 
 
-def _calendar(times: Times, every: str) -> tuple[list[str], list[int], list[int]]:
-    """Each period's label, and its first and last moments. A week goes by its Monday."""
+def _calendar(times: Times, every: str) -> tuple[list[str], list[int]]:
+    """Each period's label, and its last moment. A week goes by its Monday."""
     if every not in PERIODS:
         raise OptionError(f"every cannot be {every!r}. {suggestion(every, PERIODS)}")
     unit, form = PERIODS[every]
@@ -90,21 +107,6 @@ def _calendar(times: Times, every: str) -> tuple[list[str], list[int], list[int]
             "Choose a longer period for every, or mend the stray times."
         )
     periods = pd.period_range(first, last + 1)
-    starts = [moment_of(own.start_time) for own in periods]
+    ends = [moment_of(own.start_time) - 1 for own in periods[1:]]
     labelled = periods.asfreq("D", "start") if every == "week" else periods
-    return list(labelled.strftime(form)[:-1]), starts[:-1], [start - 1 for start in starts[1:]]
-
-
-def _place(emap: EntropyMap, start: int, end: int) -> str:
-    """`train` if it overlaps the rows of the fit; else `holdout`, `earlier` or `later`."""
-    if emap.dates is None:
-        return "later"
-    if emap.dates.overlaps(start, end):
-        return "train"
-    if end < (last_moment(emap.dates.last) or 0):
-        return "earlier"
-    return (
-        "holdout"
-        if start <= (last_moment(emap.dates.holdout_through or "") or start - 1)
-        else "later"
-    )
+    return list(labelled.strftime(form)[:-1]), ends

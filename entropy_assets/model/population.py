@@ -5,7 +5,7 @@ from typing import Literal
 import pandas as pd
 
 from entropy_assets.model.groups import Record
-from entropy_assets.spelling.periods import moment_of
+from entropy_assets.spelling.periods import last_moment, moment_of
 
 SPLIT_COLUMN = "entropy_split"
 SPLITS = ("unused", "train", "holdout")
@@ -28,7 +28,7 @@ class Entities(Record):
 
 
 class Dates(Record):
-    """In ISO form and UTC. A bound that is a date takes in the whole of that day."""
+    """In ISO form, on the clock of the column of times. A bound that is a date takes in the whole of that day."""
 
     as_of: str
     train_after: str | None = None
@@ -37,10 +37,16 @@ class Dates(Record):
     first: str  # the earliest time among the rows that shaped the map
     last: str
 
+    def ends(self) -> dict[str, int]:
+        """The last moment before the training rows, among them, and in the holdout."""
+        first, last = (moment_of(pd.Timestamp(own)) for own in (self.first, self.last))
+        held_out = last_moment(self.holdout_through) if self.holdout_through else None
+        return {"earlier": first - 1, "train": last} | ({"holdout": held_out} if held_out else {})
+
     def overlaps(self, start: int, end: int) -> bool:
         """Whether the moments from `start` through `end` meet those of the training rows."""
-        first, last = (moment_of(pd.Timestamp(own)) for own in (self.first, self.last))
-        return start <= last and first <= end
+        ends = self.ends()
+        return start <= ends["train"] and ends["earlier"] < end
 
     def __str__(self) -> str:
         held_out = self.holdout_through and (

@@ -29,15 +29,17 @@ class Periods:
 
 
 def periods_of(emap: EntropyMap, stability: Stability) -> dict[str, Periods]:
+    places = {period: stability.periods[period] for period in stability.full_periods}
+    drawn = stability.groups[stability.groups["period"].isin(places)]
     return {
-        str(name): _drawn(emap, str(name), groups, stability)
-        for name, groups in stability.groups.groupby("column", sort=False)
+        str(name): _drawn(emap, str(name), groups, places)
+        for name, groups in drawn.groupby("column", sort=False)
         if groups["group"].nunique() > 1
     }
 
 
-def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, stability: Stability) -> Periods:
-    periods = list(stability.periods)
+def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, places: dict[str, str]) -> Periods:
+    periods = list(places)
     marked = groups[groups["changes_order"]].groupby("group", sort=False)["period"].agg(list)
     largest = groups.groupby("group")["new_rows"].sum().nlargest(GROUPS_DRAWN).index
     shown = groups[groups["group"].isin(largest)]
@@ -60,7 +62,7 @@ def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, stability: Stabili
         ],
         colours=colours,
         step=step,
-        places=list(stability.periods.values()),
+        places=list(places.values()),
         labels=list(enumerate(periods))[:: -(-len(periods) // _LABELS_ON_AXIS)],
         left_out=groups["group"].nunique() - len(largest),
         width=PANEL_WIDTH,

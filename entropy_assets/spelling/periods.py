@@ -1,11 +1,14 @@
 """Years, quarters and months as people write them, lengths of time, and the calendar's sums.
 
-A moment is microseconds since 1970, in UTC.
+A moment is microseconds since 1970.
 """
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
+from datetime import datetime
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -113,6 +116,28 @@ def earlier(moment: int, length: str | None) -> int:
         return moment_of(then - pd.DateOffset(**{f"{unit}s": int(number)}))
     moved = then - pd.DateOffset(months=int(number) * _MONTHS_IN[unit])
     return moment_of(moved + pd.offsets.MonthEnd(0) if then.is_month_end else moved)
+
+
+def on_clock(moments: np.ndarray, zone: str | None) -> np.ndarray:
+    """Moments in UTC, as a zone's clocks show them."""
+    return (
+        pc.local_timestamp(pa.array(moments, pa.timestamp("us", zone))).cast(pa.int64()).to_numpy()
+    )
+
+
+def in_utc(ends: Sequence[int], zone: str | None) -> list[int]:
+    """The last moments at which a zone's clocks show at most these."""
+    if zone is None:
+        return list(ends)
+    shown = pa.array(ends, pa.timestamp("us"))
+    zoned = pc.assume_timezone(shown, zone, ambiguous="latest", nonexistent="earliest")
+    return zoned.cast(pa.int64()).to_pylist()
+
+
+def clock_span(start: datetime, end: datetime) -> tuple[int, int]:
+    """The first and the last moment from `start` until `end`, on their own clock."""
+    first, after = (moment_of(pd.Timestamp(own.replace(tzinfo=None))) for own in (start, end))
+    return first, after - 1
 
 
 def timestamp(moment: int) -> pd.Timestamp:

@@ -115,6 +115,9 @@ class Table(Header):
         frame.attrs[STAMP] = report.stamp()
         return frame
 
+    def zone(self, name: str) -> str | None:
+        return getattr(next(self.batches([name], 1))[name].type, "tz", None)
+
     def filtered(self, kept: np.ndarray, names: Sequence[str]) -> "Table":
         """The rows that `kept` marks, of the named columns."""
         parts, start = [], 0

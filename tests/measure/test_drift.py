@@ -5,7 +5,7 @@ from scipy import stats
 
 import entropy_assets as ea
 from entropy_assets.demo import synthetic_loans
-from tests.examples import LOANS, TEXTBOOK, from_counts
+from tests.examples import LOANS, TEXTBOOK, from_counts, panel
 
 FITTED = {"a": (360, 40), "b": (200, 200), None: (20, 180)}
 
@@ -88,3 +88,27 @@ def test_only_a_collapse_stops_by_default(emap, values, stops):
 def test_a_batch_like_the_training_rows_raises_no_warning():
     drift = ea.drift(ea.fit(synthetic_loans(), **LOANS), synthetic_loans(5000, seed=3))
     assert ea.check_drift(drift).to_frame()["success"].all()
+
+
+@pytest.mark.parametrize("rows", [5, 50, 200])
+def test_small_unshifted_batches_raise_no_warning(loans, rows):
+    emap = ea.fit(loans, **LOANS)
+    drifts = [ea.drift(emap, synthetic_loans(rows, seed=seed)) for seed in range(1, 11)]
+    assert rows > 50 or all(drift["psi"].max() > 0.25 for drift in drifts)
+    assert all(own.success for drift in drifts for own in ea.check_drift(drift).results)
+
+
+def test_a_clear_shift_warns_even_in_a_small_batch(loans):
+    batch = synthetic_loans(50, seed=1).assign(age=19)
+    batch.loc[:19, ["purpose", "debt_ratio"]] = "boat", np.nan
+    results = ea.check_drift(ea.drift(ea.fit(loans, **LOANS), batch)).results
+    warned = {own.name: own.columns for own in results}
+    assert "age" in warned["population_stable"]
+    assert (warned["few_unseen"], warned["missing_stable"]) == (["purpose"], ["debt_ratio"])
+
+
+def test_a_batch_of_few_customers_is_small_however_many_rows_they_have():
+    emap = ea.fit(panel(), target="y", entity="customer_id", time="month")
+    drifts = [ea.drift(emap, panel(30, seed=seed)) for seed in range(1, 6)]
+    assert all(drift["psi"].max() > 0.25 for drift in drifts)
+    assert not any(own.faults for drift in drifts for own in ea.check_drift(drift).results)

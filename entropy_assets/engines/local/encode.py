@@ -31,7 +31,7 @@ class Encoder:
     def __init__(self, columns: Columns, encoding: Encoding, folds: np.ndarray | None) -> None:
         self.report = EncodeReport(encoding.version, columns.table.rows, folds is not None)
         self._columns, self._encoding, self._folds = columns, encoding, folds
-        self._splits = encoding.split and positions_in(encoding.split, columns)
+        self._splits = positions_in(encoding.split, columns) if encoding.split else None
         if self._splits is not None and encoding.folds and folds is not None:
             is_training = self._splits == SPLITS.index("train")
             self._folds = np.where(is_training, folds, np.int8(encoding.folds.number))

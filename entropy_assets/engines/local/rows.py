@@ -34,6 +34,9 @@ class LocalRows:
     def examples(self, name: str) -> pa.Array:
         return next(self.table.batches([name], EXAMPLES))[name]
 
+    def zone(self, name: str) -> str | None:
+        return self.table.zone(name)
+
     def written(self) -> Written:
         return self.columns.written()
 

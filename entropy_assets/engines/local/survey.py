@@ -55,7 +55,7 @@ def _ordinary(
         data, present = unmasked(values.data)
         # NaN sorts last, and is cut off there.
         masks = [
-            None if counted is None else counted[rows],
+            _slice(counted, rows),
             None if data.dtype.kind == "f" else present,
         ]
         if slots.numbers().named:
@@ -112,12 +112,9 @@ def _order(
 
 
 def _levels(column: Column, counted: np.ndarray | None, frequency: np.ndarray | None) -> Survey:
-    parts = (
-        (own, *(None if each is None else each[rows] for each in (counted, frequency)))
-        for rows, own in column.parts()
-    )
-    values, *counting = next(parts)
-    first = _counted(values, *counting)
+    parts = ((own, _slice(counted, rows), _slice(frequency, rows)) for rows, own in column.parts())
+    values, keep, times = next(parts)
+    first = _counted(values, keep, times)
     is_ordered = pa.types.is_dictionary(values.data.type) and values.data.type.ordered
     if len(values.data) == column.rows:
         frequencies = np.array(np.unique(first["rows"].to_numpy(), return_counts=True))
@@ -143,6 +140,10 @@ def _levels(column: Column, counted: np.ndarray | None, frequency: np.ndarray | 
         frequencies=frequencies[:, frequencies[0] < least],
         examples=first["level"][:_EXAMPLES] if least > 1 else None,
     )
+
+
+def _slice(per_row: np.ndarray | None, rows: slice) -> np.ndarray | None:
+    return None if per_row is None else per_row[rows]
 
 
 def _counted(values: Values, keep: np.ndarray | None, times: np.ndarray | None) -> pa.RecordBatch:

@@ -1,7 +1,7 @@
 """A table on Spark, from its own frame, a file or a local frame."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -39,12 +39,19 @@ from entropy_assets.model import (
     Written,
 )
 from entropy_assets.spelling import TEXT, dates, numbers
-from entropy_assets.tables import contiguous, format_of, name_key, open_table
+from entropy_assets.tables import Table, contiguous, format_of, name_key, open_table
 
 
 class SparkRows:
-    def __init__(self, table: SparkTable, written: Written | None = None) -> None:
-        self.table, self._written = table, written or Written()
+    """`source` opens the table on this machine, if it came from there, for what Spark forgets."""
+
+    def __init__(
+        self,
+        table: SparkTable,
+        written: Written | None = None,
+        source: Callable[[], Table] | None = None,
+    ) -> None:
+        self.table, self._written, self._source = table, written or Written(), source
 
     def sample(self, strata: Strata) -> SparkSample:
         return SparkSample(self.table, strata, self._fold(strata.folds))
@@ -52,11 +59,20 @@ class SparkRows:
     def where(self, within: View, columns: Sequence[str]) -> "SparkRows":
         table = self.table
         frame = inside(within, table).toDF(*table.names)
-        return SparkRows(SparkTable(frame, table.origin, table.paths), self._written)
+        return SparkRows(SparkTable(frame, table.origin, table.paths), self._written, self._source)
 
     def examples(self, name: str) -> pa.Array:
+        if self._source:
+            return next(self._source().batches([name], EXAMPLES))[name]
         first = self.table.frame.select(self.table.dialect.column(name)).limit(EXAMPLES)
         return contiguous(collected(first).column(0))
+
+    def zone(self, name: str) -> str | None:
+        if self.table.stored(name) != "timestamp":
+            return None
+        if self._source:
+            return self._source().zone(name)
+        return str(self.table.frame.sparkSession.conf.get("spark.sql.session.timeZone"))
 
     def written(self) -> Written:
         return self._written
@@ -126,7 +142,7 @@ def open_on_spark(
         locations = data if isinstance(data, Files) else [data]
         frame = spark_session().read.parquet(*map(spark_path, locations))
         frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
-        return SparkRows(SparkTable(frame, origin, paths))
+        return SparkRows(SparkTable(frame, origin, paths), source=lambda: open_table(data))
 
     columns = Columns(open_table(data, reading), reading, emap.written if emap else None)
     spec = reading if isinstance(reading, Spec) else Spec()
@@ -142,7 +158,7 @@ def open_on_spark(
         slots = fitted.get(key, replace(reading.slots(name), special=own.special_codes(name)))
         typed[name] = _typed(columns, slots, None if key in fitted else own)
     frame = from_arrow(spark_session(), pa.table(typed))
-    return SparkRows(SparkTable(frame, origin, paths), columns.written())
+    return SparkRows(SparkTable(frame, origin, paths), columns.written(), lambda: columns.table)
 
 
 def _typed(columns: Columns, slots: Slots, options: ColumnSpec | None) -> pa.ChunkedArray:

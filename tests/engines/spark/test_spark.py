@@ -15,7 +15,7 @@ from entropy_assets.cli import main
 from entropy_assets.dagster import Scoring, build_entropy_definitions
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.dagster.running import JANUARY, config, run, shown
-from tests.examples import LOANS, draw
+from tests.examples import LOANS, draw, panel
 
 pytestmark = [
     pytest.mark.xdist_group("spark"),
@@ -260,3 +260,81 @@ def test_a_rollback_switches_sparks_folder_and_a_rerun_keeps_its_own(spark, loan
     fit(loans[:3500])
     assert set(store.prune()) == {first.version, second}
     assert len(pd.read_parquet(store.root.encoded)) == 3500
+
+
+def snapshots():
+    table = panel(500, 8).assign(row=lambda own: own.index, n=lambda own: own.index % 4)
+    return table.assign(w=1 + table["y"] / 2, free=table["free"].mask(table["row"] % 9 == 0))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"keys": ["customer_id", "month"], "carry": "row", "select_top": 2},
+        {"keys": "row", "frequency": "n", "weight": "w", "exclude": ["customer_id", "month"]},
+        {"entity": "customer_id", "time": "month", "carry": "row", "frequency": "n"}
+        | {"label_delay": "1 month", "holdout": "2 months", "window": "4 months"},
+    ],
+    ids=["inferred", "frequency", "window"],
+)
+def test_entities_frequencies_and_windows_are_the_same(spark, options):
+    table, options = snapshots(), {"target": "y", "outputs": ["woe", "imputed"], **options}
+    emap, train = ea.fit_encode(table, **options)
+    found, encoded = ea.fit_encode(spark.createDataFrame(pa.table(table)), **options)
+    assert (found, found.entities) == (emap, emap.entities)
+    assert found.out_of_time == pytest.approx(emap.out_of_time)
+    encoded = encoded.toArrow().to_pandas().sort_values("row", ignore_index=True)
+    pd.testing.assert_frame_equal(
+        encoded.drop(columns="month", errors="ignore"),
+        train.drop(columns="month", errors="ignore"),
+        check_dtype=False,
+    )
+
+
+def test_copies_of_rows_are_found_alike(spark):
+    table = panel(1500, 1).drop(columns=["customer_id", "month"]).round({"driver": 0})
+    table = pd.concat(
+        [table.mask(table == table["noise0"][0])] * 2, ignore_index=True
+    ).reset_index()
+    emap, train = ea.fit_encode(table, target="y", keys="index")
+    found, encoded = ea.fit_encode(spark.createDataFrame(pa.table(table)), target="y", keys="index")
+    assert (found, found.entities, found.entities.count) == (emap, emap.entities, 1500)
+    pd.testing.assert_frame_equal(
+        encoded.toArrow().to_pandas().sort_values("index", ignore_index=True), train
+    )
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda own: own.dt.strftime("%m/%Y"),
+        lambda own: own.dt.year * 100 + own.dt.month,
+        lambda own: (own + pd.Timedelta("23h")).dt.tz_localize("America/New_York"),
+    ],
+)
+def test_stability_is_the_same(spark, written, tmp_path):
+    table = snapshots().assign(month=lambda own: written(own["month"]))
+    table.to_parquet(tmp_path / "rows.parquet")
+    emap = ea.fit(
+        table,
+        target="y",
+        entity="customer_id",
+        time="month",
+        features=["driver", "employer"],
+        alpha=1,
+    )
+    found = ea.stability(emap, tmp_path / "rows.parquet", by="group", engine="spark")
+    pd.testing.assert_frame_equal(found, ea.stability(emap, table, by="group"))
+
+
+def test_one_table_feeds_a_partition_its_own_rows(spark, tmp_path):
+    snapshots().to_parquet(path := tmp_path / "rows.parquet")
+    spec = {"target": "y", "entity": "customer_id", "time": "month", "features": ["driver"]}
+    scoring = Scoring(source=path, start="2025-01-01")
+    defs = build_entropy_definitions(
+        "loans", source=path, spec=spec, root=tmp_path / "out", scoring=scoring, engine="spark"
+    )
+    assert shown(run(defs, "loans_fit"), "stability")["latest_period"] == "2025-08"
+    run(defs, "loans_score", partition_key="2025-03-01")
+    scored = pd.read_parquet(tmp_path / "out" / "scored" / "2025-03-01.parquet")
+    assert scored["month"].dt.month.tolist() == [3] * 500
