@@ -7,7 +7,7 @@ from entropy_assets.contract import Folds
 from entropy_assets.errors import DataError, listing
 from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
 from entropy_assets.fitting.dealing import DealtSample
-from entropy_assets.fitting.design import design_effects, effects_of_interactions
+from entropy_assets.fitting.design import design_of_interactions, measure_design
 from entropy_assets.fitting.evidence import warn_of_times
 from entropy_assets.fitting.group import Grouped, group_counts
 from entropy_assets.fitting.impute import with_fills
@@ -101,11 +101,11 @@ def _group(
 ) -> Grouped:
     """Interactions come with the `singles` that they are made of."""
     counted, tallies = count_slots(training.sample, layouts)
-    if singles and singles.effects:
-        effects = effects_of_interactions(singles.effects, singles.counted, layouts)
+    if singles and singles.design:
+        design = design_of_interactions(singles.design, singles.counted, layouts)
     else:
-        effects = design_effects(training, counted) if training.entities else None
-    return group_counts(training, counted, tallies, effects, held_out=held_out)
+        design = measure_design(training, counted) if training.entities else None
+    return group_counts(training, counted, tallies, design, held_out=held_out)
 
 
 def _for_selection(training: Training) -> Training:

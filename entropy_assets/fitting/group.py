@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.database import Step, run_in_lanes, statistics_session, tuned
+from entropy_assets.fitting.design import Design
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted, class_weights_of
 from entropy_assets.fitting.training import Training
@@ -35,7 +36,7 @@ class Grouped:
     scores: pa.Table
     reasons: pa.Table
     held_out: dict[int, float]
-    effects: pa.Table | None
+    design: Design | None
 
     @property
     def totals(self) -> list[float]:
@@ -46,11 +47,11 @@ def group_counts(
     training: Training,
     counted: list[Counted],
     tallies: pa.Table,
-    effects: pa.Table | None,
+    design: Design | None,
     *,
     held_out: bool,
 ) -> Grouped:
-    """`effects` are given where entities have several rows."""
+    """`design` is given where entities have several rows."""
     spec, classes, weights = training.spec, training.classes, training.sample.class_weights
     layouts = [each.layout for each in counted]
     trials, pinned = _trials(layouts, positive=classes.index(training.positive) + 1)
@@ -58,7 +59,7 @@ def group_counts(
         "classes": len(classes),
         "folds": training.folds.number if training.folds else 0,
         "weighted": bool(spec.weight),
-        "clustered": effects is not None,
+        "clustered": design is not None,
         "methods": frozenset(trials["method"].to_pylist()),
         "pins": len(pinned) > 0,
         "ordered": any(layout.ordered for layout in layouts),
@@ -74,8 +75,8 @@ def group_counts(
     with statistics_session(small=small, **shape) as database:
         database.run("group/planning")
         database.register(tallies=tallies, class_weights=class_weights_of(weights), trials=trials)
-        if effects is not None:
-            database.register(effects=effects)
+        if design is not None:
+            database.register(**design._asdict())
         if shape["pins"]:
             database.register(pinned=pinned)
         if "leaves" in shape["methods"]:
@@ -89,7 +90,7 @@ def group_counts(
             ).to_pylist()
         scores = database.table("scores").drop_columns(["prior", "cushioned"])
         by_col = {row["col"]: row["gain"] for row in gains}
-        return Grouped(counted, scores, database.table("reasons"), by_col, effects)
+        return Grouped(counted, scores, database.table("reasons"), by_col, design)
 
 
 def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) -> dict[str, Step]:

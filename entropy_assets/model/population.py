@@ -28,7 +28,7 @@ class Entities(Record):
 
 
 class Dates(Record):
-    """In ISO form, on the clock of the column of times. A bound that is a date takes in the whole of that day."""
+    """In ISO form, on the clock of the column of times. A bound's date takes in its whole day."""
 
     as_of: str
     train_after: str | None = None

@@ -112,7 +112,7 @@ observed as (
 measured as (
     select
         col, sample, view, terms,
-        greatest(replicates - 1, 1) as freedom,
+        round(greatest(replicates - 1, 1), 2) as freedom,
         -- One replicate, or a perfect predictor, leaves no variance to compare.
         round(greatest(least(if(
             replicates > 1.001 and if_independent > 1e-9 * abs(if_unrelated),

@@ -37,7 +37,10 @@ def test_a_forked_child_can_fit_after_its_parent(loans):
 def test_a_failed_statement_is_named_and_leaves_nothing_behind(loans):
     expected = version(loans)
     steps = {name: Step(f"group/1_prepare/{name}") for name in ("results", "units")}
-    with pytest.raises(duckdb.CatalogException) as raised, statistics_session() as database:
+    with (
+        pytest.raises(duckdb.CatalogException) as raised,
+        statistics_session(clustered=False) as database,
+    ):
         list(run_in_lanes(database, steps))
     assert raised.value.__notes__ == ["In sql/group/1_prepare/units.sql"]
     assert version(loans) == expected

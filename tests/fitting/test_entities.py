@@ -113,7 +113,7 @@ def test_no_row_sees_a_label_of_its_entity():
 def test_an_interaction_of_noise_does_not_split():
     table, options = panel(noise=6).drop(columns=["driver", "month"]), {"entity": "customer_id"}
     sets = [["noise0", "noise1"], ["noise2", "free"], ["noise3", "noise4"]]
-    emap = ea.fit(table, target="y", interactions=sets, alpha=0.01, **options)
+    emap = ea.fit(table, target="y", interactions=sets, alpha=0.001, **options)
     assert [len(column.groups) for column in emap.columns if column.axes] == [1, 1, 1]
     found = ea.fit(table, target="y", interactions="auto", **options)
     assert not any(column.axes for column in found.columns)

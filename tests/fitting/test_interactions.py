@@ -133,7 +133,9 @@ def test_the_pair_test_converges_to_a_logistic_regression_on_correlated_columns(
     with statistics_session() as database:
         database.register(joint=pa.table(joint))
         parameters = {"scale": 1.0, "totals": counts.sum(0).tolist(), "alpha": 0.05, "columns": 2}
-        (found,) = database.query("measure/interaction", **parameters)["statistic"].to_pylist()
+        (found,) = database.query("measure/interaction", effects=[1.0], **parameters)[
+            "statistic"
+        ].to_pylist()
 
     dummies = pd.get_dummies(pd.DataFrame({"a": a, "b": b}).astype("category"), drop_first=True)
     model = LogisticRegression(C=1e12, tol=1e-10, max_iter=5000).fit(dummies, y)

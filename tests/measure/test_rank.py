@@ -83,7 +83,8 @@ def test_neighbours_rank_against_a_continuous_target(loans):
 def test_selection_drops_the_weak_and_the_repeated_and_says_why(loans, tmp_path):
     table = loans.assign(income_in_cents=loans["income"] * 100)
     emap, train = ea.fit_encode(table, select_top=3, outputs="woe", **LOANS)
-    best = [name for name in ea.rank(table, **LOANS)["column"] if name != "income_in_cents"][:3]
+    ranking = ea.rank(table, **LOANS).sort_values("out_of_fold_gain", ascending=False)
+    best = [name for name in ranking["column"] if name != "income_in_cents"][:3]
     assert {column.name for column in emap.columns} == set(best)
     assert train.shape[1] == 5
     assert len(emap.dropped) == 8

@@ -35,7 +35,8 @@ def score(store, partition, data, version=None):
         partition,
         lambda emap: core.open_batch(emap, data),
         version=version,
-        ended=datetime.now(UTC),
+        period=(datetime.now(UTC), datetime.now(UTC)),
+        cut_by=None,
         limits=ea.DriftLimits(),
         engine="local",
     )

@@ -80,7 +80,16 @@ corrected as (
 
 tests as (
     select col, sample, unnest([view, 'ranks']) as view, unnest([p_value, p_ranks]) as p_value
-    from ({{ with_p_value("corrected", clustered) }})
+{% if clustered %}
+    from (
+        select col, sample, view, p_ranks, coalesce(of_levels, p_value) as p_value
+        from ({{ with_p_value("corrected", clustered) }})
+        left join (select col, sample, 'fine' as view, p_value as of_levels from level_tests)
+            using (col, sample, view)
+    )
+{% else %}
+    from ({{ with_p_value("corrected") }})
+{% endif %}
 ),
 
 listed as (
