@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 
 import entropy_assets as ea
+from entropy_assets.demo import synthetic_loans
 from tests.examples import LOANS
 
 # Loads everything once, then forks a run for each fault, which dies just before its n-th rename.
@@ -102,7 +103,7 @@ def test_a_run_killed_at_any_stage_leaves_everything_whole(loans, out, tmp_path)
 
 def test_a_failed_write_names_its_cause_and_the_next_run_succeeds(loans, out, tmp_path):
     resource = pytest.importorskip("resource")
-    pd.concat([loans] * 20).assign(loan_id=range(80_000)).to_parquet(tmp_path / "new.parquet")
+    synthetic_loans(80_000).to_parquet(tmp_path / "new.parquet")
     before = published(out)
     limited = start(
         tmp_path / "new.parquet",

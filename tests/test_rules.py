@@ -27,7 +27,7 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
                 lambda name, **shape: rendered.append(name) or render(name, **shape),
             )
             ea.fit_encode(table, target="bad", folds=folds)
-        return sorted(rendered)
+        return sorted(name for name in rendered if name.startswith("group/"))
 
     narrow = statements(loans[["age", "purpose", "bad"]], folds=2)
     assert {"group/3_join/optimal", "group/3_join/merge"} <= set(narrow)

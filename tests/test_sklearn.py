@@ -19,11 +19,14 @@ CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit follo
 EXPECTED_TO_FAIL = dict.fromkeys(
     ["check_transformer_general", "check_transformer_data_not_an_array"], CROSS_FITTING
 )
+NOT_COUNTS = {
+    "check_sample_weight_equivalence_on_dense_data": "a weight of 2 is not a second observation"
+}
 
 
 @estimator_checks.parametrize_with_checks(
     [EntropyEncoder()],
-    expected_failed_checks=lambda _: EXPECTED_TO_FAIL,
+    expected_failed_checks=lambda _: EXPECTED_TO_FAIL | NOT_COUNTS,
 )
 def test_estimator_checks(estimator, check):
     check(estimator)

@@ -84,7 +84,14 @@ def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entiti
     by_chance = [rows * (rows - 1) / 2 * prod(agreements[:size]) for size in range(len(varied) + 1)]
     if tuned.copies_over_chance * by_chance[-1] >= rows:
         return None
-    size = next((at for at, pairs in enumerate(by_chance) if pairs < 1), len(varied))
+    few = tuned.least_share_repeated / tuned.copies_over_chance * rows
+    size = next((at for at, pairs in enumerate(by_chance) if pairs < few), len(varied))
+    # Half the usual share leaves room for the error of a rough count.
+    rough = sample.repeats(slots[:size], rough=True)
+    if rough.distinct >= tuned.least_entities and not _are_many(
+        rough, tuned.least_share_repeated / 2
+    ):
+        return None
     tried: dict[int, Repeats] = {}
     while len(varied) not in tried:
         tried[size] = found = sample.repeats(slots[:size])
@@ -102,8 +109,9 @@ def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entiti
         or _has_near_copies(sample, slots, agreements, found)
     ):
         return None
-    enough = next(size for size, own in tried.items() if own.distinct >= 0.99 * found.distinct)
-    return _entities([own.column for own in slots[:enough]], "repeats", tried[enough])
+    # Hashing a row is dear, so it takes only the columns that tell nearly all of them apart.
+    enough = next(size for size, own in tried.items() if own.distinct >= found.distinct - few)
+    return _entities([own.column for own in slots[:enough]], "repeats", found)
 
 
 def _has_near_copies(
@@ -118,12 +126,12 @@ def _has_near_copies(
     return False
 
 
-def _are_many(found: Repeats) -> bool:
+def _are_many(found: Repeats, share: float = tuned.least_share_repeated) -> bool:
     """Whether enough rows repeat another to matter, in the table or in one class."""
     rows = [found.rows, *found.rows_by_class.tolist()]
     distinct = [found.distinct, *found.distinct_by_class.tolist()]
     return any(
-        size - own >= max(tuned.least_share_repeated * size, tuned.least_rows_repeated)
+        size - own >= max(share * size, tuned.least_rows_repeated)
         for size, own in zip(rows, distinct, strict=True)
     )
 

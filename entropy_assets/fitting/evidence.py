@@ -20,7 +20,7 @@ from entropy_assets.model import (
     span_label,
 )
 from entropy_assets.progress import log
-from entropy_assets.spelling import periods, spelled
+from entropy_assets.spelling import periods, plain, spelled, value_label
 
 _LEVELS_READ = 20
 _LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
@@ -83,7 +83,10 @@ def _holds_times(column: ColumnMap, layout: Layout) -> bool:
         return not column.axes and periods.are_times(layout.slots.levels[:_LEVELS_READ])
     if column.type != "number" or layout.gaps is None:
         return column.type == "datetime"
-    if not 1900 <= layout.gaps[0][:1].sum() < 22_000_000:
+    if not (
+        len(layout.gaps[0])
+        and periods.period_named(value_label(plain(layout.gaps[0][0]), "number"))
+    ):
         return False
     values = spelled(pa.array(np.concatenate(layout.gaps))).to_pylist()
     is_named = names_a_time(column.name) or all(len(value) > len("2026") for value in values)

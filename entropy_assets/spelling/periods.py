@@ -33,7 +33,11 @@ _PERIODS = [
         _QUARTER + r"[-/ ]?" + _YEAR,
     )
 ]
-_WORDED_MONTH = re.compile(r"([a-z]{3,10})\.?[-/ ]?(\d\d|\d{4})", re.IGNORECASE)
+_MONTH_BEGINS = "jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic"
+_WORDED_MONTH = re.compile(rf"((?:{_MONTH_BEGINS})[a-z]*)\.?[-/ ]?(\d\d|\d{{4}})", re.IGNORECASE)
+_MAY_BE_A_TIME = re.compile(
+    rf"\d[-/.mqt]\d|[qt]\d\W?\d|\d\W[qt]\d|(?:{_MONTH_BEGINS}).*\d\d", re.IGNORECASE
+)
 _LENGTH = re.compile(r"(\d{1,5}) ?(hour|day|week|month|quarter|year)s?", re.IGNORECASE)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _MOST_YEARS = 200  # keeps every sum within the calendar
@@ -63,7 +67,7 @@ def are_dates(texts: pa.Array) -> list[bool]:
 def are_times(texts: pa.Array) -> bool:
     """Whether there are some, and all are dates, quarters or months. Digits alone may be codes."""
     listed = texts.to_pylist()
-    if not listed or any(text.isdigit() for text in listed):
+    if not listed or not all(_MAY_BE_A_TIME.search(text) for text in listed):
         return False
     return all(are_dates(first_days(listed)))
 

@@ -1,4 +1,4 @@
-"""Tells rows apart on this machine: the hashes behind their folds, and how often they repeat."""
+"""The hashes behind the folds of rows on this machine."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -9,17 +9,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.columns import Columns, Values
-from entropy_assets.contract import Repeats
-from entropy_assets.database import session, statistics_session
-from entropy_assets.engines.local.arrays import position_hashes, run_lengths
+from entropy_assets.database import session
+from entropy_assets.engines.local.arrays import position_hashes
 from entropy_assets.errors import DataError
 from entropy_assets.model import Kind, Slots
 from entropy_assets.spelling import TEXT, spelled
 
 _ROWS_HASHED_AT_ONCE = 1 << 16
 _ROWS_OF_ONE_KEY = 1 << 21  # the more at once, the fewer times that an entity is hashed
-_CLASS_BITS = np.uint64(9)
-_ODD = np.uint64(0x9E3779B97F4A7C15)
 
 
 def hashes_of_positions(rows: int) -> Iterator[np.ndarray]:
@@ -64,38 +61,3 @@ def _as_feature(columns: Columns, values: Values, is_amount: bool) -> pa.Array:
     text = spelled(values.decoded())
     markers = pa.array(columns.markers_among(pc.unique(text)), TEXT)
     return pc.if_else(pc.is_in(text, markers), None, text)
-
-
-def repeats_among(
-    columns: Columns,
-    named: Sequence[Slots],
-    counted: np.ndarray | None,
-    codes: np.ndarray,
-    classes: int,
-    frequency: np.ndarray | None,
-) -> Repeats:
-    """By one sort of a hash of each row, whose last bits hold its class's code."""
-    marks, is_known = np.zeros(columns.table.rows, np.uint64), np.zeros(columns.table.rows, bool)
-    with statistics_session() as database:
-        for slots in named:
-            for rows, values in columns.read(slots).parts():
-                database.register(cells=pa.table({"cell": values.data}))
-                marks[rows] *= _ODD
-                marks[rows] += database.query("scan/hashes")["hash"].to_numpy()
-                is_known[rows] |= ~np.asarray(values.data.is_null(nan_is_null=True))
-    marks <<= _CLASS_BITS
-    marks |= codes.view(np.uint16)
-    if not (kept := is_known if counted is None else is_known & counted).all():
-        marks, codes = marks[kept], codes[kept]
-    times = None if frequency is None else frequency[kept]
-    rows_by_class = np.bincount(codes, times, classes).astype(np.int64)
-    if times is not None:
-        sizes = np.bincount(np.unique(marks >> _CLASS_BITS, return_inverse=True)[1], times)
-        firsts = codes[np.unique(marks, return_index=True)[1]]
-        frequencies = np.array(np.unique(sizes.astype(np.int64), return_counts=True))
-        return Repeats(frequencies, rows_by_class, np.bincount(firsts, minlength=classes))
-    marks.sort()
-    copies = marks[1:][marks[1:] == marks[:-1]] % (np.uint64(1) << _CLASS_BITS)
-    marks >>= _CLASS_BITS
-    copies_by_class = np.bincount(copies.astype(np.int16), minlength=classes)
-    return Repeats(run_lengths(marks), rows_by_class, rows_by_class - copies_by_class)

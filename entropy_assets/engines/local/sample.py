@@ -22,7 +22,7 @@ from entropy_assets.contract import (
 )
 from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate, positions_in
-from entropy_assets.engines.local.identities import repeats_among
+from entropy_assets.engines.local.repeats import repeats_among
 from entropy_assets.engines.local.survey import survey_column
 from entropy_assets.model import Slots
 
@@ -105,9 +105,10 @@ class LocalSample:
                 overlaps[code, a, a:] = np.bitwise_count(bits[a] & bits[a:]).sum(axis=1)
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots]) -> Repeats:
+    def repeats(self, columns: Sequence[Slots], *, rough: bool = False) -> Repeats:
+        read = list(map(self._columns.read, columns))
         return repeats_among(
-            self._columns, columns, self.counted, self._codes, self._shape[1], self._frequency
+            read, self.counted, self._codes, self._shape[1], self._frequency, rough=rough
         )
 
     @cached_property

@@ -98,7 +98,7 @@ class SparkSample:
         overlaps[tuple(where)] = rows
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots]) -> Repeats:
+    def repeats(self, columns: Sequence[Slots], *, rough: bool = False) -> Repeats:
         cells = [self._table.dialect.column(slots.column) for slots in columns]
         found = collected(self._table.sql("spark/repeats", self._frame, cells=cells))
         code, size, times = (column.to_numpy() for column in found)
