@@ -39,6 +39,7 @@ bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/growth.py
+	$(BIN)/python benchmarks/entities.py
 
 quality: .venv/.has-bench
 	$(BIN)/python benchmarks/quality.py $(TABLES)

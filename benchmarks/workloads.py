@@ -38,6 +38,14 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
     )
 
 
+def snapshots(customers, months):
+    """The main table, month by month. Every other column is fixed for each `customer`."""
+    table = mixed(customers * months, seed=3)
+    owner = np.tile(np.arange(customers), months)
+    fixed = {name: table[name].array.take(owner) for name in table.columns[::2]}
+    return table.assign(**fixed, customer=owner)
+
+
 def public_tables(folder):
     """Each table that the folder's index.csv lists, by name, with its target renamed to `y`."""
     for entry in pd.read_csv(folder / "index.csv").itertuples():

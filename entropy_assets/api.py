@@ -211,7 +211,8 @@ def stability(
         every: "day", "week", "month", "quarter" or "year".
         by: "column", or "group" for each group's part, share and rate, and if it changes order.
         time: The column of times, if it is not the map's.
-        as_of: The date of the table. Labels within the map's label_delay of it are left out.
+        as_of: The date of the table; by default its latest time, or the fit's date if that is
+            later. Labels within the map's label_delay of it are left out.
         {engine}
     """
     _refuse_unknown_level(by)

@@ -15,50 +15,76 @@ from entropy_assets.model.spec import ColumnSpec
 from tests.dagster.running import run
 
 ROOT = Path(__file__).parents[1]
+CHURN = ROOT / "docs" / "snapshots.md"
 MANUAL = "\n".join(
     page.read_text(encoding="utf-8")
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+    for page in [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {CHURN})]
 )
 
 
-def blocks(language):
-    return re.findall(rf"```{language}\n(.*?)```", MANUAL, re.DOTALL)
+def blocks(text):
+    return re.findall(r"```(\w+)\n(.*?)```", text, re.DOTALL)
+
+
+def typed(line):
+    command, *arguments = shlex.split(line.split(" > ")[0])
+    if command == "cp":
+        shutil.copy(*arguments)
+    else:
+        result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+        assert result.exit_code == 0, (line, result.output)
+
+
+def followed(text):
+    """The names that its programs define, once each block is saved or run in turn."""
+    names = {}
+    for language, block in blocks(text):
+        if language == "python":
+            exec(block, names)
+        elif language == "yaml" and block.startswith("# out/"):
+            Path(block.split()[1]).write_text(block)
+        elif language == "sh":
+            for line in re.findall(r"^(?:entropy-assets|cp) .*", block, re.MULTILINE):
+                typed(line)
+    return names
 
 
 def test_the_commands_and_programs_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (spec,) = (block for block in blocks("yaml") if block.startswith("# out/loans.yaml"))
-    Path("out").mkdir()
-    Path("out/loans.yaml").write_text(spec)
-    typed = [
-        line
-        for block in blocks("sh")
-        for line in block.splitlines()
-        if line.startswith(("entropy-", "cp "))
-    ]
-    assert len(typed) > 5
-    for line in ["entropy-assets demo", *typed]:
-        command, *arguments = shlex.split(line.split(" > ")[0])
-        if command == "cp":
-            shutil.copy(*arguments)
-        else:
-            result = CliRunner().invoke(main, arguments, catch_exceptions=False)
-            assert result.exit_code == 0, (line, result.output)
-    names = {}
-    for program in blocks("python"):
-        exec(program, names)
-
-    store = ea.MapStore("out/loans/maps")
-    assert run(names["defs"], "loans_fit").success
+    typed("entropy-assets demo")
+    defs, store = followed(MANUAL)["defs"], ea.MapStore("out/loans/maps")
+    assert run(defs, "loans_fit").success
     assert store.get("latest") == store.current()
-    assert run(names["defs"], "loans_score", partition_key="2026-01-01").success
+    assert run(defs, "loans_score", partition_key="2026-01-01").success
     assert pd.read_parquet("out/loans/scored/2026-01-01.parquet").equals(
         pd.read_parquet("out/january.parquet")
     )
 
 
+def test_the_churn_walk_through_gives_what_it_shows(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("out").mkdir()
+    names = followed(page := CHURN.read_text(encoding="utf-8"))
+    assert names["train"]["month"].agg(["min", "max"]).astype(str).str[:7].tolist() == [
+        "2024-07",
+        "2025-06",
+    ]
+    shown = re.findall(r"^\| `(\w+)` \| (\d.*) \|$", page.replace("−", "-"), re.MULTILINE)
+    ranking = ea.rank("out/snapshots.csv", ea.Spec.load("out/churn.yaml")).set_index("column")
+    gains = ["information_gain", "out_of_fold_gain", "out_of_time_gain"]
+    assert {name: list(map(float, row.split("|"))) for name, row in shown} == {
+        name: row.tolist()
+        for name, row in ranking[["groups", *gains, "design_effect"]].round(4).iterrows()
+    }
+    assert run(names["defs"], "churn_fit").success
+    assert run(names["defs"], "churn_score", partition_key="2025-12-01").success
+    scored = pd.read_parquet("out/churn/scored/2025-12-01.parquet")
+    december = names["table"][lambda own: own["month"].astype(str) == "2025-12-31"]
+    assert scored.equals(december.drop(columns="entropy_split").reset_index(drop=True))
+
+
 def test_the_example_spec_fits(loans, tmp_path):
-    (text,) = (block for block in blocks("yaml") if block.startswith("# spec.yaml"))
+    (text,) = (block for _, block in blocks(MANUAL) if block.startswith("# spec.yaml"))
     (tmp_path / "spec.yaml").write_text(text)
     assert ea.fit(loans, ea.Spec.load(tmp_path / "spec.yaml")).column("age").cuts == (25, 40, 60)
 

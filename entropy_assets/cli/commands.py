@@ -169,7 +169,10 @@ def drift(emap: str, data: str, groups: bool, engine: Engine, **flags: Any) -> N
 @click.option("--every", type=click.Choice(list(PERIODS)), default="month", show_default=True)
 @click.option("--groups", is_flag=True, help="Show each group, with its share and rate.")
 @click.option("--time", help="The column of times, if it is not the map's.")
-@click.option("--as-of", help="The date of DATA. Labels within label_delay of it are left out.")
+@click.option(
+    "--as-of",
+    help="The date of DATA; by default its latest time. Labels within label_delay are left out.",
+)
 @click.option("--out", type=_PATH, help="An HTML report to write, with each column's charts.")
 @_engine_flag
 @flags_of(Reading)

@@ -19,8 +19,8 @@ from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training, folds_of
 from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
-from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec
-from entropy_assets.spelling.periods import clock_span, moment_label, moment_of
+from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec, Window
+from entropy_assets.spelling.periods import clock_span, last_moment, moment_label, moment_of
 from entropy_assets.tables import output_path, stacked_frames
 from entropy_assets.times import Times, has_zone, read_times
 
@@ -85,9 +85,14 @@ class Batch:
     def stability(
         self, every: str | None = None, time: str | None = None, window: Spec | None = None
     ) -> Stability:
-        """A `window` leaves out the labels that have not matured by its date."""
-        times = self.times(time)
-        mature = window.bounds(times.last)[2] if window and window.is_windowed else None
+        """Labels that have not matured by the date of `window`, or of the rows, are left out."""
+        times, dates, mature = self.times(time), self.emap.dates, None
+        if window and window.is_windowed:
+            mature = window.bounds(times.last)[2]
+        elif dates and (delay := self.emap.spec.label_delay):
+            # An extract of older rows is no older than the fit.
+            latest = max(times.last, last_moment(dates.as_of) or times.last)
+            mature = Window(label_delay=delay).bounds(latest)[2]
         return measure_stability(
             self.emap, self.plan, self.rows, self.reading, times, every, mature
         )

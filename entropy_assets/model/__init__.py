@@ -30,6 +30,7 @@ from entropy_assets.model.spec import (
     Kind,
     Reading,
     Spec,
+    Window,
 )
 from entropy_assets.model.stamps import (
     STAMP,

@@ -9,6 +9,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 import entropy_assets as ea
+from entropy_assets.database.sessions import render
+from entropy_assets.database.templates import tuned
+from entropy_assets.demo import synthetic_snapshots
 from entropy_assets.measure import summarise
 from tests.examples import draw, groups_by_column, panel
 
@@ -53,6 +56,47 @@ def test_noise_passes_about_alpha_of_the_time(months, shared):
     table = pd.DataFrame({f"x{at}": kinds[at % 3](latent()) for at in range(240)})
     emap = ea.fit(table.assign(id=owner, y=latent() > 0.7), target="y", entity="id", alpha=0.1)
     assert 0.04 <= (emap.summary()["groups"] > 1).mean() <= 0.15
+
+
+def leavers(customers, levels, effect=0):
+    """Those who leave have three rows, and the others twelve. Only `x0` can tell."""
+    random = np.random.default_rng(0)
+    codes = random.integers(levels, size=(100, customers))
+    y = draw(random, expit(effect * random.normal(size=levels)[codes[0]] - 1))
+    fixed = pd.DataFrame(
+        {f"x{at}": np.char.add("l", own.astype(str)) for at, own in enumerate(codes)}
+    )
+    return fixed.assign(y=y).loc[fixed.index.repeat(np.where(y, 3, 12))].reset_index(names="id")
+
+
+@pytest.mark.parametrize("levels", [40, 400, 10**6])
+def test_many_levels_are_noise_also_where_leavers_have_fewer_rows(levels):
+    emap = ea.fit(leavers(800, levels), target="y", entity="id", alpha=0.1)
+    assert (emap.summary()["groups"] > 1).mean() <= 0.15
+
+
+@pytest.mark.parametrize("most_counts", [tuned.most_level_counts, 100 * 60 * 2])
+def test_a_real_effect_of_many_levels_is_kept(most_counts, monkeypatch):
+    monkeypatch.setattr(tuned, "most_level_counts", most_counts)
+    table = leavers(3000, 200, effect=1)[["id", "x0", "y"]]
+    assert len(ea.fit(table, target="y", entity="id", alpha=0.001).column("x0").groups) > 1
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("replicates", 30), ("pools", 7), ("effect_chance", 0.1)]
+)
+def test_the_design_effects_notice_their_constants(name, value, monkeypatch, request):
+    def effects():
+        emap = ea.fit(
+            synthetic_snapshots(600, 12), target="churn", entity="customer_id", time="month"
+        )
+        return [column.design_effect for column in emap.columns]
+
+    before = effects()
+    monkeypatch.setattr(tuned, name, value)
+    render.cache_clear()
+    request.addfinalizer(render.cache_clear)
+    assert effects() != before
 
 
 def test_a_fixed_column_has_the_customers_evidence_and_a_free_one_the_rows():
@@ -143,6 +187,37 @@ def test_the_entity_is_the_key_that_stands_for_a_customer(keys, entity, caplog):
     found = ea.fit(table, target="y", keys=keys, features="driver").entities
     assert (found and found.columns[0]) == entity
     assert ("'customer_id' is taken as the entity" in caplog.text) == bool(entity)
+
+
+@pytest.mark.parametrize(
+    ("rows", "distinct", "is_entity"),
+    [
+        (200, 20, True),
+        (200, 19, False),
+        (200, 190, True),
+        (200, 191, False),
+        (60, 55, True),
+        (60, 56, False),
+    ],
+)
+def test_an_entity_has_twenty_values_and_a_twentieth_of_its_rows_or_five_repeat(
+    rows, distinct, is_entity
+):
+    # A key's rows differ in class, so that no class holds repeats of its own.
+    place = np.arange(rows)
+    table = pd.DataFrame(
+        {"key": np.where(place < 2 * (rows - distinct), place // 2, place), "y": place % 2}
+    )
+    table = table.assign(key=place % distinct) if distinct < rows / 2 else table
+    assert bool(ea.fit(table.assign(x=place), target="y", keys="key").entities) == is_entity
+
+
+@pytest.mark.parametrize(("accounts", "entity"), [(10, "owner"), (11, "account")])
+def test_a_customer_has_up_to_ten_accounts(accounts, entity):
+    table = panel(330, 3, noise=0).rename(columns={"customer_id": "account"})
+    table["owner"] = table["account"] // accounts
+    emap = ea.fit(table, target="y", keys=["owner", "account", "month"], features="driver")
+    assert emap.entities.columns == (entity,)
 
 
 def test_an_entity_may_be_several_columns_and_carry_changes_nothing():

@@ -31,6 +31,11 @@ def table():
 
 @pytest.fixture(scope="module")
 def emap(table):
+    return ea.fit(table, target="y", time="day", as_of="2026-04")
+
+
+@pytest.fixture(scope="module")
+def delayed(table):
     return ea.fit(table, target="y", time="day", as_of="2026-05", label_delay="1 month")
 
 
@@ -84,13 +89,29 @@ def test_periods_follow_the_calendar(emap, table, every, first, periods):
     )
 
 
-def test_labels_that_are_absent_or_not_yet_mature_measure_nothing(emap, table):
+def test_labels_that_are_absent_or_not_yet_mature_measure_nothing(emap, delayed, table):
     unlabelled = ea.stability(emap, table.drop(columns="y"))
     assert unlabelled["psi"].equals(ea.stability(emap, table)["psi"])
     assert unlabelled[["information_value", "gain_kept"]].isna().all(axis=None)
-    found = ea.stability(emap, table, as_of="2026-06-15")
+    found = ea.stability(delayed, table, as_of="2026-06-15")
     hidden = table.assign(y=table["y"].where(table["day"] <= "2026-05-15"))
     pd.testing.assert_frame_equal(found, ea.stability(emap, hidden))
+
+
+@pytest.mark.parametrize(
+    ("through", "as_of", "mature"),
+    [
+        ("2026-06-30", None, "2026-05"),
+        ("2026-06-30", "2026-07", "2026-06"),
+        ("2026-05-31", None, "2026-04"),
+        ("2026-03-31", None, "2026-03"),
+    ],
+)
+def test_labels_mature_by_the_later_of_the_fits_date_and_the_tables(
+    delayed, table, through, as_of, mature
+):
+    found = ea.stability(delayed, table[table["day"] <= through], as_of=as_of)
+    assert found.dropna(subset="information_value")["period"].max() == mature
 
 
 def test_bad_arguments_are_refused(emap, table):
