@@ -101,10 +101,11 @@ def _group(
 ) -> Grouped:
     """Interactions come with the `singles` that they are made of."""
     counted, tallies = count_slots(training.sample, layouts)
+    design = None
     if singles and singles.design:
         design = design_of_interactions(singles.design, singles.counted, layouts)
-    else:
-        design = measure_design(training, counted) if training.entities else None
+    elif training.entities:
+        design = measure_design(training, counted)
     return group_counts(training, counted, tallies, design, held_out=held_out)
 
 

@@ -86,10 +86,12 @@ def test_a_real_effect_of_many_levels_is_kept(most_counts, monkeypatch):
     ("name", "value"), [("replicates", 30), ("pools", 7), ("effect_chance", 0.1)]
 )
 def test_the_design_effects_notice_their_constants(name, value, monkeypatch, request):
+    table = synthetic_snapshots(600, 12)
+    free = np.random.default_rng(0).normal(size=(len(table), 30))
+    table = table.join(pd.DataFrame(free).add_prefix("free"))
+
     def effects():
-        emap = ea.fit(
-            synthetic_snapshots(600, 12), target="churn", entity="customer_id", time="month"
-        )
+        emap = ea.fit(table, target="churn", entity="customer_id", time="month")
         return [column.design_effect for column in emap.columns]
 
     before = effects()
