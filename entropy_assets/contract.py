@@ -64,8 +64,8 @@ class Sample(Protocol):
     def overlaps(self, halves: Sequence["View"]) -> np.ndarray:
         """By [class, a, b], the rows at position 1 in both views."""
 
-    def repeats(self, columns: Sequence[Slots], *, rough: bool = False) -> "Repeats":
-        """A `rough` count may read only some of a large class's rows, each with all its copies."""
+    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> "Repeats":
+        """With `shares`, among about that part of each class's rows, each with all its copies."""
 
     @property
     def class_weights(self) -> "ClassWeights": ...

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from math import prod
 from typing import Any
 
+import numpy as np
+
 from entropy_assets.columns import as_stored
 from entropy_assets.contract import Repeats, Rows, Sample
 from entropy_assets.database import tuned
@@ -13,6 +15,7 @@ from entropy_assets.fitting.layout import Layout
 from entropy_assets.model import Entities, Slots, Spec
 from entropy_assets.spelling import periods, spelled
 
+_ROUGH_ROWS = 20_000  # of each class, are enough to show that a twentieth of them repeat
 _NAMES_A_TIME = re.compile(
     r"(?<![a-z])(date|time|timestamp|year|quarter|month|week|day|period|snapshot|mob)(?![a-z])"
 )
@@ -70,7 +73,9 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
     return _entities([chosen], "keys", sizes)
 
 
-def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entities | None:
+def exact_copies(
+    sample: Sample, layouts: Sequence[Layout], by_class: np.ndarray
+) -> Entities | None:
     """Rows that repeat whole, far more than chance explains, with the columns that tell them apart.
 
     The most varied columns are tried first, so that independent rows are soon cleared.
@@ -80,6 +85,7 @@ def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entiti
         (own for own in layouts if own.agreement < 1 and not own.identifier),
         key=lambda own: own.agreement,
     )
+    rows = int(by_class.sum())
     slots, agreements = [own.slots for own in varied], [own.agreement for own in varied]
     by_chance = [rows * (rows - 1) / 2 * prod(agreements[:size]) for size in range(len(varied) + 1)]
     if tuned.copies_over_chance * by_chance[-1] >= rows:
@@ -87,7 +93,7 @@ def exact_copies(sample: Sample, layouts: Sequence[Layout], rows: int) -> Entiti
     few = tuned.least_share_repeated / tuned.copies_over_chance * rows
     size = next((at for at, pairs in enumerate(by_chance) if pairs < few), len(varied))
     # Half the usual share leaves room for the error of a rough count.
-    rough = sample.repeats(slots[:size], rough=True)
+    rough = sample.repeats(slots[:size], _ROUGH_ROWS / np.maximum(by_class, _ROUGH_ROWS))
     if rough.distinct >= tuned.least_entities and not _are_many(
         rough, tuned.least_share_repeated / 2
     ):

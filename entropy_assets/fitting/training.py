@@ -67,12 +67,16 @@ class Training:
     features: list[str]
     strata: Strata
     sample: Sample
-    counted_rows: int
+    rows_by_class: np.ndarray
     classes: tuple[str, ...] = ()
     positive: str = ""
     unlabelled_rows: int = 0
     timeline: Timeline | None = None
     entities: Entities | None = None
+
+    @property
+    def counted_rows(self) -> int:
+        return int(self.rows_by_class.sum())
 
     @property
     def folds(self) -> Folds | None:
@@ -93,7 +97,8 @@ def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = Tr
     """Whatever is wrong with the target, weights, times or keys fails here, before long work."""
     spec, features = assign_roles(rows.table, spec)
     if spec.target is None and not needs_target:
-        return Training(rows, spec, features, Strata(), rows.sample(Strata()), rows.table.rows)
+        all_rows = np.array([rows.table.rows])
+        return Training(rows, spec, features, Strata(), rows.sample(Strata()), all_rows)
     if spec.target is None:
         raise OptionError("No target is named. Set target to the column that holds the class.")
     training = _with_entities(_labelled(rows, spec, features, spec.slots(spec.target)))
@@ -134,7 +139,7 @@ def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Tra
     strata = replace(strata, target=target, is_filtered=bool(left_out))
     sample = rows.sample(strata)
     return Training(
-        rows, spec, features, strata, sample, found.rows, classes, positive, left_out, timeline
+        rows, spec, features, strata, sample, found.counts, classes, positive, left_out, timeline
     )
 
 
@@ -160,7 +165,7 @@ def with_copies_together(training: Training, layouts: list[Layout]) -> Training:
     spec = training.spec
     if training.entities or spec.entity or spec.frequency:
         return training
-    found = entities.exact_copies(training.sample, layouts, training.counted_rows)
+    found = entities.exact_copies(training.sample, layouts, training.rows_by_class)
     if not found:
         return training
     log.warning(

@@ -1,13 +1,21 @@
 -- Reads some `cells` of each row; returns how many distinct rows occur how often: in each class and,
--- under the class -1, in all. Rows with no value in any of the cells are left out.
+-- under the class -1, in all. Rows with no value in any of the cells are left out. With
+-- `shares`, only that part of each class is shuffled.
 
-with counted as (
+with marked as (
     select
         xxhash64({% for cell in cells %}{{ cell }}, {{ cell }} is null, {% endfor %}0) as mark,
         class_code,
         frequency
     from {{ table }}
     where {% for cell in cells %}{{ cell }} is not null or {% endfor %}false
+),
+
+counted as (
+    select * from marked
+{% if shares %}
+    where pmod(mark, 4294967296) < 4294967296 * array({{ shares | join("D, ") }}D)[class_code]
+{% endif %}
     distribute by mark
 ),
 

@@ -272,6 +272,13 @@ def test_copies_of_rows_count_once_and_share_a_fold(how, caplog):
     assert roc_auc_score(train["y"], train["employer__woe"]) == pytest.approx(0.5, abs=0.04)
 
 
+def test_copies_of_a_rare_class_are_found_in_a_long_table():
+    table = noise(100_000)
+    rare = table[table["y"] == 1][:300]
+    emap = ea.fit(pd.concat([table[table["y"] == 0], rare, rare]), target="y")
+    assert emap.rows - emap.entities.count == 300
+
+
 def naturally_repeating():
     random = np.random.default_rng(0)
     small = pd.DataFrame(random.integers(3, size=(5000, 4)), columns=list("abcd")).astype(str)

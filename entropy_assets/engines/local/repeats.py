@@ -13,8 +13,7 @@ from entropy_assets.engines.local.arrays import run_lengths, taken, unmasked
 _CLASS_BITS = np.uint64(9)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
 _ROWS_IN_CACHE = 1 << 15
-# A rough count reads about this many rows of a class, chosen by the values in so many columns.
-_ROUGH_ROWS, _ROUGH_COLUMNS = 20_000, 2
+_COLUMNS_THAT_CHOOSE = 2  # a share of the rows; the others are read only for those
 
 
 def repeats_among(
@@ -23,11 +22,10 @@ def repeats_among(
     codes: np.ndarray,
     classes: int,
     frequency: np.ndarray | None,
-    *,
-    rough: bool,
+    shares: np.ndarray | None,
 ) -> Repeats:
     """`counted`, the `codes` of the classes and `frequency` have an entry for each row."""
-    first = _ROUGH_COLUMNS if rough else len(columns)
+    first = len(columns) if shares is None else _COLUMNS_THAT_CHOOSE
     marks, kept = np.zeros(len(codes), np.uint64), np.zeros(len(codes), bool)
     for column in columns[:first]:
         for rows, values in column.parts():
@@ -35,8 +33,7 @@ def repeats_among(
             kept[rows] |= _is_known(values)
     if counted is not None:
         kept &= counted
-    if rough:
-        shares = _ROUGH_ROWS / np.maximum(np.bincount(codes, minlength=classes), _ROUGH_ROWS)
+    if shares is not None:
         highest = (shares * np.iinfo(np.uint32).max).astype(np.uint32)
         kept &= marks.view(np.uint32)[1::2] <= taken(highest, codes)
     if not kept.all():

@@ -105,10 +105,10 @@ class LocalSample:
                 overlaps[code, a, a:] = np.bitwise_count(bits[a] & bits[a:]).sum(axis=1)
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots], *, rough: bool = False) -> Repeats:
+    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> Repeats:
         read = list(map(self._columns.read, columns))
         return repeats_among(
-            read, self.counted, self._codes, self._shape[1], self._frequency, rough=rough
+            read, self.counted, self._codes, self._shape[1], self._frequency, shares
         )
 
     @cached_property

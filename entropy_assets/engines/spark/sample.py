@@ -98,9 +98,10 @@ class SparkSample:
         overlaps[tuple(where)] = rows
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots], *, rough: bool = False) -> Repeats:
+    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> Repeats:
         cells = [self._table.dialect.column(slots.column) for slots in columns]
-        found = collected(self._table.sql("spark/repeats", self._frame, cells=cells))
+        parts = [] if shares is None else shares.tolist()
+        found = collected(self._table.sql("spark/repeats", self._frame, cells=cells, shares=parts))
         code, size, times = (column.to_numpy() for column in found)
         own, classes = code >= 0, self._shape[1]
         rows, distinct = (
