@@ -64,8 +64,16 @@ class Sample(Protocol):
     def overlaps(self, halves: Sequence["View"]) -> np.ndarray:
         """By [class, a, b], the rows at position 1 in both views."""
 
-    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> "Repeats":
-        """With `shares`, among about that part of each class's rows, each with all its copies."""
+    def repeats(
+        self,
+        columns: Sequence[Slots],
+        shares: np.ndarray | None = None,
+        apart: "View | None" = None,
+    ) -> "Repeats":
+        """With `shares`, among about that part of each class's rows, each with all its copies.
+
+        Rows at different positions of `apart` are different.
+        """
 
     @property
     def class_weights(self) -> "ClassWeights": ...
@@ -78,6 +86,7 @@ class Folds(NamedTuple):
     number: int
     by_value: bool = False  # the keys are features, and may hold any number
     is_entity: bool = False  # if not, the rows that a frequency counts are dealt to the folds
+    within: "View | None" = None  # only the rows at its position 1 take up a position
 
 
 @dataclass(frozen=True)
@@ -90,7 +99,7 @@ class Strata:
     frequency: Slots | None = None  # each row counts as this many, in surveys too
     within: "View | None" = None  # only its position 1 is read
     is_filtered: bool = False  # rows with no class, or a weight of 0, are left out
-    has_spare_class: bool = False  # rows with no class count under one more
+    has_spare_class: bool = False  # rows with no class count under one more, and may lack a weight
 
     @property
     def deals_frequency(self) -> bool:
@@ -186,6 +195,11 @@ class Repeats(NamedTuple):
     @property
     def distinct(self) -> int:
         return int(self.frequencies[1].sum())
+
+    @property
+    def repeated(self) -> int:
+        """The distinct rows that occur more than once."""
+        return int(self.frequencies[1] @ (self.frequencies[0] > 1))
 
     @property
     def rows_each(self) -> float:

@@ -1,7 +1,7 @@
 """The encoder as a scikit-learn transformer."""
 
 import inspect
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from entropy_assets import api
 from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
-from entropy_assets.model import Spec
+from entropy_assets.model import UNNAMED_ENTITY, Spec
 
 # The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` is None.
 _DEFAULTS = {
@@ -55,8 +55,14 @@ Attributes:
         ]
     )
 
-    # Like a splitter, it takes the groups that are routed its way without being asked to.
-    __metadata_request__fit: ClassVar = {"groups": True}
+    def get_metadata_routing(self) -> Any:
+        """Like a splitter, it takes routed groups unasked, unless an option names the customer."""
+        routing = super().get_metadata_routing()
+        if routing.fit.requests["groups"] is None:
+            names = self.get_params()
+            is_named = any(names[own] is not None and len(names[own]) for own in ("entity", "keys"))
+            routing.fit.add_request(param="groups", alias=not is_named)
+        return routing
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Group each column of X against the classes y.
@@ -147,14 +153,23 @@ Attributes:
             values = values if isinstance(values, pd.Series | pd.DataFrame) else np.asarray(values)
             if argument == "sample_weight" and not values.ndim:
                 values = np.full(len(frame), values)
+            if argument != "y" and (not values.ndim or values.size != len(values)):
+                raise DataError(
+                    f"{argument} must hold one value for each row. To name columns, set {option}."
+                )
             refuse_unpaired(X, values, len(frame), argument)
             is_named = isinstance(values, pd.Series) and isinstance(values.name, str)
-            name = values.name if is_named else option
+            name = values.name if is_named else UNNAMED_ENTITY if option == "entity" else option
             while name.lower() in (own.lower() for own in frame.columns):
                 name += "_"
             column = (
                 values.array if isinstance(values, pd.Series) else column_or_1d(values, warn=True)
             )
+            if argument == "groups" and len(pd.unique(column)) < options.get("folds", 0):
+                raise DataError(
+                    f"groups has fewer values than the {options['folds']} folds. If they are meant "
+                    "for a splitter alone, call set_fit_request(groups=False) on the encoder."
+                )
             frame, options[option] = frame.assign(**{name: column}), name
         return frame, Spec(**options)
 

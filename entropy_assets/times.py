@@ -10,12 +10,11 @@ import pyarrow.compute as pc
 from entropy_assets.columns import Columns
 from entropy_assets.contract import Question, Rows, Sample, Strata, Survey, View
 from entropy_assets.errors import DataError
-from entropy_assets.model import Reading, Slots, Written
+from entropy_assets.model import Reading, Slots, Window, Written
 from entropy_assets.spelling import TEXT, periods, spelled
 from entropy_assets.tables import ArrowTable
 
 _MOST_NUMBERED_DAYS = 100_000
-_ENDS_IN_ZONE = r"(?i):\d\d.*(z|utc|[+-]\d\d(:?\d\d)?)\s*$"
 _REMEDY = "Write each as a date, a time, a month such as 2026-03 or 202603, or a year."
 
 
@@ -31,7 +30,11 @@ class Times:
     rows: int
     first: int
     last: int
+    by_months: bool
     zone: str | None = None
+
+    def bounds(self, window: Window) -> tuple[int | None, int, int, int]:
+        return window.bounds(self.last, self.zone, by_months=self.by_months)
 
     def parted(self, ends: Sequence[int], positions: Sequence[int] | None = None) -> View:
         """By the periods that close at `ends`, and one after. Each takes one of `positions`."""
@@ -75,9 +78,10 @@ def read_times(rows: Rows, name: str, reading: Reading, at_fit: Written | None =
             raise
     slots = replace(slots, type=survey.type)
     if survey.order and survey.type == "datetime":
-        zone = rows.zone(slots.column)
-        first, last = periods.on_clock(survey.order.values[[0, -1]], zone).tolist()
-        times = Times(slots, None, survey.order.rows, first, last, zone)
+        zone = "UTC" if _has_offsets(rows.examples(slots.column)) else rows.zone(slots.column)
+        met = periods.on_clock(survey.order.values, zone)
+        by_months = survey.order.is_complete and _by_months(met)
+        times = Times(slots, None, survey.order.rows, int(met[0]), int(met[-1]), by_months, zone)
     else:
         times = _from_levels(slots, survey, reading, at_fit)
     if absent := rows.table.rows - times.rows:
@@ -88,10 +92,17 @@ def read_times(rows: Rows, name: str, reading: Reading, at_fit: Written | None =
     return times
 
 
-def has_zone(examples: pa.Array) -> bool:
-    if pa.types.is_timestamp(examples.type):
-        return examples.type.tz is not None
-    return bool(pc.match_substring_regex(examples.cast(TEXT), _ENDS_IN_ZONE).true_count)
+def _has_offsets(examples: pa.Array) -> bool:
+    if pa.types.is_temporal(examples.type):
+        return False
+    return bool(pc.match_substring_regex(examples.cast(TEXT), periods.ENDS_IN_OFFSET).true_count)
+
+
+def _by_months(moments: np.ndarray) -> bool:
+    """One day in each month, but not always the same one, as with its last working day."""
+    days = np.unique(moments // periods.DAY).astype("datetime64[D]")
+    months = days.astype("datetime64[M]")
+    return len(np.unique(months)) == len(days) and len(np.unique(days - months)) > 1
 
 
 def _about_amounts(slots: Slots) -> Question:
@@ -117,4 +128,4 @@ def _from_levels(slots: Slots, survey: Survey, reading: Reading, at_fit: Written
     moments = read.filter(known).to_numpy()
     ends = (int(moments.min()), int(moments.max())) if len(moments) else (0, 0)
     slots = replace(slots, levels=levels.filter(known))
-    return Times(slots, moments, int(counts[np.asarray(known)].sum()), *ends)
+    return Times(slots, moments, int(counts[np.asarray(known)].sum()), *ends, _by_months(moments))

@@ -1,5 +1,6 @@
 import pickle
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +8,7 @@ from sklearn import config_context
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
@@ -124,3 +125,42 @@ def test_no_argument_is_swallowed():
         EntropyEncoder(entity="customer_id").fit(X, y, groups=y)
     with pytest.raises(ea.EntropyAssetsError, match="100 rows and groups has 3"):
         EntropyEncoder().fit(X, y, groups=[1, 2, 3])
+
+
+@pytest.mark.parametrize("option", ["keys", "entity"])
+def test_a_named_customer_wins_over_the_groups_of_a_splitter(option):
+    table = panel(300)
+    encoder = EntropyEncoder(exclude=["month"], **{option: ["customer_id"]})
+    with config_context(enable_metadata_routing=True):
+        fitted = cross_validate(
+            make_pipeline(encoder, LogisticRegression()),
+            table.drop(columns="y"),
+            table["y"],
+            cv=GroupKFold(2),
+            params={"groups": table["month"]},
+            return_estimator=True,
+        )
+    assert fitted["estimator"][0][0].entropy_map_.entities.columns == ("customer_id",)
+
+
+def test_groups_given_as_an_array_are_not_asked_of_a_database():
+    table = panel(300)
+    rows = table[["driver"]]
+    emap = (
+        EntropyEncoder().fit(rows, table["y"], groups=table["customer_id"].to_numpy()).entropy_map_
+    )
+    assert emap.entities.count == 300
+    assert duckdb.sql(ea.to_sql(emap, "rows", "duckdb")).columns == emap.feature_names
+
+
+@pytest.mark.parametrize(
+    ("groups", "message"),
+    [
+        ("customer_id", "one value for each row. To name columns, set entity"),
+        (np.zeros((120, 2)), "one value for each row"),
+        (np.arange(120) % 3, r"call set_fit_request\(groups=False\)"),
+    ],
+)
+def test_unusable_groups_are_refused(groups, message):
+    with pytest.raises(ea.EntropyAssetsError, match=message):
+        EntropyEncoder().fit(panel(10)[["driver"]], panel(10)["y"], groups=groups)

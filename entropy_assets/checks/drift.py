@@ -20,10 +20,11 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         raise OptionError(
             "check_drift takes the table that drift gives with by='column'. Pass that."
         )
+    is_lost = drift["gain_kept_high"] < max(tuned.clear_gain_kept, limits.min_gain_kept)
     audit = drift.assign(
         clear_psi=clear_psi(drift),
         rise=drift["missing_share_low"] - drift["fitted_missing_share"],
-        gain_kept_high=drift["gain_kept_high"].fillna(1),
+        clear_gain_kept=drift["gain_kept"].where(is_lost, UNBOUNDED),
     )
     collapsed = (
         "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen; "
@@ -54,7 +55,7 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         ),
         Bound(
             "signal_kept",
-            "gain_kept_high",
+            "clear_gain_kept",
             limits.min_gain_kept,
             UNBOUNDED,
             "it keeps {gain_kept:.0%} of its information gain",

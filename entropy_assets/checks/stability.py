@@ -17,8 +17,7 @@ def check_stability(stability: Stability, limits: DriftLimits) -> CheckReport:
     periods = stability.full_periods
     columns = stability.columns[stability.columns["period"].isin(periods)]
     if len(periods) < 2:
-        why = f"The rows span only one {stability.every}."
-        return CheckReport((CheckResult("periods", name, description, (), False, why),))
+        return stability_unchecked(f"The rows span only one {stability.every}.")
 
     def faults_in(period: str, check: str) -> list[tuple[str, Fault]]:
         results = check_drift(columns[columns["period"] == period], limits).results
@@ -32,6 +31,11 @@ def check_stability(stability: Stability, limits: DriftLimits) -> CheckReport:
         faults += [*faults_in(period, "signal_kept"), *((period, own) for own in order.faults)]
     dated = tuple(Fault(fault.column, f"in {period}, {fault.detail}") for period, fault in faults)
     return CheckReport((CheckResult("periods", name, description, dated, blocking=False),))
+
+
+def stability_unchecked(why: str) -> CheckReport:
+    ((name, description),) = STABILITY_CHECKS.items()
+    return CheckReport((CheckResult("periods", name, description, (), False, why),))
 
 
 def _order_in(stability: Stability, period: str) -> pd.DataFrame:

@@ -17,12 +17,14 @@ from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
-from entropy_assets.fitting.training import Training, folds_of
+from entropy_assets.fitting.training import Training
 from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
 from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec, Window
-from entropy_assets.spelling.periods import clock_span, last_moment, moment_label, moment_of
+from entropy_assets.spelling.periods import clock_span, moment_label, moment_of
 from entropy_assets.tables import output_path, stacked_frames
-from entropy_assets.times import Times, has_zone, read_times
+from entropy_assets.times import Times, read_times
+
+_UTC = ("UTC", "Etc/UTC", "+00:00")
 
 
 class Draft(NamedTuple):
@@ -70,8 +72,8 @@ class Batch:
             checks = check_encoded(self.emap, draft, engine, report.rows)
             yield Draft(draft, replace(report, path=path), checks)
 
-    def drift(self) -> Drift:
-        return measure_drift(self.emap, self.plan, self.rows, self.reading)
+    def drift(self, *, is_mature: bool = True) -> Drift:
+        return measure_drift(self.emap, self.plan, self.rows, self.reading, is_mature=is_mature)
 
     def times(self, time: str | None = None) -> Times:
         """By default, of the map's own column."""
@@ -82,17 +84,21 @@ class Batch:
             )
         return read_times(self.rows, name, self.reading, self.emap.written)
 
+    def mature(self, times: Times) -> int | None:
+        """The last moment whose labels are known, if they take time."""
+        dates, delay = self.emap.dates, self.emap.spec.label_delay
+        if not (dates and delay):
+            return None
+        # An extract of older rows is no older than the fit.
+        as_ofs = (None, dates.as_of)
+        return max(times.bounds(Window(as_of=own, label_delay=delay))[2] for own in as_ofs)
+
     def stability(
         self, every: str | None = None, time: str | None = None, window: Spec | None = None
     ) -> Stability:
         """Labels that have not matured by the date of `window`, or of the rows, are left out."""
-        times, dates, mature = self.times(time), self.emap.dates, None
-        if window and window.is_windowed:
-            mature = window.bounds(times.last)[2]
-        elif dates and (delay := self.emap.spec.label_delay):
-            # An extract of older rows is no older than the fit.
-            latest = max(times.last, last_moment(dates.as_of) or times.last)
-            mature = Window(label_delay=delay).bounds(latest)[2]
+        times = self.times(time)
+        mature = times.bounds(window)[2] if window and window.is_windowed else self.mature(times)
         return measure_stability(
             self.emap, self.plan, self.rows, self.reading, times, every, mature
         )
@@ -101,11 +107,11 @@ class Batch:
         """The rows from `start` until `end`."""
         times = self.times(time)
         first, last = clock_span(start, end)
-        # Dates, and times with no zone, are on the clock of `start` and `end`.
+        # A column keeps its own calendar. UTC is seldom one, so there the period's clock holds.
         after, through = first - 1, last
-        if has_zone(self.rows.examples(time)):
+        if times.zone in _UTC:
             after, through = (moment_of(pd.Timestamp(own)) - 1 for own in (start, end))
-        within = replace(times, zone=None).between(after, through)
+        within = times.between(after, through)
         self.rows.table.require(self.emap.sources)
         steering = [name for _, name in self.emap.spec.roles() if name in self.rows.table]
         rows = self.rows.where(within, [*steering, *self.emap.sources])
@@ -137,7 +143,7 @@ def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: A
 def training_batch(training: Training, fitted: Fitted) -> Batch:
     plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
     # The fit may have found copies of rows, which share a fold.
-    folds = training.folds and folds_of(training.spec, fitted.emap.entities, training.folds.number)
+    folds = training.folds and training.folds_by(fitted.emap.entities, training.folds.number)
     split = training.timeline.split if training.timeline else None
     return Batch(fitted.emap, training.rows, plan, training.spec, folds, split)
 

@@ -27,7 +27,7 @@ def load_window(
         if rows.table.rows:
             break
     times = read_times(rows, spec.time or "", spec)
-    before, _, _, as_of = spec.bounds(times.last)
+    before, _, _, as_of = times.bounds(spec)
     # A snapshot may be dated just outside its partition, as on the last day before it.
     start, end = spans[newest]
     early, late = max(start - times.first, 0), max(times.last - end, 0)

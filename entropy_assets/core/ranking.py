@@ -25,6 +25,10 @@ from entropy_assets.model import Spec
 from entropy_assets.spelling import NUMERIC
 
 ESTIMATORS = ("groups", "neighbours")
+_NOT_BY_NEIGHBOURS = (
+    "The neighbours estimator cannot weigh rows, nor allow for an entity or a window. "
+    "Rank by groups, or exclude the weight, frequency or entity column."
+)
 
 
 def rank(rows: Rows, spec: Spec, estimator: str) -> pd.DataFrame:
@@ -55,10 +59,7 @@ def rank_fitted(fitted: Fitted) -> pd.DataFrame:
 
 def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataFrame:
     if spec.weight or spec.frequency or spec.entity or spec.is_windowed:
-        raise OptionError(
-            "The neighbours estimator cannot weigh rows, nor allow for an entity or a window. "
-            "Rank by groups, or exclude the weight, frequency or entity column."
-        )
+        raise OptionError(_NOT_BY_NEIGHBOURS)
 
     def as_numbers(name: str) -> tuple[np.ndarray, bool]:
         """A column's values, and whether they are discrete."""
@@ -70,7 +71,10 @@ def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataF
         return column.mapped(partial(as_floats, slots=slots)), False
 
     try:
-        sample = cast(LocalSample, prepare(rows, spec, with_folds=False).sample)
+        training = prepare(rows, spec, with_folds=False)
+        if training.entities:
+            raise OptionError(_NOT_BY_NEIGHBOURS)
+        sample = cast(LocalSample, training.sample)
         target, counted, is_discrete = sample.strata, sample.counted, True
     except ContinuousTarget:
         target, is_discrete = as_numbers(spec.target or "")

@@ -14,6 +14,7 @@ from entropy_assets.engines.opening import Engine
 from entropy_assets.errors import MapError
 from entropy_assets.files import digest_of, reaching
 from entropy_assets.model import DriftLimits, EncodeReport, EntropyMap
+from entropy_assets.spelling import periods
 from entropy_assets.store import MapStore, Root
 from entropy_assets.tables import stamp_of
 
@@ -48,8 +49,9 @@ def score(
     path = store.root.scored(partition)
     while True:
         emap, why = _chosen(store, path, version, period[1])
-        batch = open_with(emap).during(*period, cut_by) if cut_by else open_with(emap)
-        drift = batch.drift().columns
+        source = open_with(emap)
+        batch = source.during(*period, cut_by) if cut_by else source
+        drift = batch.drift(is_mature=_has_matured(source, batch, period[1], cut_by)).columns
         with batch.drafted(path, engine) as draft:
             checks = draft.checks + check_drift(drift, limits)
             digest = digest_of(draft.path) if checks.success and publishes else None
@@ -66,6 +68,16 @@ def score(
                 "this period. To train or validate a model, use the encoded training table."
             )
         return Scored(batch, why, draft.report, drift, checks, notice, digest)
+
+
+def _has_matured(source: Batch, batch: Batch, ended: datetime, cut_by: str | None) -> bool:
+    """Whether label_delay has passed: by the times of a shared source, or else by today."""
+    if not (delay := source.emap.spec.label_delay):
+        return True
+    if cut_by:
+        return batch.times(cut_by).last <= (source.mature(source.times(cut_by)) or 0)
+    end, now = periods.clock_span(ended, datetime.now(ended.tzinfo))
+    return end <= periods.earlier(now, delay)
 
 
 def _chosen(

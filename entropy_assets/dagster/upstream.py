@@ -69,7 +69,19 @@ def load_for_window(
     newest = max((at for at, own in enumerate(keys) if own in made), default=len(keys))
     windows = {own: partitions.time_window_for_partition_key(own) for own in keys[: newest + 1]}
     spans = {own: (window.start, window.end) for own, window in windows.items()}
-    return core.load_window(spans, lambda own: as_one_table(load(own), key), spec, engine)
+
+    def load_needed(partition: str) -> Any:
+        try:
+            return as_one_table(load(partition), key)
+        except Exception as error:  # each I/O manager has its own
+            if partition in made:
+                raise
+            raise DataError(
+                f"The window needs the partition {partition} of {key.to_user_string()}, which has "
+                f"not been materialized ({error}). Materialize it, or shorten window."
+            ) from error
+
+    return core.load_window(spans, load_needed, spec, engine)
 
 
 def as_one_table(loaded: Any, key: dg.AssetKey) -> Any:

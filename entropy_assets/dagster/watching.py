@@ -12,6 +12,7 @@ from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.dagster.steps import Handed
+from entropy_assets.errors import DataError
 from entropy_assets.model import DriftLimits
 
 
@@ -38,9 +39,13 @@ def stability_asset(pipeline: Pipeline, limits: DriftLimits) -> dg.AssetsDefinit
                 context.log.info("There is no current version, or no time, to watch it by.")
                 return
             publishes = bool(context.selected_asset_keys)
-            watched = core.watch(
-                pipeline.store, source.snapshot, pipeline.engine, limits, publishes
-            )
+            try:
+                watched = core.watch(
+                    pipeline.store, source.snapshot, pipeline.engine, limits, publishes
+                )
+            except DataError as error:  # the version is published, and its run has succeeded
+                context.log.warning(f"Stability is not measured. {error}")
+                return
             if publishes:
                 yield dg.MaterializeResult(
                     asset_key=spec.key, metadata=metadata.of_watched(watched)

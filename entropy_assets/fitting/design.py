@@ -12,7 +12,7 @@ from entropy_assets.database import lists, statistics_session, tuned
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.tallies import Counted, class_weights_of
 from entropy_assets.fitting.training import Training
-from entropy_assets.model import MISSING, UNSEEN
+from entropy_assets.model import MISSING, UNSEEN, Spec
 
 _CELLS_WORTH_THREADS = 100_000
 _NO_TESTS = pa.schema(
@@ -31,8 +31,8 @@ def measure_design(training: Training, counted: Sequence[Counted]) -> Design:
     assert training.entities
     classes, folds = len(training.classes), training.folds.number if training.folds else 0
     # A whole number to each fold, so that a sample's effects are measured without its fold.
-    asked = training.spec.folds or 1
-    replicates = -(-tuned.replicates // asked) * asked
+    parts = training.spec.folds or Spec().folds
+    replicates = -(-tuned.replicates // parts) * parts
     views, pools = zip(*(_pooled(col, own) for col, own in enumerate(counted)), strict=True)
     most_levels = max(tuned.most_level_counts // (replicates * classes), tuned.pools)
     many = {
@@ -52,7 +52,7 @@ def measure_design(training: Training, counted: Sequence[Counted]) -> Design:
 
     weights, is_weighted = training.sample.class_weights, bool(training.spec.weight)
     cells = (len(by_pool) + sum(map(len, by_level))) * (folds + 1)
-    shape = {"classes": classes, "folds": folds, "weighted": is_weighted}
+    shape = {"classes": classes, "folds": folds, "parts": parts, "weighted": is_weighted}
     with statistics_session(small=cells < _CELLS_WORTH_THREADS, **shape) as database:
         database.run("group/planning")
         database.register(

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from entropy_assets.columns import as_stored
+from entropy_assets.columns import Values, as_stored
 from entropy_assets.contract import Repeats, Rows, Sample
 from entropy_assets.database import tuned
 from entropy_assets.errors import DataError, listing
@@ -26,7 +26,7 @@ def names_a_time(name: str) -> bool:
 
 
 def declared(sample: Sample, spec: Spec, counted_rows: int) -> Entities | None:
-    """None if hardly any has several rows."""
+    """None if none has several rows."""
     found = sample.repeats(_as_they_are(spec.entity))
     if found.distinct < (needed := max(spec.folds, 2)):
         raise DataError(
@@ -38,7 +38,7 @@ def declared(sample: Sample, spec: Spec, counted_rows: int) -> Entities | None:
             f"The entity {listing(spec.entity)} is missing in {unknown:,} rows, which could be "
             "anyone's. Give each its entity, or leave those rows out."
         )
-    return _entities(spec.entity, "entity", found) if _are_many(found) else None
+    return _entities(spec.entity, "entity", found) if found.distinct < found.rows else None
 
 
 def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Entities | None:
@@ -49,15 +49,23 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
     """
     keys = [key for key in spec.keys if key != spec.time]
     found = {key: sample.repeats(_as_they_are([key])) for key in keys}
-    # Beside a key of the row, one with few values is a region or a product.
-    is_keyed = any(own.rows and not _are_many(own) for own in found.values())
-    candidates = [
-        key
-        for key, own in found.items()
-        if _are_many(own)
-        and own.distinct >= max(tuned.least_entities, own.rows**0.5 if is_keyed else 0)
-        and not _holds_times(rows, key)
-    ]
+    repeating = [key for key in keys if _are_many(found[key]) or _are_lumpy(found[key])]
+    is_keyed = any(found[key].rows for key in keys if key not in repeating)
+    first = {key: as_stored(key, rows.examples(key).drop_null()) for key in repeating}
+    times = {key for key in repeating if _are_times(first[key])}
+    maybe_times = {key for key in repeating if names_a_time(key) or _are_periods(first[key])}
+    has_time = bool(spec.time or times)
+
+    def is_enough(key: str) -> bool:
+        if is_keyed:  # beside a key of the row, one with few values is a region or a product
+            return found[key].distinct >= max(tuned.least_entities, found[key].rows ** 0.5)
+        is_panel = has_time or maybe_times - {key}
+        return found[key].distinct >= (max(spec.folds, 2) if is_panel else tuned.least_entities)
+
+    possible = [key for key in repeating if key not in times and is_enough(key)]
+    candidates = [key for key in possible if key not in maybe_times]
+    if not candidates and (has_time or not is_keyed):
+        candidates = possible
     candidates.sort(key=lambda key: -found[key].distinct)
     if not candidates:
         return None
@@ -107,17 +115,28 @@ def exact_copies(
 
     copies, classes = found.rows - found.distinct, found.rows_by_class / found.rows
     with_other_labels = found.distinct_by_class.sum() - found.distinct
-    repeated = found.frequencies[1][found.frequencies[0] > 1].sum()
+    is_plain = _has_copied_class(found)
+    margin = tuned.copied_class_over_chance if is_plain else tuned.copies_over_chance
     if (
         found.distinct < tuned.least_entities
-        or copies <= tuned.copies_over_chance * by_chance[-1]
-        or tuned.copies_over_chance * with_other_labels > repeated * (1 - classes @ classes)
-        or _has_near_copies(sample, slots, agreements, found)
+        or copies <= margin * by_chance[-1]
+        or margin * with_other_labels > found.repeated * (1 - classes @ classes)
+        or (not is_plain and _has_near_copies(sample, slots, agreements, found))
     ):
         return None
     # Hashing a row is dear, so it takes only the columns that tell nearly all of them apart.
     enough = next(size for size, own in tried.items() if own.distinct >= found.distinct - few)
     return _entities([own.column for own in slots[:enough]], "repeats", found)
+
+
+def _has_copied_class(found: Repeats) -> bool:
+    """Whether nearly all the rows of some classes repeat. Chance would leave many alone."""
+    is_doubled = found.rows_by_class >= 2 * tuned.share_of_class_copied * found.distinct_by_class
+    distinct = found.distinct_by_class[is_doubled].sum()
+    return (
+        distinct >= tuned.least_entities
+        and found.repeated >= tuned.share_of_class_copied * distinct
+    )
 
 
 def _has_near_copies(
@@ -127,7 +146,7 @@ def _has_near_copies(
     for at in range(min(len(slots), tuned.columns_left_out) if slots[1:] else 0):
         near = whole.distinct - sample.repeats(slots[:at] + slots[at + 1 :]).distinct
         explained = near * agreements[at] / (1 - agreements[at])
-        if tuned.copies_over_chance * explained > whole.frequencies[1] @ (whole.frequencies[0] > 1):
+        if tuned.copies_over_chance * explained > whole.repeated:
             return True
     return False
 
@@ -139,6 +158,14 @@ def _are_many(found: Repeats, share: float = tuned.least_share_repeated) -> bool
     return any(
         size - own >= max(share * size, tuned.least_rows_repeated)
         for size, own in zip(rows, distinct, strict=True)
+    )
+
+
+def _are_lumpy(found: Repeats) -> bool:
+    """A few long histories inflate a test as much as many pairs do."""
+    return (
+        found.rows_each >= 1 + 2 * tuned.least_share_repeated
+        and found.rows - found.distinct >= tuned.least_rows_repeated
     )
 
 
@@ -156,8 +183,13 @@ def _as_they_are(names: Sequence[str]) -> list[Slots]:
     return [Slots(name, "text") for name in names]
 
 
-def _holds_times(rows: Rows, key: str) -> bool:
-    first = as_stored(key, rows.examples(key).drop_null())
-    if names_a_time(key) or first.type == "datetime":
-        return True
-    return first.type == "text" and periods.are_times(spelled(first.decoded()).drop_null())
+def _are_times(first: Values) -> bool:
+    if first.type == "text":
+        return periods.are_times(spelled(first.decoded()).drop_null())
+    return first.type == "datetime"
+
+
+def _are_periods(first: Values) -> bool:
+    """Digits such as 2026 and 202603, which may also be codes."""
+    texts = spelled(first.decoded(), first.type).drop_null().to_pylist()
+    return all(map(periods.period_named, texts))

@@ -83,14 +83,14 @@ class Training:
         return self.strata.folds
 
     def in_folds(self, number: int) -> "Training":
-        strata = replace(self.strata, folds=folds_of(self.spec, self.entities, number))
+        strata = replace(self.strata, folds=self.folds_by(self.entities, number))
         return replace(self, strata=strata, sample=self.rows.sample(strata))
 
-
-def folds_of(spec: Spec, entities: Entities | None, number: int) -> Folds:
-    if entities:
-        return Folds(entities.columns, number, entities.found_by == "repeats", is_entity=True)
-    return Folds(spec.entity or spec.keys, number, is_entity=bool(spec.entity))
+    def folds_by(self, entities: Entities | None, number: int) -> Folds:
+        if entities:
+            return Folds(entities.columns, number, entities.found_by == "repeats", is_entity=True)
+        entity, keys = self.spec.entity, self.spec.keys
+        return Folds(entity or keys, number, is_entity=bool(entity), within=self.strata.within)
 
 
 def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = True) -> Training:
@@ -157,13 +157,18 @@ def _with_entities(training: Training) -> Training:
             found.columns[0],
             f"{found.count:,}",
         )
+    elif spec.time and not spec.keys:
+        log.warning(
+            "Every row is taken as a different customer's. If one may have several, name its "
+            "column as entity; if not, name the row's as keys."
+        )
     return replace(training, entities=found)
 
 
 def with_copies_together(training: Training, layouts: list[Layout]) -> Training:
     """If the rows have no entity, and repeat as after oversampling, each distinct row is one."""
     spec = training.spec
-    if training.entities or spec.entity or spec.frequency:
+    if training.entities or spec.entity:
         return training
     found = entities.exact_copies(training.sample, layouts, training.rows_by_class)
     if not found:

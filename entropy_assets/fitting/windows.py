@@ -41,7 +41,7 @@ def timeline_of(rows: Rows, spec: Spec) -> Timeline | None:
             )
         return None
     times = read_times(rows, spec.time, spec)
-    before, trained, mature, _ = bounds = spec.bounds(times.last)
+    before, trained, mature, _ = bounds = times.bounds(spec)
     if not spec.is_windowed:
         return Timeline(times, bounds)
 

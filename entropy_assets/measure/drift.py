@@ -38,13 +38,17 @@ class Stretches(NamedTuple):
     is_mature: np.ndarray
 
 
-_ALL_AT_ONCE = Stretches(None, np.zeros(1, int), np.ones(1, bool))
-
-
 def measure_drift(
-    emap: EntropyMap, plan: list[Lookup], rows: Rows, reading: Reading, within: View | None = None
+    emap: EntropyMap,
+    plan: list[Lookup],
+    rows: Rows,
+    reading: Reading,
+    within: View | None = None,
+    *,
+    is_mature: bool = True,
 ) -> Drift:
-    found = compare(emap, plan, rows, reading, within=within)
+    all_at_once = Stretches(None, np.zeros(1, int), np.full(1, is_mature))
+    found = compare(emap, plan, rows, reading, all_at_once, within)
     groups = found.groups[["column", "group", "label", *_OF_GROUPS]]
     groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
     return Drift(found.columns.drop(columns=["period", "information_value"]), groups)
@@ -69,7 +73,7 @@ def compare(
     plan: list[Lookup],
     rows: Rows,
     reading: Reading,
-    stretches: Stretches = _ALL_AT_ONCE,
+    stretches: Stretches,
     within: View | None = None,
 ) -> Compared:
     """Every field of sql/measure/drift.sql and drift_by_column.sql, for each period with rows."""
@@ -100,6 +104,11 @@ def compare(
         "rows": [group.rows for *_, group in listed],
         "counts": lists(np.array([group.counts for *_, group in listed], float)),
         "probability": lists(np.array([group.probability for *_, group in listed])),
+        "design_effect": [emap.columns[col].design_effect for col, _, _ in listed],
+    }
+    entities = {
+        "rows_each": _rows_each(emap, rows, sample, stretches),
+        "fitted_each": emap.entities.rows_each if emap.entities else 1.0,
     }
     known_missing = {
         "col": range(len(emap.columns)),
@@ -113,12 +122,10 @@ def compare(
             "measure/drift",
             nats_per_unit=emap.spec.nats_per_unit,
             positive=emap.classes.index(emap.positive) + 1,
-            rows_each=_rows_each(emap, rows, sample),
+            **entities,
         )
         groups = database.query("measure/drift_by_group").to_pandas()
-        columns = database.query(
-            "measure/drift_by_column", fitted_each=emap.entities.rows_each if emap.entities else 1.0
-        ).to_pandas()
+        columns = database.query("measure/drift_by_column", **entities).to_pandas()
 
     names = np.array([column.name for column in emap.columns], object)
     named = pd.DataFrame(
@@ -152,11 +159,14 @@ def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None)
     return Strata(target, weight, frequency=frequency, within=within, has_spare_class=True)
 
 
-def _rows_each(emap: EntropyMap, rows: Rows, sample: Sample) -> float:
+def _rows_each(emap: EntropyMap, rows: Rows, sample: Sample, stretches: Stretches) -> float:
+    """The rows that an entity has in one period."""
     names = emap.spec.entity or (emap.entities.columns if emap.entities else ())
     if not names or not all(name in rows.table for name in names):
         return 1.0
-    return sample.repeats([Slots(name, "text") for name in names]).rows_each
+    view = stretches.view
+    by_period = view and View(view.slots, stretches.periods[view.remap])
+    return sample.repeats([Slots(name, "text") for name in names], apart=by_period).rows_each
 
 
 def _views(lookup: Lookup, *, coarse: bool) -> tuple[list[View], np.ndarray]:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from entropy_assets.contract import Rows
 from entropy_assets.database import tuned
-from entropy_assets.errors import OptionError, suggestion
+from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.measure.drift import Stretches, compare
 from entropy_assets.model import EntropyMap, Lookup, Reading
 from entropy_assets.spelling.periods import DAY, moment_label, moment_of, timestamp
@@ -101,10 +101,10 @@ def _calendar(times: Times, every: str) -> tuple[list[str], list[int]]:
     unit, form = PERIODS[every]
     first, last = (pd.Period(timestamp(moment), unit) for moment in (times.first, times.last))
     if last.ordinal - first.ordinal >= MOST_PERIODS:
-        raise OptionError(
+        remedy = "Mend the stray times" + ("" if every == "year" else ", or set a longer every")
+        raise DataError(
             f"{times.slots.column!r} runs from {moment_label(times.first)} to "
-            f"{moment_label(times.last)}, which is over {MOST_PERIODS:,} {every}s. "
-            "Choose a longer period for every, or mend the stray times."
+            f"{moment_label(times.last)}, which is over {MOST_PERIODS:,} {every}s. {remedy}."
         )
     periods = pd.period_range(first, last + 1)
     ends = [moment_of(own.start_time) - 1 for own in periods[1:]]

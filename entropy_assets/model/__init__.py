@@ -26,6 +26,7 @@ from entropy_assets.model.slots import (
 )
 from entropy_assets.model.spec import (
     MOST_CATEGORIES,
+    UNNAMED_ENTITY,
     ColumnSpec,
     Kind,
     Reading,

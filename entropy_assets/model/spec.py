@@ -1,6 +1,7 @@
 """Every option and its default, defined once for every interface."""
 
 import math
+import re
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
@@ -28,6 +29,7 @@ Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
 Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 MOST_CATEGORIES = 500
+UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
 # These are no part of a version, and new rows do not inherit them.
 _FINDING_THE_DATA = {"sheet", "table"}
@@ -233,7 +235,7 @@ class Roles(Options):
     def identifying(self) -> tuple[str, ...]:
         """The columns that pass through for new rows."""
         names = (*self.keys, *self.entity, self.time, *self.carry)
-        return tuple(dict.fromkeys(filter(None, names)))
+        return tuple(dict.fromkeys(name for name in names if name and name != UNNAMED_ENTITY))
 
     @property
     def carried(self) -> tuple[str, ...]:
@@ -246,6 +248,8 @@ def _as_moment(value: Any) -> str | None:
         return None
     if (moment := periods.last_moment(str(value))) is None:
         raise ValueError
+    if offset := periods.offset_in(str(value)):
+        return f"{periods.timestamp(moment).isoformat(' ')}{offset}"
     return periods.moment_label(moment)
 
 
@@ -285,13 +289,20 @@ class Window(Options):
     def is_windowed(self) -> bool:
         return any(getattr(self, name) for name in Window.model_fields)
 
-    def bounds(self, latest: int) -> tuple[int | None, int, int, int]:
-        """The moments at which the earlier rows, training, the holdout and the fit's date end."""
-        as_of = self.as_of and periods.last_moment(self.as_of)
+    def bounds(
+        self, latest: int, zone: str | None = None, *, by_months: bool = False
+    ) -> tuple[int | None, int, int, int]:
+        """The moments at which the earlier rows, training, the holdout and the fit's date end.
+
+        Snapshots `by_months` are taken once a month, on a day that moves with the weekends.
+        """
+        as_of = self.as_of and periods.last_moment(self.as_of, zone)
+        lengths = f"{self.label_delay} {self.holdout} {self.window}"
         if not as_of:
             # Snapshots of one day seldom share their time of day.
-            lengths = f"{self.label_delay} {self.holdout} {self.window}"
             as_of = latest if "hour" in lengths else periods.end_of_day(latest)
+            if by_months and self.is_windowed and not re.search("hour|day|week", lengths):
+                as_of = periods.end_of_month(latest)
         mature = periods.earlier(as_of, self.label_delay)
         trained = periods.earlier(mature, self.holdout)
         return (

@@ -17,6 +17,7 @@ from entropy_assets.spelling import dates
 from entropy_assets.spelling.levels import TEXT, value_label
 
 DAY = 86_400_000_000
+ENDS_IN_OFFSET = r"(?i):\d\d.*?(z|utc|[+-]\d\d(?::?\d\d)?)\s*$"
 
 _YEAR = r"(?P<year>(?:19|20|21)\d\d)"
 _MONTH = r"(?P<month>0?[1-9]|1[0-2])"
@@ -48,7 +49,8 @@ def period_named(text: str) -> tuple[str, int] | None:
 
     A day written as eight digits has none.
     """
-    if worded := _WORDED_MONTH.fullmatch(text):
+    # The year may come first, as in 2026-Mar.
+    if worded := _WORDED_MONTH.fullmatch(re.sub(r"^(\d{4})[-/ ]?(\D+)$", r"\2 \1", text)):
         return f"1 {worded[1]} {worded[2]}", 1
     match = next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None)
     if match is None:
@@ -77,15 +79,32 @@ def first_days(texts: list[str]) -> pa.Array:
     return pa.array([(period_named(text) or (text,))[0] for text in texts], TEXT)
 
 
-def last_moment(text: str) -> int | None:
-    """Of a year, month or day; a time stands for itself. None if the text names no one moment."""
+def last_moment(text: str, zone: str | None = None) -> int | None:
+    """Of a year, month or day; a time stands for itself. None if the text names no one moment.
+
+    A time with an offset is put on the clock of `zone`, or else left on its own.
+    """
     first_day, months = period_named(text.strip()) or (text.strip(), 0)
-    (moment,) = dates.named(pa.array([first_day], TEXT))
+    offset = offset_in(first_day)
+    written = first_day if zone else first_day.removesuffix(offset).strip()
+    (moment,) = dates.named(pa.array([written], TEXT))
     if moment is None or not 1900 <= timestamp(moment).year < 2200:
         return None
+    if offset and zone:
+        moment = int(on_clock(np.array([moment]), zone)[0])
     if months:
         return moment_of(timestamp(moment) + pd.DateOffset(months=months)) - 1
     return end_of_day(moment) if moment % DAY == 0 else moment
+
+
+def offset_in(text: str) -> str:
+    """As it is written at the end of a time, such as Z or +01:00; empty if there is none."""
+    found = re.search(ENDS_IN_OFFSET, text)
+    return found[1] if found else ""
+
+
+def end_of_month(moment: int) -> int:
+    return end_of_day(moment_of(timestamp(moment) + pd.offsets.MonthEnd(0)))
 
 
 def end_of_day(moment: int) -> int:

@@ -1,12 +1,16 @@
 -- Reads `replicates`, `pools` and `samples`; returns `effects`: how far the rows of entities inflate
 -- each test. A test's score is a sum over rows. Its variance between replicates, over its variance if
 -- rows were independent, is the design effect, with a second-order `spread` (Rao and Scott 1981, 1984).
-{% set fold = "replicate % " ~ folds ~ " + 1" if folds else "1" %}
+{% set fold = "replicate % " ~ parts ~ " + 1" %}
 
-{# A replicate's score, less its share of the whole sample's. `of` picks it or the next one. #}
+{# How far the score moves without a replicate: the jackknife, which holds even if one entity has half
+   the rows. `of` picks the replicate or the next one. #}
 {% macro residual(of="") -%}
-({{ of }}scored - share * {{ of }}all_scored - mean * ({{ of }}in_class - share * {{ of }}in_all)
-    - score * {{ of }}in_all / n)
+{% set rest = "greatest(n - " ~ of ~ "in_all, 1e-9 * n)" -%}
+n / {{ rest }} * (
+    {{ of }}scored - share * {{ of }}all_scored - score * {{ of }}in_all / n
+    + ({{ of }}in_class - share * {{ of }}in_all) * (({{ of }}all_scored - mean * {{ of }}in_all) / {{ rest }} - mean)
+)
 {%- endmacro %}
 
 -- The views of buckets.sql. Each of a view's parts scores its own rows 1; `ranks` has one part.
@@ -90,9 +94,14 @@ views as (
     having terms > 0
 ),
 
--- Products of two replicates' residuals give the sum of the squared eigenvalues.
+-- Products of two replicates' residuals give the sum of the squared eigenvalues. One replicate that
+-- outweighs the rest is an eigenvalue by itself; like replicates have a kurtosis of at most 3.
 observed as (
-    select col, sample, view, sum(own) as variance, avg(crossed ^ 2) / avg(own) ^ 2 as concentration
+    select
+        col, sample, view,
+        sum(own) as variance,
+        (avg(crossed ^ 2) + greatest(avg(own ^ 2) - 3 * avg(own) ^ 2, 0) / count(*)) / avg(own) ^ 2
+            as concentration
     from (
         select col, sample, view, sum(weight * own * own) as own, sum(weight * own * next) as crossed
         from (
@@ -116,7 +125,7 @@ measured as (
         -- One replicate, or a perfect predictor, leaves no variance to compare.
         round(greatest(least(if(
             replicates > 1.001 and if_independent > 1e-9 * abs(if_unrelated),
-            scale * variance * replicates / (replicates - 1) / if_independent,
+            scale * variance * (replicates - 1) / replicates / if_independent,
             $largest
         ), $largest), 1), 2) as effect,
         if(isfinite(concentration), round(greatest(least(terms * concentration, terms), 1), 2), 1) as spread,

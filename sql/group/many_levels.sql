@@ -2,8 +2,7 @@
 -- biased where a level holds few entities and an entity's rows depend on its label, as when leavers
 -- have fewer. So this one asks if different replicates agree on each level's residual (Chen and Qin 2010).
 {% from "parts.sql" import sum_counts %}
-{% set fold = "replicate % " ~ folds ~ " + 1" if folds else "1" %}
-{% set step = folds or 1 %}
+{% set fold = "replicate % " ~ parts ~ " + 1" %}
 
 {# Observed less expected, class by class, on Pearson's scale. #}
 {% macro residuals(mass) -%}
@@ -12,18 +11,37 @@
 {%- endfor %}]
 {%- endmacro %}
 
+-- A cell far larger than its peers is one entity, such as a house account, and is cut down to size.
+with bounded as materialized (
+    select col, level, replicate, times(mass, size / whole_size) as mass, size
+    from (
+        select *, least(whole_size, {{ tuned.most_cell_ratio }} * greatest(large, usual)) as size
+        from (select * replace (mass::double[] as mass), list_sum(mass)::double as whole_size from levels)
+        join (
+            select col, quantile_disc(list_sum(mass), {{ tuned.large_cell_quantile }}) as large
+            from levels
+            group by col
+        ) using (col)
+        join (
+            select col, level, if(2 * count(*) > {{ tuned.replicates }}, median(list_sum(mass)), 0) as usual
+            from levels
+            group by all
+        ) using (col, level)
+    )
+),
+
 -- Each cell, with the same level's in the next replicate of its fold.
-with cells as materialized (
+cells as materialized (
     select
         own.col, own.level, own.replicate,
-        {{ "own." if folds }}{{ fold }} as fold,
-        own.mass::double[] as own,
-        list_sum(own.mass)::double as own_size,
-        next.mass::double[] as next,
-        list_sum(next.mass)::double as next_size
-    from levels as own
-    left join levels as next
-        on next.col = own.col and next.level = own.level and next.replicate = own.replicate + {{ step }}
+        own.{{ fold }} as fold,
+        own.mass as own,
+        own.size as own_size,
+        next.mass as next,
+        next.size as next_size
+    from bounded as own
+    left join bounded as next
+        on next.col = own.col and next.level = own.level and next.replicate = own.replicate + {{ parts }}
 ),
 
 mixes as (

@@ -18,21 +18,19 @@ with gathered as (
     group by all
 ),
 
--- What a row is worth. Each period is taken to hold its share of every entity's rows.
-periods as (
-    select period, 1 / greatest($rows_each * sum(rows) / sum(sum(rows)) over (), 1) as worth
-    from batch
-    group by period
-),
-
+-- In the shares, an entity's `$rows_each` in a period count as one. In what its labels tell, they count
+-- by the column's design effect, which grows if they are more than the `$fitted_each`.
 paired as (
     select
-        col, period, position, rows, counts, probability, missing_rows, unseen_rows, worth,
+        col, period, position, rows, counts, probability, missing_rows, unseen_rows,
+        1 / least($rows_each, greatest(design_effect, if(
+            $fitted_each > 1, 1 + (design_effect - 1) * ($rows_each - 1) / ($fitted_each - 1), $rows_each
+        ))) as worth,
         coalesce(new_rows, 0)::bigint as new_rows,
         coalesce(labelled_rows, 0)::bigint as labelled_rows,
         coalesce(new_counts, times(counts, 0)) as new_counts
     from fitted
-    cross join periods
+    cross join (select distinct period from batch)
     left join gathered using (col, period, position)
 ),
 

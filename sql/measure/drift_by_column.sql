@@ -7,7 +7,7 @@ with summed as (
         col,
         period,
         sum(new_rows)::bigint as rows,
-        sum(new_rows * worth) as size,
+        sum(new_rows) / $rows_each as size,
         sum(labelled_rows * worth) as labelled_size,
         sum(shifts.rows) / $fitted_each as fitted_size,
         count(*) filter (shifts.rows > 0 or new_rows > 0) as groups,

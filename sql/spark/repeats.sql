@@ -4,7 +4,7 @@
 
 with marked as (
     select
-        xxhash64({% for cell in cells %}{{ cell }}, {{ cell }} is null, {% endfor %}0) as mark,
+        xxhash64({% for cell in cells %}{{ cell }}, {{ cell }} is null, {% endfor %}{{ part }}) as mark,
         class_code,
         frequency
     from {{ table }}

@@ -82,6 +82,29 @@ def test_a_window_works_through_the_default_io_manager(define, store, instance, 
     assert store.current() == ea.fit(table, **WINDOW)
 
 
+def test_a_partition_that_the_window_lacks_is_named(define, instance):
+    @dg.asset(partitions_def=MONTHS)
+    def snapshots(context):
+        month = context.partition_time_window.start.month
+        return panel(100)[lambda own: own["month"].dt.month == month]
+
+    defs = dg.Definitions.merge(define(snapshots.key), dg.Definitions(assets=[snapshots]))
+    dg.materialize([snapshots], instance=instance, partition_key="2025-12-01")
+    result = run(defs, "loans_fit", instance=instance, raise_on_error=False)
+    assert "needs the partition 2025-07-01 of snapshots" in failure(result)
+
+
+@pytest.mark.parametrize("fault", [{"w": -1.0}, {"month": pd.Timestamp("9999-12-31")}], ids=str)
+def test_a_fault_outside_the_window_holds_no_version_up(define, store, tmp_path, fault):
+    table = panel(600).assign(w=1.0)
+    pd.concat([table, table[:1].assign(**fault)]).to_parquet(tmp_path / "rows.parquet")
+    result = run(define(spec=WINDOW | {"weight": "w", "as_of": "2025-12"}), "loans_fit")
+    assert result.success
+    assert store.current().dates.first == "2025-07-31"
+    assert "stability" not in made(result)
+    assert "not checked" in store.root.report(store.current_version()).read_text()
+
+
 def test_stability_is_an_asset_with_a_check_on_the_latest_mature_labels(define, store, tmp_path):
     @dg.asset(ins={"table": dg.AssetIn(["loans", "stability"])})
     def review(table):
@@ -130,6 +153,43 @@ def test_one_table_feeds_every_partition_its_own_rows(define, store, tmp_path, t
     scored, emap = pd.read_parquet(store.root.scored("2025-11-01")), store.current()
     expected = ea.encode(emap, table[table["month"] == "2025-11-30"]).reset_index(drop=True)
     pd.testing.assert_frame_equal(scored.drop(columns="month"), expected.drop(columns="month"))
+
+
+@pytest.mark.parametrize("zone", ["Europe/Madrid", "America/New_York"])
+def test_a_column_with_a_zone_keeps_its_own_months(define, store, tmp_path, zone):
+    table = panel(100)
+    table["month"] = table["month"].dt.to_period("M").dt.to_timestamp().dt.tz_localize(zone)
+    table.to_parquet(path := tmp_path / "rows.parquet")
+    defs = define(scoring=Scoring(source=path, start="2025-01-01"))
+    run(defs, "loans_fit")
+    run(defs, "loans_score", partition_key="2025-12-01")
+    scored = pd.read_parquet(store.root.scored("2025-12-01"))
+    assert scored["month"].tolist() == [pd.Timestamp("2025-12-01", tz=zone)] * 100
+
+
+@pytest.mark.parametrize(
+    ("source", "delay", "warned"),
+    [
+        ("rows", "2 months", ["10"]),
+        ("{date:%m}", "2 months", ["10", "11"]),
+        ("{date:%m}", "99 years", []),
+    ],
+)
+def test_scoring_checks_labels_once_they_have_matured(
+    define, store, tmp_path, source, delay, warned
+):
+    table = panel(600)
+    fitted = table.assign(month=table["month"] - pd.DateOffset(years=100))
+    store.promote(store.put(ea.fit(fitted, **SPEC, label_delay=delay, as_of="2025-06")))
+    table["y"] = 1 - table["y"]
+    table.to_parquet(tmp_path / "rows.parquet")
+    defs = define(scoring=Scoring(source=tmp_path / f"{source}.parquet", start="2025-01-01"))
+    found = []
+    for month in ("10", "11"):
+        table[table["month"].dt.month == int(month)].to_parquet(tmp_path / f"{month}.parquet")
+        result = run(defs, "loans_score", partition_key=f"2025-{month}-01")
+        found += [month] * (("scored", "signal_kept") in failed_checks(result))
+    assert found == warned
 
 
 def test_scoring_says_when_the_map_was_trained_on_the_period_or_it_has_no_rows(define, tmp_path):

@@ -32,7 +32,8 @@ def test_a_model_scores_new_customers_as_it_does_its_training_table(options):
     assert areas == pytest.approx([0.72, 0.72], abs=0.02)
     assert list(new.columns[:3]) == ["customer_id", "month", "y"]
     assert (emap.entities.columns, emap.entities.count) == (("customer_id",), 3000)
-    assert emap == ea.fit(panel().sample(frac=1, random_state=0), target="y", **options)
+    again = ea.fit(panel().sample(frac=1, random_state=0), target="y", **options)
+    assert (again, again.columns) == (emap, emap.columns)
 
 
 def test_noise_has_one_group_and_selection_keeps_the_driver():
@@ -73,6 +74,28 @@ def leavers(customers, levels, effect=0):
 def test_many_levels_are_noise_also_where_leavers_have_fewer_rows(levels):
     emap = ea.fit(leavers(800, levels), target="y", entity="id", alpha=0.1)
     assert (emap.summary()["groups"] > 1).mean() <= 0.15
+
+
+SKEWED = {
+    "a few long histories": lambda random: np.where(np.arange(3000) < 4, 36, 1),
+    "a house account": lambda random: np.where(np.arange(2000) < 1, 500, 5),
+    "half the rows in one": lambda random: np.where(np.arange(800) < 1, 2400, 3),
+    "a power law": lambda random: np.ceil(random.pareto(1.1, 800)).clip(1, 2000).astype(int),
+}
+
+
+@pytest.mark.parametrize("role", ["entity", "keys"])
+@pytest.mark.parametrize("name", SKEWED)
+def test_noise_passes_no_more_often_where_a_few_entities_have_most_rows(name, role):
+    random = np.random.default_rng(0)
+    sizes = SKEWED[name](random)
+    numbers = pd.DataFrame(random.normal(size=(len(sizes), 50))).add_prefix("number")
+    levels = pd.DataFrame(random.integers(200, size=numbers.shape).astype(str)).add_prefix("level")
+    table = numbers.join(levels).assign(y=draw(random, np.full(len(sizes), 0.3)))
+    emap = ea.fit(table.loc[table.index.repeat(sizes)].reset_index(), target="y", **{role: "index"})
+    assert (
+        emap.summary().groupby("kind")["groups"].agg(lambda own: (own > 1).mean()) <= 0.14
+    ).all()
 
 
 @pytest.mark.parametrize("most_counts", [tuned.most_level_counts, 100 * 60 * 2])
@@ -214,6 +237,26 @@ def test_an_entity_has_twenty_values_and_a_twentieth_of_its_rows_or_five_repeat(
     assert bool(ea.fit(table.assign(x=place), target="y", keys="key").entities) == is_entity
 
 
+@pytest.mark.parametrize("name", ["id", "mob_no"])
+@pytest.mark.parametrize(("customers", "months"), [(400, 12), (40, 120), (16, 60)])
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y%m"])
+def test_beside_a_time_the_other_key_is_the_entity(name, customers, months, form):
+    table = panel(customers, months, noise=0).rename(columns={"customer_id": name})
+    written = table.pop("month").dt.strftime(form)
+    table["seen"] = written.astype(int) if form == "%Y%m" else written
+    if (name, form) == ("mob_no", "%Y%m") and customers < months:
+        name = "seen"  # both may be times, and then the finer is taken
+    keys = [table.columns[0], "seen"]
+    assert ea.fit(table, target="y", keys=keys, features="driver").entities.columns == (name,)
+
+
+@pytest.mark.parametrize(("options", "warns"), [({}, True), ({"keys": "row"}, False)])
+def test_a_time_with_no_word_of_the_customer_gets_a_notice(options, warns, caplog):
+    table = panel(100, 6).reset_index(names="row")
+    ea.fit(table, target="y", time="month", features="free", **options)
+    assert ("taken as a different customer's" in caplog.text) == warns
+
+
 @pytest.mark.parametrize(("accounts", "entity"), [(10, "owner"), (11, "account")])
 def test_a_customer_has_up_to_ten_accounts(accounts, entity):
     table = panel(330, 3, noise=0).rename(columns={"customer_id": "account"})
@@ -279,6 +322,16 @@ def test_copies_of_a_rare_class_are_found_in_a_long_table():
     assert emap.rows - emap.entities.count == 300
 
 
+@pytest.mark.parametrize("how", ["minority", "twice"])
+def test_a_copied_class_is_found_where_some_rows_repeat_by_chance_too(how):
+    random = np.random.default_rng(0)
+    table = pd.DataFrame(random.integers([600, 30, 5], size=(3000, 3)).astype(str))
+    table = table.add_prefix("x").assign(y=random.random(3000) < 0.1)
+    copies = table[table["y"]].sample(2400, replace=True, random_state=0)
+    emap = ea.fit(pd.concat([table, table if how == "twice" else copies]), target="y", alpha=0.01)
+    assert set(groups_by_column(emap).values()) == {1}
+
+
 def naturally_repeating():
     random = np.random.default_rng(0)
     small = pd.DataFrame(random.integers(3, size=(5000, 4)), columns=list("abcd")).astype(str)
@@ -320,3 +373,9 @@ def test_selection_goes_by_gain_out_of_fold_in_any_order_of_the_rows(options):
     assert ea.rank(table, select_top=1, **options)["column"][0] == "weak"
     again = ea.fit_encode(table[::-1], select_top=1, **options)[0]
     assert (again, again.dropped) == (emap, emap.dropped)
+
+
+@pytest.mark.parametrize("role", ["entity", "keys"])
+def test_neighbours_refuse_an_entity(role):
+    with pytest.raises(ea.EntropyAssetsError, match="nor allow for an entity"):
+        ea.rank(panel(100), target="y", estimator="neighbours", **{role: "customer_id"})

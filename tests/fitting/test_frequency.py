@@ -18,9 +18,7 @@ def sixteen_rows():
 
 
 def repeated(table):
-    """Each copy is a customer of its own."""
-    rows = table.loc[table.index.repeat(table["n"])].drop(columns="n")
-    return rows.assign(row=np.arange(len(rows)))
+    return table.loc[table.index.repeat(table["n"])].drop(columns="n")
 
 
 def test_counts_as_frequency_split_and_as_weights_say_why_they_do_not():
@@ -51,7 +49,7 @@ def test_the_map_is_that_of_the_repeated_rows(loans, seed, options):
     table["lucky"] = random.integers(1, 4, len(table))
     table["bad"] = table["bad"].mask(random.random(len(table)) < 0.01)
     emap = ea.fit(table, target="bad", frequency="n", **options)
-    expected = ea.fit(repeated(table), target="bad", entity="row", **options)
+    expected = ea.fit(repeated(table), target="bad", **options)
     assert emap.columns == expected.columns
     assert (emap.rows, emap.unlabelled_rows) == (expected.rows, expected.unlabelled_rows)
 
@@ -62,10 +60,7 @@ def test_pairs_are_found_among_many_columns_as_in_the_repeated_rows():
     table = table.assign(y=(table["x3"] > 0) ^ (table["x24"] > 0), n=random.integers(1, 3, 1500))
     emap = ea.fit(table, target="y", frequency="n", interactions="auto")
     assert emap.columns[25].name == "x3_x_x24"
-    assert (
-        emap.columns
-        == ea.fit(repeated(table), target="y", entity="row", interactions="auto").columns
-    )
+    assert emap.columns == ea.fit(repeated(table), target="y", interactions="auto").columns
 
 
 def test_with_an_entity_its_counted_rows_are_its_own():

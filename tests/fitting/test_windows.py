@@ -37,6 +37,7 @@ def splits(train, months=12):
                 "%Y/%m",
                 "%m/%Y",
                 "%b-%y",
+                "%Y-%b",
                 "%B %Y",
                 "%YM%m",
                 "%d/%m/%Y",
@@ -133,8 +134,32 @@ def test_nothing_outside_the_training_rows_moves_a_value(options):
     assert again == emap
     assert encoded.loc[inside, features].equals(train.loc[inside, features])
     assert encoded.loc[~inside, features].equals(ea.encode(emap, changed[~inside])[features])
-    alone = ea.fit(table[inside], **options | dict.fromkeys(WINDOW))
+    alone, own = ea.fit_encode(table[inside], **options | dict.fromkeys(WINDOW))
     assert alone.columns == emap.columns
+    assert own[features].equals(train.loc[inside, features])
+
+
+@pytest.mark.parametrize("zone", ["America/New_York", "Europe/Madrid", None])
+@pytest.mark.parametrize(
+    ("as_of", "last"), [("06-30 23:59", "2025-06-01"), ("07-01", "2025-07-01")]
+)
+def test_an_as_of_with_a_zone_is_put_on_the_clock_of_the_times(zone, as_of, last):
+    table = panel(50)
+    table["month"] = table["month"].dt.to_period("M").dt.to_timestamp().dt.tz_localize(zone)
+    moment = pd.Timestamp(f"2025-{as_of}", tz=zone or "Asia/Tokyo")
+    for given in (moment, moment.tz_convert("UTC")) if zone else (moment,):
+        emap = ea.fit(table, target="y", entity="customer_id", time="month", as_of=given)
+        assert emap.dates.last == last
+        assert ea.fit(table, ea.Spec(**emap.spec.model_dump())) == emap
+
+
+@pytest.mark.parametrize("day", ["BME", "BMS"])
+@pytest.mark.parametrize("through", ["2024-06-30", "2024-08-31", "2024-09-30", "2024-11-30"])
+def test_snapshots_on_a_working_day_are_counted_by_months(day, through):
+    table = panel(50).assign(month=np.tile(pd.date_range(end=through, periods=12, freq=day), 50))
+    lengths = dict.fromkeys(["label_delay", "holdout", "window"], "3 months")
+    splits = ea.fit_encode(table, **OPTIONS | lengths)[1]["entropy_split"]
+    assert splits[:12].tolist() == np.repeat(["unused", "train", "holdout", "unused"], 3).tolist()
 
 
 def test_a_file_is_written_with_its_split_and_passes_its_checks(tmp_path):

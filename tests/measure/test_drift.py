@@ -4,7 +4,7 @@ import pytest
 from scipy import stats
 
 import entropy_assets as ea
-from entropy_assets.demo import synthetic_loans
+from entropy_assets.demo import synthetic_loans, synthetic_snapshots
 from tests.examples import LOANS, TEXTBOOK, from_counts, panel
 
 FITTED = {"a": (360, 40), "b": (200, 200), None: (20, 180)}
@@ -91,11 +91,21 @@ def test_a_batch_like_the_training_rows_raises_no_warning():
 
 
 @pytest.mark.parametrize("rows", [5, 50, 200])
-def test_small_unshifted_batches_raise_no_warning(loans, rows):
-    emap = ea.fit(loans, **LOANS)
+def test_small_unshifted_batches_raise_no_warning(rows):
+    emap = ea.fit(synthetic_loans(), **LOANS)
     drifts = [ea.drift(emap, synthetic_loans(rows, seed=seed)) for seed in range(1, 11)]
     assert rows > 50 or sum(drift["psi"].max() > 0.25 for drift in drifts) >= 8
     assert all(own.success for drift in drifts for own in ea.check_drift(drift).results)
+
+
+def test_a_column_that_has_died_warns_in_a_quarter_of_snapshots():
+    table = synthetic_snapshots()
+    emap = ea.fit(table, target="churn", entity="customer_id", time="month", label_delay="6 months")
+    batch = table[table["month"].between("2025-04-01", "2025-06-30")]
+    assert ea.check_drift(ea.drift(emap, batch)).to_frame()["success"].all()
+    dead = batch.assign(gigabytes=batch["gigabytes"].sample(frac=1, random_state=0).to_numpy())
+    (failed,) = (own for own in ea.check_drift(ea.drift(emap, dead)).results if not own.success)
+    assert (failed.name, [own.column for own in failed.faults]) == ("signal_kept", ["gigabytes"])
 
 
 def test_a_clear_shift_warns_even_in_a_small_batch(loans):

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
-from tests.examples import draw
+from tests.examples import draw, panel
 
 
 @pytest.fixture(scope="module")
@@ -142,3 +142,32 @@ def test_the_command_and_the_report_plot_and_mark_the_groups(emap, table, tmp_pa
         lines = 2 * sum(len(column.groups) for column in emap.columns)
         assert (page.count("<polyline"), page.count("⇅ changes order")) == (lines, 2)
         assert page.count("<small>train</small>") == 4
+
+
+def test_customers_who_stay_for_one_period_raise_no_alarm():
+    random, customers = np.random.default_rng(0), 24 * 30
+    risk = random.normal(size=customers)
+    months = np.repeat(pd.date_range("2024-01-01", periods=24, freq="MS"), 30)
+    table = pd.DataFrame({"day": months, "risk": risk, "y": draw(random, 1 / (1 + np.exp(-risk)))})
+    table = table.loc[table.index.repeat(25)].reset_index()
+    emap = ea.fit(table, target="y", entity="index", time="day")
+    assert len(emap.column("risk").groups) > 2
+    assert not ea.stability(emap, table, by="group")["changes_order"].any()
+
+
+def test_a_free_column_loses_its_gain_by_its_rows_and_a_fixed_one_by_its_customers():
+    table = panel(600, noise=0).assign(free=lambda own: own["free"] + 0.4 * own["y"])
+    options = {"target": "y", "features": ["driver", "free"], "cuts": [0], "smoothing": 0}
+    errors = [
+        ea.drift(ea.fit(table, **options, **own), table).eval("gain_kept_high - gain_kept")
+        for own in ({"entity": "customer_id"}, {})
+    ]
+    assert (errors[0] / errors[1]).tolist() == pytest.approx([12**0.5, 1], rel=0.15)
+
+
+@pytest.mark.parametrize("lacking", ["2026-06-01", "2026-01-01"])
+def test_rows_that_lack_a_weight_count_in_the_shares_alone(table, lacking):
+    emap = ea.fit(table.assign(w=2.0), target="y", time="day", weight="w")
+    weights = pd.Series(2.0, table.index).where(table["day"] < lacking)
+    expected = ea.stability(emap, table.assign(y=table["y"].where(weights.notna())))
+    pd.testing.assert_frame_equal(ea.stability(emap, table.assign(w=weights)), expected)

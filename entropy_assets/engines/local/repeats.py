@@ -18,15 +18,18 @@ _COLUMNS_THAT_CHOOSE = 2  # a share of the rows; the others are read only for th
 
 def repeats_among(
     columns: Sequence[Column],
+    parts: np.ndarray | None,
     counted: np.ndarray | None,
     codes: np.ndarray,
     classes: int,
     frequency: np.ndarray | None,
     shares: np.ndarray | None,
 ) -> Repeats:
-    """`counted`, the `codes` of the classes and `frequency` have an entry for each row."""
+    """`parts`, `counted`, the `codes` of the classes and `frequency` have an entry for each row."""
     first = len(columns) if shares is None else _COLUMNS_THAT_CHOOSE
     marks, kept = np.zeros(len(codes), np.uint64), np.zeros(len(codes), bool)
+    if parts is not None:
+        _mix_into(marks, Values("number", pa.array(parts)))
     for column in columns[:first]:
         for rows, values in column.parts():
             _mix_into(marks[rows], values)

@@ -67,7 +67,10 @@ class LocalRows:
             return None
         if not folds.keys:
             parts = hashes_of_positions(self.table.rows)
-            return np.concatenate([(part % folds.number).astype(np.int8) for part in parts])
+            by_place = np.concatenate([(part % folds.number).astype(np.int8) for part in parts])
+            if folds.within is None:
+                return by_place
+            return by_place[np.cumsum(positions_in(folds.within, self.columns) == 1) - 1]
         if folds.keys not in self._hashes:
             keys = list(map(self._reading.slots, folds.keys))
             parts = hashes_of_keys(self.columns, keys, folds.by_value)

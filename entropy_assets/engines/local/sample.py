@@ -43,10 +43,11 @@ class LocalSample:
                 lambda part: locate(part, target).astype(np.int16) - 1
             )
             is_usable = codes >= 0
-            codes[~is_usable] = len(target.levels)
         if weight := strata.weight:
-            weights = _weights(columns, weight, is_read)
+            weights = _weights(columns, weight, is_read, may_lack=strata.has_spare_class)
             is_usable &= weights > 0
+        if target:
+            codes[~is_usable] = len(target.levels)
         counted = is_read & is_usable if strata.is_filtered else is_read
         if strata.frequency:
             self._frequency = _frequencies(columns, strata.frequency, is_read)
@@ -105,10 +106,13 @@ class LocalSample:
                 overlaps[code, a, a:] = np.bitwise_count(bits[a] & bits[a:]).sum(axis=1)
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> Repeats:
+    def repeats(
+        self, columns: Sequence[Slots], shares: np.ndarray | None = None, apart: View | None = None
+    ) -> Repeats:
         read = list(map(self._columns.read, columns))
+        parts = positions_in(apart, self._columns) if apart else None
         return repeats_among(
-            read, self.counted, self._codes, self._shape[1], self._frequency, shares
+            read, parts, self.counted, self._codes, self._shape[1], self._frequency, shares
         )
 
     @cached_property
@@ -125,7 +129,9 @@ class LocalSample:
         times = self._times
         heaviest = heaviest_mass(len(self._weights) if times is None else int(times.sum()))
         with session() as database:
-            database.register(weights=pa.table({"share": self._weights / self._weights.max()}))
+            database.register(
+                weights=pa.table({"share": self._weights / (self._weights.max() or 1)})
+            )
             masses = database.query("scan/masses", heaviest=heaviest)
         mass, square = masses["mass"].to_numpy(), masses["square"].to_numpy()
         return (
@@ -158,10 +164,12 @@ class LocalSample:
         return totals.reshape(-1, *self._shape)
 
 
-def _weights(columns: Columns, slots: Slots, is_read: np.ndarray) -> np.ndarray:
+def _weights(columns: Columns, slots: Slots, is_read: np.ndarray, *, may_lack: bool) -> np.ndarray:
     weights = np.where(is_read, columns.read(slots).mapped(partial(as_floats, slots=slots)), 0)
+    if may_lack:
+        weights[np.isnan(weights)] = 0
     unusable = np.count_nonzero(~(np.isfinite(weights) & (weights >= 0)))
-    refuse_bad_weights(slots.column, int(unusable), weights.max())
+    refuse_bad_weights(slots.column, int(unusable), may_lack or weights.max())
     return weights
 
 

@@ -46,8 +46,14 @@ class SparkSample:
             inside(strata.within, table) if strata.within else table.frame, locator, own
         )
         if strata.weight:
-            found = _audit(frame, "weight >= 0 and weight < double('Infinity')", "max(weight)")
-            refuse_bad_weights(strata.weight.column, *found)
+            if may_lack := strata.has_spare_class:
+                frame = frame.fillna(0, "weight")
+            if may_lack and strata.target:
+                coded = frame.selectExpr("*", f"if(weight > 0, class_code, {none}) as code")
+                frame = coded.drop("class_code").withColumnRenamed("code", "class_code")
+            usable = "weight >= 0 and weight < double('Infinity')"
+            unusable, largest = _audit(frame, usable, "max(weight)")
+            refuse_bad_weights(strata.weight.column, unusable, may_lack or largest)
         if strata.frequency:
             found = _audit(frame, "frequency >= 0 and frequency % 1 = 0", "sum(frequency)")
             refuse_bad_frequencies(strata.frequency.column, *found)
@@ -98,10 +104,17 @@ class SparkSample:
         overlaps[tuple(where)] = rows
         return overlaps
 
-    def repeats(self, columns: Sequence[Slots], shares: np.ndarray | None = None) -> Repeats:
-        cells = [self._table.dialect.column(slots.column) for slots in columns]
-        parts = [] if shares is None else shares.tolist()
-        found = collected(self._table.sql("spark/repeats", self._frame, cells=cells, shares=parts))
+    def repeats(
+        self, columns: Sequence[Slots], shares: np.ndarray | None = None, apart: View | None = None
+    ) -> Repeats:
+        counted = self._table.sql(
+            "spark/repeats",
+            self._with_positions(self._frame, {apart: "part"}) if apart else self._frame,
+            cells=[self._table.dialect.column(slots.column) for slots in columns],
+            part="part" if apart else "0",
+            shares=[] if shares is None else shares.tolist(),
+        )
+        found = collected(counted)
         code, size, times = (column.to_numpy() for column in found)
         own, classes = code >= 0, self._shape[1]
         rows, distinct = (
@@ -126,7 +139,7 @@ class SparkSample:
         if not self._weight:
             return self._frame.selectExpr("*", "frequency as mass", "frequency as square"), 1
         rows, largest = self._frame.selectExpr("sum(frequency)", "max(weight)").first()
-        heaviest, share = heaviest_mass(rows), f"(weight / {largest!r}D)"
+        heaviest, share = heaviest_mass(rows), f"(weight / {largest or 1.0!r}D)"
         mass, square = (
             macros("scan/parts").mass_of(own, heaviest) for own in (share, f"{share} * {share}")
         )

@@ -314,16 +314,18 @@ def test_copies_of_rows_are_found_alike(spark, monkeypatch):
     ],
 )
 def test_stability_is_the_same(spark, written, tmp_path):
-    table = snapshots().assign(month=lambda own: written(own["month"]))
-    table.to_parquet(tmp_path / "rows.parquet")
+    table = snapshots().assign(month=lambda own: written(own["month"]), w=2.0)
     emap = ea.fit(
         table,
         target="y",
+        weight="w",
         entity="customer_id",
         time="month",
         features=["driver", "employer"],
         alpha=1,
     )
+    table.loc[::3, "w"] = np.nan
+    table.to_parquet(tmp_path / "rows.parquet")
     found = ea.stability(emap, tmp_path / "rows.parquet", by="group", engine="spark")
     pd.testing.assert_frame_equal(found, ea.stability(emap, table, by="group"))
 
