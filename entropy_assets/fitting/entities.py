@@ -13,6 +13,7 @@ from entropy_assets.database import tuned
 from entropy_assets.errors import DataError, listing
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.model import Entities, Slots, Spec
+from entropy_assets.progress import log
 from entropy_assets.spelling import periods, spelled
 
 _ROUGH_ROWS = 20_000  # of each class, are enough to show that a twentieth of them repeat
@@ -79,6 +80,17 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
             chosen = coarser
     sizes = found[chosen] if sample is counting else counting.repeats(_as_they_are([chosen]))
     return _entities([chosen], "keys", sizes)
+
+
+def warn_if_lopsided(found: Entities, rows: int) -> None:
+    if (worth := rows / found.rows_each) < min(tuned.least_entities, found.count / 2):
+        log.warning(
+            "The largest entity has %s of the rows, so the %s entities weigh as about %.0f, and a "
+            "few of them set the values. Leave those out, or keep fewer rows of each.",
+            f"{found.largest / rows:.0%}",
+            f"{found.count:,}",
+            worth,
+        )
 
 
 def exact_copies(

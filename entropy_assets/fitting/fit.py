@@ -1,12 +1,11 @@
 """A fit from end to end."""
 
 from collections import Counter
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
-from entropy_assets.contract import Folds
 from entropy_assets.errors import DataError, listing
 from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
-from entropy_assets.fitting.dealing import DealtSample
+from entropy_assets.fitting.dealing import dealt_tally, dealt_weights
 from entropy_assets.fitting.design import design_of_interactions, measure_design
 from entropy_assets.fitting.evidence import warn_of_times
 from entropy_assets.fitting.group import Grouped, group_counts
@@ -15,7 +14,7 @@ from entropy_assets.fitting.interactions import lay_out_interactions
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.profile import lay_out_features, question_about
 from entropy_assets.fitting.select import columns_to_drop
-from entropy_assets.fitting.tallies import count_slots
+from entropy_assets.fitting.tallies import count_slots, tabulate
 from entropy_assets.fitting.training import Training, with_copies_together
 from entropy_assets.measure import gains_out_of_time
 from entropy_assets.model import SPLIT_COLUMN, ColumnMap, EntropyMap, FoldMaps, Spec
@@ -38,10 +37,10 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         questions = [question_about(name, spec) for name in training.features]
         layouts = [layout for layout, _ in lay_out_features(training, questions)]
     training = with_copies_together(training, layouts)
-    sample, judged = training.sample, _for_selection(training) if spec.selects else training
+    sample = training.sample
 
     # 2. Count the rows in the slots, group the counts in SQL, and write the groups down.
-    measures = (ranked or spec.selects) and judged is training
+    measures = bool(training.entities and training.folds) if spec.selects else ranked
     grouped = _group(training, layouts, held_out=measures)
     features = assemble(grouped)
 
@@ -49,8 +48,8 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     if joint := list(lay_out_interactions(sample, spec, grouped)):
         features += assemble(_group(training, joint, held_out=measures, singles=grouped))
     held_out = {each.name: each.held_out for each in features}
-    if judged is not training:
-        held_out = _gains_out_of_fold(judged, layouts, joint, features)
+    if spec.selects and not measures:
+        held_out = _gains_for_selection(training, features)
     if spec.interactions == "auto":
         features = [each for each in features if each.is_split or not each.counted.layout.axes]
 
@@ -100,32 +99,36 @@ def _group(
     training: Training, layouts: list[Layout], *, held_out: bool, singles: Grouped | None = None
 ) -> Grouped:
     """Interactions come with the `singles` that they are made of."""
-    counted, tallies = count_slots(training.sample, layouts)
+    counted, tallies = tabulate(layouts, count_slots(training.sample, layouts))
     design = None
     if singles and singles.design:
         design = design_of_interactions(singles.design, singles.counted, layouts)
     elif training.entities:
         design = measure_design(training, counted)
-    return group_counts(training, counted, tallies, design, held_out=held_out)
+    weights = training.sample.class_weights
+    return group_counts(training, counted, tallies, weights, design, held_out=held_out)
 
 
-def _for_selection(training: Training) -> Training:
-    """With folds that are the same whether or not the rows are to be encoded, and in any order."""
+def _gains_for_selection(training: Training, features: list[Assembled]) -> dict[str, float]:
+    """By folds that are the same whether or not the rows are to be encoded, and in any order."""
     number = training.spec.folds or Spec().folds
+    gains = dict.fromkeys((own.name for own in features), 0.0)
+    singles = [own for own in features if not own.counted.layout.axes]
     if training.entities:
-        return training if training.folds else training.in_folds(number)
-    strata = replace(training.strata, folds=Folds((), number))
-    return replace(training, strata=strata, sample=DealtSample(training.sample, number))
-
-
-def _gains_out_of_fold(
-    judged: Training, layouts: list[Layout], joint: list[Layout], features: list[Assembled]
-) -> dict[str, float]:
-    singles = _group(judged, layouts, held_out=True)
-    trees = _group(judged, joint, held_out=True, singles=singles).held_out if joint else {}
-    gains = [singles.held_out.get(col, 0.0) for col in range(len(layouts))]
-    gains += [trees.get(col, 0.0) for col in range(len(joint))]
-    return {own.name: gain * own.is_split for own, gain in zip(features, gains, strict=True)}
+        judged, grouped = training.in_folds(number), None
+        for part in filter(None, (singles, features[len(singles) :])):
+            layouts = [own.counted.layout for own in part]
+            grouped = _group(judged, layouts, held_out=True, singles=grouped)
+            gains |= {part[col].name: gain for col, gain in grouped.held_out.items()}
+    elif split := [own for own in features if own.is_split]:
+        layouts = [own.counted.layout for own in split]
+        counted, tallies = tabulate(
+            layouts, (dealt_tally(own.counted.tally, number) for own in split)
+        )
+        weights = dealt_weights(training.sample.class_weights, number)
+        grouped = group_counts(training, counted, tallies, weights, None, held_out=True)
+        gains |= {split[col].name: gain for col, gain in grouped.held_out.items()}
+    return {own.name: gains[own.name] * own.is_split for own in features}
 
 
 def _refuse_clashing_names(emap: EntropyMap, columns: list[ColumnMap]) -> None:

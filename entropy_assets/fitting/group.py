@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets import progress
+from entropy_assets.contract import ClassWeights
 from entropy_assets.database import Step, run_in_lanes, statistics_session, tuned
 from entropy_assets.fitting.design import Design
 from entropy_assets.fitting.layout import Layout, Trial
@@ -47,17 +48,18 @@ def group_counts(
     training: Training,
     counted: list[Counted],
     tallies: pa.Table,
+    weights: ClassWeights,
     design: Design | None,
     *,
     held_out: bool,
 ) -> Grouped:
     """`design` is given where entities have several rows."""
-    spec, classes, weights = training.spec, training.classes, training.sample.class_weights
+    spec, classes, folds = training.spec, training.classes, len(weights.mass)
     layouts = [each.layout for each in counted]
     trials, pinned = _trials(layouts, positive=classes.index(training.positive) + 1)
     shape = {
         "classes": len(classes),
-        "folds": training.folds.number if training.folds else 0,
+        "folds": folds if folds > 1 else 0,
         "weighted": bool(spec.weight),
         "clustered": design is not None,
         "methods": frozenset(trials["method"].to_pylist()),
@@ -84,7 +86,7 @@ def group_counts(
         for _ in progress.tracked("Grouping", run_in_lanes(database, steps), len(steps)):
             pass
         gains = []
-        if held_out and training.folds:
+        if held_out and shape["folds"]:
             gains = database.query(
                 "group/4_finish/held_out", nats_per_unit=spec.nats_per_unit
             ).to_pylist()

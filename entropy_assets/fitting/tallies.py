@@ -1,6 +1,6 @@
 """Has the engine count rows by slot, fold and class, and lays the counts out for SQL."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +22,7 @@ _TALLIES = pa.schema(
 class Counted:
     layout: Layout
     sizes: np.ndarray  # the rows in slots 1 and up
+    tally: Tally
 
     def slots_met(self) -> Iterator[list[int]]:
         """For each axis of an interaction, its intervals and the other slots that hold rows."""
@@ -31,14 +32,17 @@ class Counted:
             yield [slot for slot, n in rows if n or (slot > 0 and axis.edges is not None)]
 
 
-def count_slots(sample: Sample, layouts: Sequence[Layout]) -> tuple[list[Counted], pa.Table]:
-    """Each layout with the rows in its slots, and the table `tallies` of sql/README.md."""
+def count_slots(sample: Sample, layouts: Sequence[Layout]) -> Iterator[Tally]:
     grids = [[View(slots) for slots in layout.axes or [layout.slots]] for layout in layouts]
-    tallies = progress.tracked("Counting rows", sample.tally(grids), len(grids))
+    return progress.tracked("Counting rows", sample.tally(grids), len(grids))
+
+
+def tabulate(layouts: Sequence[Layout], tallies: Iterable[Tally]) -> tuple[list[Counted], pa.Table]:
+    """Each layout with the rows in its slots, and the table `tallies` of sql/README.md."""
     counted, parts = [], []
     for layout, tally in zip(layouts, tallies, strict=True):
         observed = tally.rows[0 if layout.axes else 1 - layout.slots.lowest :]
-        counted.append(Counted(layout, np.einsum("sfc->s", observed)))
+        counted.append(Counted(layout, np.einsum("sfc->s", observed), tally))
         parts.append(_listed(layout, tally))
     slot, fold, rows, mass = (np.concatenate([part[name] for part in parts]) for name in parts[0])
     col = np.repeat(np.arange(len(parts)), [len(part["slot"]) for part in parts])

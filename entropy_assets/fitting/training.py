@@ -102,6 +102,8 @@ def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = Tr
     if spec.target is None:
         raise OptionError("No target is named. Set target to the column that holds the class.")
     training = _with_entities(_labelled(rows, spec, features, spec.slots(spec.target)))
+    if training.entities:
+        entities.warn_if_lopsided(training.entities, training.counted_rows)
     if not (with_folds and spec.folds):
         return training
     training = training.in_folds(spec.folds)

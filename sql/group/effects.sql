@@ -134,17 +134,8 @@ measured as (
     join observed using (col, sample, view)
 ),
 
--- Where a few entities outweigh the rest, each fills a fine part by itself, and hides its variance there.
 tests as (
-    select
-        col, sample, view,
-        if(
-            view = 'fine' and 2 * freedom < {{ tuned.replicates }},
-            max(effect) filter (view in ('fine', 'coarse')) over (partition by col, sample),
-            effect
-        ) as effect,
-        if(is_clear, spread, 1) as spread,
-        freedom * terms as freedom
+    select col, sample, view, effect, if(is_clear, spread, 1) as spread, freedom * terms as freedom
     from measured
 ),
 

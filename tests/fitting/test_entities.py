@@ -84,18 +84,21 @@ SKEWED = {
 }
 
 
-@pytest.mark.parametrize("role", ["entity", "keys"])
-@pytest.mark.parametrize("name", SKEWED)
-def test_noise_passes_no_more_often_where_a_few_entities_have_most_rows(name, role):
-    random = np.random.default_rng(0)
-    sizes = SKEWED[name](random)
-    numbers = pd.DataFrame(random.normal(size=(len(sizes), 50))).add_prefix("number")
-    levels = pd.DataFrame(random.integers(200, size=numbers.shape).astype(str)).add_prefix("level")
-    table = numbers.join(levels).assign(y=draw(random, np.full(len(sizes), 0.3)))
-    emap = ea.fit(table.loc[table.index.repeat(sizes)].reset_index(), target="y", **{role: "index"})
-    assert (
-        emap.summary().groupby("kind")["groups"].agg(lambda own: (own > 1).mean()) <= 0.14
-    ).all()
+@pytest.mark.parametrize(("name", "role"), list(zip(SKEWED, ["keys", "entity"] * 2, strict=True)))
+def test_noise_passes_no_more_often_where_a_few_entities_have_most_rows(name, role, caplog):
+    summaries = []
+    for random in map(np.random.default_rng, range(8)):
+        sizes = SKEWED[name](random)
+        numbers = pd.DataFrame(random.normal(size=(len(sizes), 12))).add_prefix("number")
+        levels = pd.DataFrame(random.integers(200, size=numbers.shape).astype(str))
+        table = numbers.join(levels.add_prefix("level"))
+        table = table.assign(y=draw(random, np.full(len(sizes), 0.3)))
+        table = table.loc[table.index.repeat(sizes)].reset_index()
+        summaries.append(ea.fit(table, target="y", **{role: "index"}).summary())
+    found = pd.concat(summaries)
+    assert ((found["groups"] > 1).groupby(found["kind"]).mean() <= 0.11).all()
+    is_lopsided = name in ("half the rows in one", "a power law")
+    assert ("a few of them set the values" in caplog.text) == is_lopsided
 
 
 @pytest.mark.parametrize("most_counts", [tuned.most_level_counts, 100 * 60 * 2])
