@@ -20,11 +20,10 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
         raise OptionError(
             "check_drift takes the table that drift gives with by='column'. Pass that."
         )
-    is_lost = drift["gain_kept_high"] < max(tuned.clear_gain_kept, limits.min_gain_kept)
     audit = drift.assign(
         clear_psi=clear_psi(drift),
         rise=drift["missing_share_low"] - drift["fitted_missing_share"],
-        clear_gain_kept=drift["gain_kept"].where(is_lost, UNBOUNDED),
+        clear_gain_kept=clear_gain_kept(drift, limits),
     )
     collapsed = (
         "{missing_share:.0%} of its values are missing and {unseen_share:.0%} unseen; "
@@ -75,3 +74,9 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
 def clear_psi(drift: pd.DataFrame) -> pd.Series:
     """The PSI, or 0 where chance could explain it."""
     return drift["psi"].mask(drift["psi_p_value"] >= tuned.drift_chance, 0)
+
+
+def clear_gain_kept(drift: pd.DataFrame, limits: DriftLimits) -> pd.Series:
+    """The gain kept, or no bound at all where chance could explain its loss."""
+    is_lost = drift["gain_kept_high"] < max(tuned.clear_gain_kept, limits.min_gain_kept)
+    return drift["gain_kept"].where(is_lost, UNBOUNDED)

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from entropy_assets.checks import CheckReport, clear_psi
+from entropy_assets.checks import CheckReport, clear_gain_kept, clear_psi
 from entropy_assets.measure import Drift, Stability, rank_map, summarise
 from entropy_assets.model import DriftLimits, EntropyMap
 from entropy_assets.report.chart import chart_of
@@ -63,6 +63,6 @@ def _by_period(stability: Stability) -> dict[Any, list[dict[str, Any]]]:
     reordered = stability.groups.groupby(["column", "period"], sort=False)["changes_order"].any()
     cells = columns.join(reordered.rename("is_reordered"), on=["column", "period"]).assign(
         is_shifted=clear_psi(columns) > limits.max_psi,
-        is_weakened=columns["gain_kept_high"] < limits.min_gain_kept,
+        is_weakened=clear_gain_kept(columns, limits) < limits.min_gain_kept,
     )
     return {name: own.to_dict("records") for name, own in cells.groupby("column", sort=False)}
