@@ -187,6 +187,7 @@ class Repeats(NamedTuple):
     frequencies: Frequencies
     rows_by_class: np.ndarray
     distinct_by_class: np.ndarray
+    repeated_by_class: np.ndarray  # the distinct rows that occur more than once in the class
 
     @property
     def rows(self) -> int:

@@ -56,12 +56,16 @@ Attributes:
     )
 
     def get_metadata_routing(self) -> Any:
-        """Like a splitter, it takes routed groups unasked, unless an option names the customer."""
-        routing = super().get_metadata_routing()
-        if routing.fit.requests["groups"] is None:
-            names = self.get_params()
-            is_named = any(names[own] is not None and len(names[own]) for own in ("entity", "keys"))
-            routing.fit.add_request(param="groups", alias=not is_named)
+        """Like a splitter, it takes routed groups unasked, unless it has an entity.
+
+        Keys may or may not name the customer, so with them scikit-learn asks the user.
+        """
+        routing, options = super().get_metadata_routing(), self.get_params()
+        entity, keys = (
+            options[own] is not None and len(options[own]) for own in ("entity", "keys")
+        )
+        if routing.fit.requests["groups"] is None and (entity or not keys):
+            routing.fit.add_request(param="groups", alias=not entity)
         return routing
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:

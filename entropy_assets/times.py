@@ -15,6 +15,7 @@ from entropy_assets.spelling import TEXT, periods, spelled
 from entropy_assets.tables import ArrowTable
 
 _MOST_NUMBERED_DAYS = 100_000
+_MOST_DAYS_OFF = 4  # a weekend and two holidays
 _REMEDY = "Write each as a date, a time, a month such as 2026-03 or 202603, or a year."
 
 
@@ -99,10 +100,11 @@ def _has_offsets(examples: pa.Array) -> bool:
 
 
 def _by_months(moments: np.ndarray) -> bool:
-    """One day in each month, but not always the same one, as with its last working day."""
+    """All are near the start of a month, or all near its end, as its working days allow."""
     days = np.unique(moments // periods.DAY).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
-    return len(np.unique(months)) == len(days) and len(np.unique(days - months)) > 1
+    since, until = (own.astype(int) for own in (days - months, months + 1 - days - 1))
+    return len(np.unique(since)) > 1 and min(since.max(), until.max()) <= _MOST_DAYS_OFF
 
 
 def _about_amounts(slots: Slots) -> Question:

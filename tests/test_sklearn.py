@@ -127,20 +127,24 @@ def test_no_argument_is_swallowed():
         EntropyEncoder().fit(X, y, groups=[1, 2, 3])
 
 
-@pytest.mark.parametrize("option", ["keys", "entity"])
-def test_a_named_customer_wins_over_the_groups_of_a_splitter(option):
+def test_an_entity_wins_over_the_groups_of_a_splitter_and_keys_need_a_choice():
     table = panel(300)
-    encoder = EntropyEncoder(exclude=["month"], **{option: ["customer_id"]})
-    with config_context(enable_metadata_routing=True):
-        fitted = cross_validate(
-            make_pipeline(encoder, LogisticRegression()),
-            table.drop(columns="y"),
-            table["y"],
-            cv=GroupKFold(2),
-            params={"groups": table["month"]},
-            return_estimator=True,
-        )
-    assert fitted["estimator"][0][0].entropy_map_.entities.columns == ("customer_id",)
+
+    def entities(**options):
+        with config_context(enable_metadata_routing=True):
+            fitted = cross_validate(
+                make_pipeline(EntropyEncoder(exclude=["month"], **options), LogisticRegression()),
+                table.drop(columns="y"),
+                table["y"],
+                cv=GroupKFold(2),
+                params={"groups": table["month"]},
+                return_estimator=True,
+            )
+        return fitted["estimator"][0][0].entropy_map_.entities
+
+    assert entities(entity=["customer_id"]).columns == ("customer_id",)
+    with pytest.raises(ValueError, match="set_fit_request"):
+        entities(keys=["customer_id"])
 
 
 def test_groups_given_as_an_array_are_not_asked_of_a_database():

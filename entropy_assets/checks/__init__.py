@@ -11,5 +11,5 @@ from entropy_assets.checks.report import (
     TABLE_CHECKS,
     CheckReport,
 )
-from entropy_assets.checks.stability import check_stability, stability_unchecked
+from entropy_assets.checks.stability import check_stability, stability_unmeasured
 from entropy_assets.checks.tables import check_table

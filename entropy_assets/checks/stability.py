@@ -5,6 +5,7 @@ import pandas as pd
 from entropy_assets.checks.drift import check_drift
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import STABILITY_CHECKS, CheckReport, CheckResult, Fault
+from entropy_assets.errors import DataError
 from entropy_assets.measure import Stability
 from entropy_assets.model import DriftLimits
 
@@ -17,7 +18,8 @@ def check_stability(stability: Stability, limits: DriftLimits) -> CheckReport:
     periods = stability.full_periods
     columns = stability.columns[stability.columns["period"].isin(periods)]
     if len(periods) < 2:
-        return stability_unchecked(f"The rows span only one {stability.every}.")
+        why = f"The rows span only one {stability.every}."
+        return CheckReport((CheckResult("periods", name, description, (), False, why),))
 
     def faults_in(period: str, check: str) -> list[tuple[str, Fault]]:
         results = check_drift(columns[columns["period"] == period], limits).results
@@ -33,9 +35,11 @@ def check_stability(stability: Stability, limits: DriftLimits) -> CheckReport:
     return CheckReport((CheckResult("periods", name, description, dated, blocking=False),))
 
 
-def stability_unchecked(why: str) -> CheckReport:
+def stability_unmeasured(error: DataError) -> CheckReport:
+    """It only warns, since a fault in rows that shaped nothing must hold no version up."""
     ((name, description),) = STABILITY_CHECKS.items()
-    return CheckReport((CheckResult("periods", name, description, (), False, why),))
+    fault = Fault(None, f"stability cannot be measured. {error}")
+    return CheckReport((CheckResult("periods", name, description, (fault,), blocking=False),))
 
 
 def _order_in(stability: Stability, period: str) -> pd.DataFrame:

@@ -8,7 +8,7 @@ from typing import Any
 
 import pandas as pd
 
-from entropy_assets.checks import CheckReport, check_map, check_stability, stability_unchecked
+from entropy_assets.checks import CheckReport, check_map, check_stability, stability_unmeasured
 from entropy_assets.core.batches import Batch, Draft, training_batch
 from entropy_assets.core.ranking import rank_fitted
 from entropy_assets.core.snapshots import Snapshot
@@ -134,7 +134,7 @@ def _write_review(root: Root, training: Training, fitted: Fitted, checks: CheckR
             try:
                 stability = batch.stability(window=training.spec)
                 checks += check_stability(stability, DriftLimits())
-            except DataError as error:  # a fault in rows that shaped nothing holds no version up
-                checks += stability_unchecked(str(error))
+            except DataError as error:
+                checks += stability_unmeasured(error)
         page = render_report(emap, checks, ranking=ranking, stability=stability)
         create_text(root.report(emap.version), page)

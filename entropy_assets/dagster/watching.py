@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from entropy_assets import core
-from entropy_assets.checks import STABILITY_CHECKS
+from entropy_assets.checks import STABILITY_CHECKS, stability_unmeasured
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
@@ -43,8 +43,8 @@ def stability_asset(pipeline: Pipeline, limits: DriftLimits) -> dg.AssetsDefinit
                 watched = core.watch(
                     pipeline.store, source.snapshot, pipeline.engine, limits, publishes
                 )
-            except DataError as error:  # the version is published, and its run has succeeded
-                context.log.warning(f"Stability is not measured. {error}")
+            except DataError as error:
+                yield from check_results(context, spec.key, stability_unmeasured(error))
                 return
             if publishes:
                 yield dg.MaterializeResult(

@@ -17,6 +17,7 @@ from entropy_assets.progress import log
 from entropy_assets.spelling import periods, spelled
 
 _ROUGH_ROWS = 20_000  # of each class, are enough to show that a twentieth of them repeat
+_MOST_NUMBERED_TIMES = 366  # a key with more values is no month or day, whatever its name
 _NAMES_A_TIME = re.compile(
     r"(?<![a-z])(date|time|timestamp|year|quarter|month|week|day|period|snapshot|mob)(?![a-z])"
 )
@@ -55,18 +56,23 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
     first = {key: as_stored(key, rows.examples(key).drop_null()) for key in repeating}
     times = {key for key in repeating if _are_times(first[key])}
     maybe_times = {key for key in repeating if names_a_time(key) or _are_periods(first[key])}
-    has_time = bool(spec.time or times)
+    times |= {spec.time} if spec.time else set()
 
     def is_enough(key: str) -> bool:
+        distinct, beside = found[key].distinct, sorted((times | maybe_times) - {key})
         if is_keyed:  # beside a key of the row, one with few values is a region or a product
-            return found[key].distinct >= max(tuned.least_entities, found[key].rows ** 0.5)
-        is_panel = has_time or maybe_times - {key}
-        return found[key].distinct >= (max(spec.folds, 2) if is_panel else tuned.least_entities)
+            return distinct >= max(tuned.least_entities, found[key].rows ** 0.5)
+        if distinct >= tuned.least_entities:
+            return True
+        # A few are enough if each has one row at a time.
+        return distinct >= max(spec.folds, 2) and not _are_many(
+            counting.repeats(_as_they_are([key, *beside]))
+        )
 
     possible = [key for key in repeating if key not in times and is_enough(key)]
-    candidates = [key for key in possible if key not in maybe_times]
-    if not candidates and (has_time or not is_keyed):
-        candidates = possible
+    candidates = [key for key in possible if key not in maybe_times] or [
+        key for key in possible if times or found[key].distinct > _MOST_NUMBERED_TIMES
+    ]
     candidates.sort(key=lambda key: -found[key].distinct)
     if not candidates:
         return None
@@ -142,13 +148,9 @@ def exact_copies(
 
 
 def _has_copied_class(found: Repeats) -> bool:
-    """Whether nearly all the rows of some classes repeat. Chance would leave many alone."""
-    is_doubled = found.rows_by_class >= 2 * tuned.share_of_class_copied * found.distinct_by_class
-    distinct = found.distinct_by_class[is_doubled].sum()
-    return (
-        distinct >= tuned.least_entities
-        and found.repeated >= tuned.share_of_class_copied * distinct
-    )
+    """Whether nearly all the rows of some class repeat. Chance would leave many alone."""
+    least = np.maximum(tuned.share_of_class_copied * found.distinct_by_class, tuned.least_entities)
+    return bool((found.repeated_by_class >= least).any())
 
 
 def _has_near_copies(

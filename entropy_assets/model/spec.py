@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
+import pandas as pd
 from pydantic import (
     BeforeValidator,
     Field,
@@ -248,9 +249,8 @@ def _as_moment(value: Any) -> str | None:
         return None
     if (moment := periods.last_moment(str(value))) is None:
         raise ValueError
-    if offset := periods.offset_in(str(value)):
-        return f"{periods.timestamp(moment).isoformat(' ')}{offset}"
-    return periods.moment_label(moment)
+    has_offset = periods.offset_in(str(value))
+    return str(pd.Timestamp(str(value))) if has_offset else periods.moment_label(moment)
 
 
 def _as_length(value: Any) -> str | None:

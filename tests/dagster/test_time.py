@@ -102,7 +102,8 @@ def test_a_fault_outside_the_window_holds_no_version_up(define, store, tmp_path,
     assert result.success
     assert store.current().dates.first == "2025-07-31"
     assert "stability" not in made(result)
-    assert "not checked" in store.root.report(store.current_version()).read_text()
+    assert repr(*fault) in failed_checks(result)["stability", "stable_over_time"]
+    assert "cannot be measured" in store.root.report(store.current_version()).read_text()
 
 
 def test_stability_is_an_asset_with_a_check_on_the_latest_mature_labels(define, store, tmp_path):

@@ -247,10 +247,21 @@ def test_beside_a_time_the_other_key_is_the_entity(name, customers, months, form
     table = panel(customers, months, noise=0).rename(columns={"customer_id": name})
     written = table.pop("month").dt.strftime(form)
     table["seen"] = written.astype(int) if form == "%Y%m" else written
-    if (name, form) == ("mob_no", "%Y%m") and customers < months:
-        name = "seen"  # both may be times, and then the finer is taken
-    keys = [table.columns[0], "seen"]
-    assert ea.fit(table, target="y", keys=keys, features="driver").entities.columns == (name,)
+    found = ea.fit(table, target="y", keys=[name, "seen"], features="driver").entities
+    are_both_like_times = (name, form) == ("mob_no", "%Y%m") and customers <= 366
+    assert (found and found.columns) == (None if are_both_like_times else (name,))
+
+
+@pytest.mark.parametrize("keys", [["region", "month"], ["month"], ["year", "month"]], ids=str)
+@pytest.mark.parametrize("is_counted", [False, True])
+def test_a_region_or_a_month_of_many_rows_is_no_entity(keys, is_counted):
+    months = pd.period_range("2024-01", periods=24, freq="M").strftime("%Y%m").astype(int)
+    index = pd.MultiIndex.from_product([range(5), months, [0, 1]], names=["region", "month", "y"])
+    table = index.to_frame(index=False).eval("year = month // 100").eval("tariff = region % 3")
+    table["n"] = 20 + 30 * table["y"] * table["tariff"]
+    table = table if is_counted else table.loc[table.index.repeat(table["n"])].assign(n=1)
+    emap = ea.fit(table, target="y", keys=keys, frequency="n", features="tariff")
+    assert (emap.entities, groups_by_column(emap)) == (None, {"tariff": 3})
 
 
 @pytest.mark.parametrize(("options", "warns"), [({}, True), ({"keys": "row"}, False)])
@@ -343,7 +354,11 @@ def naturally_repeating():
     area = random.integers(400, size=5000)
     income, density = random.normal(size=(2, 400))[:, area]
     places = pd.DataFrame({"area": area.astype(str), "income": income, "density": density})
+    is_dormant, activity = random.random(20_000) < 0.03, random.lognormal(size=(20_000, 1))
+    uses = (random.poisson(activity * [20, 10, 8, 5, 3]) + 1) * ~is_dormant[:, None]
+    churn = draw(random, np.where(is_dormant, 0.6, 0.003))
     return {
+        "dormant accounts": pd.DataFrame(uses).add_prefix("uses").assign(y=churn),
         "small categories": small.assign(y=draw(random, expit(small["a"].astype(int) - 1))),
         "a label that follows from them": small.assign(y=small["a"] > small["b"]),
         "columns that go together": votes.assign(y=party),

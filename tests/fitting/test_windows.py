@@ -141,7 +141,8 @@ def test_nothing_outside_the_training_rows_moves_a_value(options):
 
 @pytest.mark.parametrize("zone", ["America/New_York", "Europe/Madrid", None])
 @pytest.mark.parametrize(
-    ("as_of", "last"), [("06-30 23:59", "2025-06-01"), ("07-01", "2025-07-01")]
+    ("as_of", "last"),
+    [("06-30 23:59", "2025-06-01"), ("06-30 20:00", "2025-06-01"), ("07-01", "2025-07-01")],
 )
 def test_an_as_of_with_a_zone_is_put_on_the_clock_of_the_times(zone, as_of, last):
     table = panel(50)
@@ -252,3 +253,10 @@ def test_bad_times_and_windows_are_refused(change, options, message):
         table["month"] = change(table["month"])
     with pytest.raises(ea.EntropyAssetsError, match=message):
         ea.fit(table, **OPTIONS | options)
+
+
+def test_an_extract_from_within_a_month_does_not_age_the_labels():
+    table = panel(50)
+    table["month"] = table["month"].clip(upper="2025-12-03")
+    emap = ea.fit(table, target="y", entity="customer_id", time="month", label_delay="3 months")
+    assert (emap.dates.as_of, emap.dates.last) == ("2025-12-03", "2025-08-31")

@@ -55,20 +55,30 @@ def repeats_among(
         return _weighed(marks, codes, classes, frequency[kept])
     rows_by_class = np.bincount(codes, minlength=classes)
     marks.sort()
-    copies = marks[1:][marks[1:] == marks[:-1]] % (np.uint64(1) << _CLASS_BITS)
+    copies = marks[1:][marks[1:] == marks[:-1]]
     marks >>= _CLASS_BITS
-    copies_by_class = np.bincount(copies.astype(np.int16), minlength=classes)
-    return Repeats(run_lengths(marks), rows_by_class, rows_by_class - copies_by_class)
+    return Repeats(
+        run_lengths(marks),
+        rows_by_class,
+        rows_by_class - _by_class(copies, classes),
+        _by_class(np.append(copies[:1], copies[1:][copies[1:] != copies[:-1]]), classes),
+    )
 
 
 def _weighed(marks: np.ndarray, codes: np.ndarray, classes: int, times: np.ndarray) -> Repeats:
     sizes = np.bincount(np.unique(marks >> _CLASS_BITS, return_inverse=True)[1], times)
-    firsts = codes[np.unique(marks, return_index=True)[1]]
+    distinct, indices = np.unique(marks, return_inverse=True)
     return Repeats(
         np.array(np.unique(sizes.astype(np.int64), return_counts=True)),
         np.bincount(codes, times, classes).astype(np.int64),
-        np.bincount(firsts, minlength=classes),
+        _by_class(distinct, classes),
+        _by_class(distinct[np.bincount(indices, times) > 1], classes),
     )
+
+
+def _by_class(marks: np.ndarray, classes: int) -> np.ndarray:
+    codes = marks & ((np.uint64(1) << _CLASS_BITS) - np.uint64(1))
+    return np.bincount(codes.astype(np.int16), minlength=classes)
 
 
 def _is_known(values: Values) -> np.ndarray | bool:

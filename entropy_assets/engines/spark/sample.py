@@ -117,11 +117,11 @@ class SparkSample:
         found = collected(counted)
         code, size, times = (column.to_numpy() for column in found)
         own, classes = code >= 0, self._shape[1]
-        rows, distinct = (
+        by_class = (
             np.bincount(code[own], each[own], classes).astype(np.int64)
-            for each in (size * times, times)
+            for each in (size * times, times, times * (size > 1))
         )
-        return Repeats(np.array([size[~own], times[~own]]), rows, distinct)
+        return Repeats(np.array([size[~own], times[~own]]), *by_class)
 
     @cached_property
     def class_weights(self) -> ClassWeights:
