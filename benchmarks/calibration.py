@@ -60,7 +60,7 @@ def main() -> None:
         *(f"{name} |" for name in (*KINDS, "between", "within")),
         "all noise, no `entity` |",
     )
-    print("|", " --- |" * 9)
+    print("|" + " --- |" * 9)
     for rows in (1, 3, 12, 36, "uneven"):
         for correlation in (0,) if rows == 1 else (0, 0.3, 0.7, 1):
             drawn = [snapshots(seed, rows, correlation) for seed in range(tables)]
