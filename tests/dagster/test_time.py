@@ -94,11 +94,11 @@ def test_a_partition_that_the_window_lacks_is_named(define, instance):
     assert "needs the partition 2025-07-01 of snapshots" in failure(result)
 
 
-@pytest.mark.parametrize("fault", [{"w": -1.0}, {"month": pd.Timestamp("9999-12-31")}], ids=str)
+@pytest.mark.parametrize("fault", [{"w": -1.0}, {"month": "9999-12-31"}], ids=str)
 def test_a_fault_outside_the_window_holds_no_version_up(define, store, tmp_path, fault):
-    table = panel(600).assign(w=1.0)
-    pd.concat([table, table[:1].assign(**fault)]).to_parquet(tmp_path / "rows.parquet")
-    result = run(define(spec=WINDOW | {"weight": "w", "as_of": "2025-12"}), "loans_fit")
+    table = panel(600).assign(w=1.0).astype({"month": str})
+    pd.concat([table, table[:1].assign(**fault)]).to_csv(path := tmp_path / "rows.csv", index=False)
+    result = run(define(path, WINDOW | {"weight": "w", "as_of": "2025-12"}), "loans_fit")
     assert result.success
     assert store.current().dates.first == "2025-07-31"
     assert "stability" not in made(result)

@@ -121,7 +121,7 @@ def test_nothing_outside_the_training_rows_moves_a_value(options):
     )
     changed = relabelled.assign(
         employer=table["employer"].where(inside, "new"),
-        customer_id=table["customer_id"].where(inside, table.index + 10**6),
+        customer_id=table["customer_id"].where(inside, np.arange(len(table)) + 10**6),
         w=table["w"].where(inside, 50),
         **{
             name: table[name].where(inside, -7e3)
