@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from entropy_assets import checks, core
+from entropy_assets import checks, core, settings
 from entropy_assets.checks import CheckReport, check_map
 from entropy_assets.contract import Encoding, Rows
 from entropy_assets.core import Engine
@@ -39,19 +39,22 @@ _SHARED_ARGUMENTS = {
 }
 
 
-def _documented(options: type[Options] | None = None) -> Callable[[Function], Function]:
-    """Fills in the arguments that several functions share, and lists `options` from their model."""
+def _public(options: type[Options] | None = None) -> Callable[[Function], Function]:
+    """Fills in the arguments that several functions share, and lists `options` from their model.
+
+    The function also names the setting if memory runs out.
+    """
 
     def document(function: Function) -> Function:
         shared = {name: f"{name}: {text}" for name, text in _SHARED_ARGUMENTS.items()}
         listed = f"\n\nOptions, as keywords:\n{options.documented()}" if options else ""
         function.__doc__ = inspect.cleandoc(function.__doc__ or "").format(**shared) + listed
-        return function
+        return settings.within_memory()(function)
 
     return document
 
 
-@_documented(Spec)
+@_public(Spec)
 def profile(
     data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
 ) -> pd.DataFrame:
@@ -66,7 +69,7 @@ def profile(
     return core.profile(core.prepare(rows, spec, with_folds=False, needs_target=False)).frame
 
 
-@_documented(Spec)
+@_public(Spec)
 def fit(
     data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
 ) -> EntropyMap:
@@ -81,7 +84,7 @@ def fit(
     return core.fit(training).emap
 
 
-@_documented(Spec)
+@_public(Spec)
 def fit_encode(
     data: Any,
     spec: Spec | None = None,
@@ -105,7 +108,7 @@ def fit_encode(
     return fitted.emap, core.training_batch(training, fitted).encode(out)
 
 
-@_documented(Reading)
+@_public(Reading)
 def encode(
     emap: EntropyMap | Location,
     data: Any,
@@ -127,7 +130,7 @@ def encode(
     return core.open_batch(as_map(emap), data, engine, **reading).encode(out)
 
 
-@_documented()
+@_public()
 def check(
     emap: EntropyMap | Location,
     table: Any = None,
@@ -148,7 +151,7 @@ def check(
     return report if table is None else report + core.check_encoded(emap, table, engine, rows)
 
 
-@_documented(Spec)
+@_public(Spec)
 def rank(
     data: Any,
     spec: Spec | None = None,
@@ -169,7 +172,7 @@ def rank(
     return core.rank(*_opened(data, spec, engine, options), estimator)
 
 
-@_documented(Reading)
+@_public(Reading)
 def drift(
     emap: EntropyMap | Location,
     data: Any,
@@ -191,7 +194,7 @@ def drift(
     return measured.columns if by == "column" else measured.groups
 
 
-@_documented(Reading)
+@_public(Reading)
 def stability(
     emap: EntropyMap | Location,
     data: Any,
@@ -222,7 +225,7 @@ def stability(
     return measured.by_column() if by == "column" else measured.by_group()
 
 
-@_documented()
+@_public()
 def to_sql(
     emap: EntropyMap | Location,
     table: str,
@@ -246,7 +249,7 @@ def to_sql(
     return export_sql(encoding, table, dialect_named(dialect))
 
 
-@_documented(DriftLimits)
+@_public(DriftLimits)
 def check_drift(drift: pd.DataFrame, **limits: Any) -> CheckReport:
     """Validate a batch's drift with Great Expectations.
 
@@ -266,7 +269,7 @@ def diff(old: EntropyMap | Location, new: EntropyMap | Location) -> pd.DataFrame
     return diff_maps(as_map(old), as_map(new))
 
 
-@_documented()
+@_public()
 def plot(emap: EntropyMap | Location, column: str) -> Chart:
     """The sizes, class mixes and entropies of a column's groups. It shows itself in a notebook.
 
@@ -278,7 +281,7 @@ def plot(emap: EntropyMap | Location, column: str) -> Chart:
     return charts_of(emap, [emap.column(column)])[0]
 
 
-@_documented(Reading)
+@_public(Reading)
 def write_report(
     emap: EntropyMap | Location,
     path: Location,
@@ -312,7 +315,7 @@ def write_report(
     write_text(path, render_report(emap, results, drift=measured, stability=over_time))
 
 
-@_documented(Reading)
+@_public(Reading)
 def rebuild(
     store: MapStore | Location,
     version: str,

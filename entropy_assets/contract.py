@@ -44,6 +44,9 @@ class Rows(Protocol):
     def written(self) -> Written:
         """How the columns that have been read wrote their numbers and dates."""
 
+    def carried_type(self, name: str) -> pa.DataType:
+        """The type in which a column passes through."""
+
     def encode(self, encoding: "Encoding") -> Any:
         """As the kind of table that was opened."""
 
@@ -120,6 +123,7 @@ class Question:
     kind: Kind | None = None  # as the user gave it, which may decide the type
     ranks: Callable[[int], np.ndarray] | None = None  # given the rows, the ranks wanted, from 0
     room: int = 0  # a column with no more distinct values gives them all
+    is_class: bool = False  # any text may be a class, so none is refused among numbers
     describes: bool = False  # special codes count as values, and frequencies are wanted too
 
 

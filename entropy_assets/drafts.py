@@ -16,6 +16,7 @@ from entropy_assets.settings import scratch_folder
 
 _DRAFT = re.compile(r"\.[0-9a-f]{12}\..+")
 _SECONDS_TO_ABANDON = 24 * 3600
+_SECONDS_BETWEEN_TRIES = (0.05, 0.2, 0.75, 2)
 
 
 def draft_beside(final: Path) -> Path:
@@ -51,7 +52,7 @@ def commit(draft: Any, location: Location) -> None:
         if draft.is_file():
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-        draft.replace(final)
+        _replace(draft, final)
 
 
 def create(draft: Path, final: Any) -> bool:
@@ -119,6 +120,22 @@ def sweep(folder: Path, *, only_drafts: bool) -> None:
 
 def _is_folder(path: Path) -> bool:
     return not is_remote(path) and path.is_dir() and not path.is_symlink()
+
+
+def _replace(draft: Path, final: Path) -> None:
+    """Windows refuses while another program has `final` open, as a virus scanner briefly does."""
+    for pause in _SECONDS_BETWEEN_TRIES:
+        with suppress(PermissionError):
+            draft.replace(final)
+            return
+        time.sleep(pause)
+    try:
+        draft.replace(final)
+    except PermissionError as error:
+        raise DataError(
+            f"Cannot replace {final}: {error.strerror}. Close any program that has it open, "
+            "and check its permissions."
+        ) from error
 
 
 def _swap(draft: Path, final: Path) -> None:

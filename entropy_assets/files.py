@@ -8,12 +8,21 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, cast
 
 from entropy_assets.errors import DataError, OptionError, listing
 
 Location = str | os.PathLike[str]
+
+DELTA_LOG = "_delta_log"
+# What shows that a folder's own log says which of its files hold live rows.
+_TABLE_LOGS = {
+    "Delta": f"{DELTA_LOG}/*",
+    "Iceberg": "metadata/*.metadata.json",
+    "Hudi": ".hoodie/*",
+}
 
 _REMOTE_LIBRARIES = ("botocore", "aiobotocore", "aiohttp", "fsspec")
 _CONNECTIONS = 10  # as many as botocore keeps open
@@ -86,7 +95,10 @@ def reaching(path: Path, verb: str) -> Iterator[None]:
 
 
 def find_files(location: Location | Files) -> tuple[list[Path], Path]:
-    """The files of a path, folder or glob in a fixed order, and the folder that they share."""
+    """The files of a path, folder or glob in a fixed order, and the folder that they share.
+
+    A Delta table gives the files of its log.
+    """
     if isinstance(location, Files):
         files = [file for each in location for file in find_files(each)[0]]
         shared = (own for own in files[0].parents if all(own in file.parents for file in files))
@@ -95,6 +107,8 @@ def find_files(location: Location | Files) -> tuple[list[Path], Path]:
     with reaching(path, "read"):
         if path.is_file():
             return [path], path.parent
+        if log := sorted(path.glob(f"{DELTA_LOG}/*.json"), key=str):
+            return log, path
         if path.is_dir():
             root, pattern = path, "**/*"
         else:
@@ -107,7 +121,29 @@ def find_files(location: Location | Files) -> tuple[list[Path], Path]:
     files = [f for f in found if not any(part[0] in "._~" for part in f.parts[len(root.parts) :])]
     if not files:
         raise DataError(f"There is no file at {path}. Check the path.")
+    with reaching(path, "read"):
+        _refuse_logged_tables(files, root)
     return sorted(files, key=str), root
+
+
+def _refuse_logged_tables(files: list[Path], root: Path) -> None:
+    """Files picked from inside such a table would include rows that were deleted or replaced."""
+    root = _absolute(root)
+    inside = {own for file in files for own in _absolute(file).parents if root in own.parents}
+    # A folder named key=value is a partition, and never a table. Iceberg's data lies in `data`.
+    above = takewhile(lambda own: "=" in own.name or own.name == "data", [root, *root.parents])
+    for folder in {root, *inside, *(own.parent for own in above)}:
+        for kind, log in _TABLE_LOGS.items() if "=" not in folder.name else ():
+            if next(folder.glob(log), None):
+                remedy = "Name that folder itself" if kind == "Delta" else "Pass it as a DataFrame"
+                raise DataError(
+                    f"{folder} is a table in the {kind} format, whose files also hold rows that "
+                    f"were deleted or replaced. {remedy}."
+                )
+
+
+def _absolute(path: Path) -> Path:
+    return path if is_remote(path) else path.absolute()
 
 
 def refuse_overwriting(out: Path, inputs: Iterable[Path]) -> None:

@@ -4,12 +4,13 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, TemporaryFile
+from typing import IO, Any
 
 import pyarrow as pa
 from pydantic import ByteSize, TypeAdapter
 
-from entropy_assets.errors import OptionError
+from entropy_assets.errors import DataError, OptionError
 
 # Settings live in the environment, so that they reach the processes that Dagster starts.
 _PREFIX = "ENTROPY_ASSETS_"
@@ -38,6 +39,19 @@ def configure(
     os.environ.update({_PREFIX + name: str(own) for name, own in given.items() if own is not None})
 
 
+@contextmanager
+def configured(**machine: Any) -> Iterator[None]:
+    """`configure`, for one block."""
+    before = {name: own for name, own in os.environ.items() if name.startswith(_PREFIX)}
+    configure(**machine)
+    try:
+        yield
+    finally:
+        for name in [name for name in os.environ if name.startswith(_PREFIX)]:
+            del os.environ[name]
+        os.environ.update(before)
+
+
 def threads() -> int:
     return _as_threads(os.environ.get(f"{_PREFIX}THREADS") or str(pa.cpu_count()))
 
@@ -49,13 +63,38 @@ def memory_bytes() -> int | None:
 
 @contextmanager
 def scratch_folder() -> Iterator[Path]:
+    with TemporaryDirectory(
+        prefix="entropy-assets-", dir=_spill_folder(), ignore_cleanup_errors=True
+    ) as folder:
+        yield Path(folder)
+
+
+def scratch_file() -> IO[bytes]:
+    return TemporaryFile(prefix="entropy-assets-", dir=_spill_folder())
+
+
+@contextmanager
+def within_memory(own_error: type[Exception] = MemoryError) -> Iterator[None]:
+    """Names the setting if memory runs out. `own_error` is a library's way to say so."""
+    try:
+        yield
+    except (MemoryError, own_error) as error:
+        limit = memory_bytes()
+        remedy = (
+            f"Raise memory_limit, which is {ByteSize(limit).human_readable(decimal=True)}"
+            if limit
+            else "Set memory_limit below what is free, so that more goes to disk"
+        )
+        raise DataError(
+            f"There is too little memory for this table. {remedy}, or lower threads."
+        ) from error
+
+
+def _spill_folder() -> str | None:
     parent = os.environ.get(f"{_PREFIX}SPILL_FOLDER") or None
     if parent and not os.path.isdir(parent):
         raise OptionError(f"The spill folder {parent} does not exist. Create it, or name another.")
-    with TemporaryDirectory(
-        prefix="entropy-assets-", dir=parent, ignore_cleanup_errors=True
-    ) as folder:
-        yield Path(folder)
+    return parent
 
 
 def _as_threads(text: str) -> int:

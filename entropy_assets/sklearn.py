@@ -8,7 +8,7 @@ import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
-from entropy_assets import api
+from entropy_assets import api, core
 from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.model import UNNAMED_ENTITY, Spec
@@ -118,8 +118,12 @@ Attributes:
         )
 
     def _frame(self, X: Any, *, reset: bool) -> pd.DataFrame:
-        if hasattr(X, "to_pandas"):
+        if hasattr(X, "to_pandas") and hasattr(X, "schema"):
+            X = core.exactly_as_pandas(X)
+        elif hasattr(X, "to_pandas"):
             X = X.to_pandas()
+        if isinstance(X, pd.DataFrame) and any(isinstance(name, str) for name in X.columns):
+            X = X.rename(columns=str)  # scikit-learn refuses names of mixed types
         if not isinstance(X, pd.DataFrame):
             X = np.array(X, dtype=object) if isinstance(X, list) else X
             X = check_array(X, dtype=None, ensure_all_finite=False, estimator=self)

@@ -71,3 +71,16 @@ def panel(customers=3000, months=12, seed=0, noise=3):
 
 def groups_by_column(emap):
     return {column.name: len(column.groups) for column in emap.columns}
+
+
+def stepped(values, middle):
+    """A table whose label is 1 in nine of ten rows above `middle`, and in one of ten up to it."""
+    values = pd.Series(values)
+    return pd.DataFrame(
+        {"x": values, "y": ((values > middle) ^ (values.index % 10 == 0)).astype(int)}
+    )
+
+
+def saved(table, folder, name="t.csv"):
+    table.to_csv(folder / name, index=False)
+    return folder / name

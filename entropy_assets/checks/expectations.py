@@ -3,7 +3,8 @@
 import math
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache
 from threading import Lock
@@ -64,8 +65,8 @@ def _unexpected_rows(audit: pd.DataFrame, bounds: Sequence[Bound]) -> list[list[
         .fillna(math.inf)
         .reset_index(drop=True)
     )
-    with _one_at_a_time:
-        batch = _batch_definition().get_batch(batch_parameters={"dataframe": numbers})
+    with _one_at_a_time, _own_context() as definition:
+        batch = definition.get_batch(batch_parameters={"dataframe": numbers})
         suite = gx.ExpectationSuite(
             name="entropy-assets",
             expectations=[
@@ -101,9 +102,26 @@ def _great_expectations() -> Any:
     return great_expectations
 
 
+@contextmanager
+def _own_context() -> Iterator[Any]:
+    """Great Expectations has one current context in a process, and the user's must come back."""
+    from great_expectations.data_context.data_context.context_factory import project_manager
+    from great_expectations.exceptions import DataContextRequiredError
+
+    theirs = None
+    with suppress(DataContextRequiredError):
+        theirs = project_manager.get_current_project()
+    try:
+        context, definition = _context_and_batch_definition()
+        project_manager.set_project(context)
+        yield definition
+    finally:
+        project_manager.set_project(theirs)
+
+
 @cache
-def _batch_definition() -> Any:
-    """From a context that writes nothing, sends nothing and prints nothing."""
+def _context_and_batch_definition() -> tuple[Any, Any]:
+    """The context writes nothing, sends nothing and prints nothing."""
     from great_expectations.data_context.types import base
 
     config = base.DataContextConfig(
@@ -113,4 +131,4 @@ def _batch_definition() -> Any:
     )
     context = _great_expectations().get_context(mode="ephemeral", project_config=config)
     asset = context.data_sources.add_pandas("audits").add_dataframe_asset("audit")
-    return asset.add_batch_definition_whole_dataframe("whole")
+    return context, asset.add_batch_definition_whole_dataframe("whole")

@@ -1,5 +1,6 @@
 """The commands."""
 
+import signal
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,11 @@ _engine_flag = click.option(
 class _Commands(click.Group):
     def invoke(self, context: click.Context) -> Any:
         try:
-            return super().invoke(context)
+            with settings.within_memory():
+                return super().invoke(context)
+        except KeyboardInterrupt:
+            display.say("Stopped. No file is left half written.", "red", stderr=True)
+            context.exit(128 + signal.SIGINT)
         except EntropyAssetsError as error:
             display.say(f"Error: {error}", "red", stderr=True)
             context.exit(1)
@@ -43,7 +48,7 @@ class _Commands(click.Group):
 @click.option("--spill-folder", help="Where temporary files go.")
 def main(**machine: Any) -> None:
     """Group each column of a table against a class target, and encode it by its entropy."""
-    settings.configure(**machine)
+    click.get_current_context().with_resource(settings.configured(**machine))
 
 
 @main.command("demo")

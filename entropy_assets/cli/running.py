@@ -60,6 +60,8 @@ def _fit(definitions: dg.Definitions, bench: Workbench) -> None:
             resources={**(definitions.resources or {}), **own},
             run_config={"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}},
         )
+    except dg.DagsterExecutionInterruptedError:
+        raise KeyboardInterrupt from None
     except dg.Failure as failure:
         if isinstance(failure.__cause__, EntropyAssetsError):
             raise failure.__cause__ from None

@@ -1,4 +1,5 @@
 """Cells to typed values."""
 
+from entropy_assets.columns.carried import type_to_keep
 from entropy_assets.columns.reader import Columns
 from entropy_assets.columns.values import Column, Values, as_stored

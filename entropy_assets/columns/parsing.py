@@ -1,4 +1,4 @@
-"""Decides, on all its rows, whether a column of text holds numbers or dates, and reads them."""
+"""Reads a column of text as numbers or dates, in the one convention that all its rows follow."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -11,86 +11,74 @@ import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import Reading, Written
-from entropy_assets.spelling import TEXT, dates, marker_spellings, numbers, spelled
+from entropy_assets.spelling import TEXT, centuries, dates, marker_spellings, numbers, spelled
 from entropy_assets.tables import TEXT_TYPES, Table, contiguous
 
-Amounts = Literal["number", "datetime"]
+Amounts = Literal["number", "datetime", "clock"]
+PLURAL: dict[Amounts, str] = {"number": "numbers", "datetime": "dates", "clock": "times of day"}
 
 _PROBED = 256
-_MOST_STRAYS = 5
-_MOST_NUMBERED_LEVELS = 40
-_PLURAL: dict[Amounts, str] = {"number": "numbers", "datetime": "dates"}
 
 
 @dataclass(frozen=True)
 class Parsed:
     """`convention` is the decimal mark or date order, if a later batch could need it."""
 
-    type: Amounts
+    type: Literal["number", "datetime"]
     data: pa.Array
     convention: str | None = None
     is_percentage: bool = False
+    zone: str | None = None
 
 
-class _Strays(Exception):
-    """Some values are not of the kind that was tried."""
+class Strays(Exception):
+    """Some `values` are not of the kind that was tried."""
 
     def __init__(self, values: pa.Array) -> None:
-        self.distinct = pc.unique(values)
+        self.values = values
         rows = f"{len(values):,} {'row holds' if len(values) == 1 else 'rows hold'}"
-        super().__init__(f"{rows} {listing(self.distinct[:1000].to_pylist())}")
+        super().__init__(f"{rows} {listing(pc.unique(values)[:1000].to_pylist(), 10)}")
 
 
 class Parser:
-    """What a column leaves open, such as the meaning of 1.234, others or the fit may settle."""
+    """The fit or other columns may settle what a column leaves open, such as 03/04/2026."""
 
-    def __init__(self, table: Table, reading: Reading, at_fit: Written) -> None:
-        self._table, self._reading, self._at_fit = table, reading, at_fit
+    def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
+        self._table, self._reading = table, reading
+        self._at_fit, self._is_fit = at_fit or Written(), at_fit is None
         self._markers = marker_spellings(reading.missing_values, among_numbers=True)
         # Without other evidence, a point is a decimal mark wherever programs write.
         self._points_are_usual = table.delimiter in (",", None)
-        self._parse = {"number": self._numbers, "datetime": self._dates}
         self._convention = cache(self._convention_elsewhere)
-        self.marks_missing_numbers = cache(self._marks_missing_numbers)
 
     def likely_kinds(self, text: pa.Array) -> Iterator[Amounts]:
-        """Those that most of a few values fit, which passes over plain text cheaply."""
-        probe = self._probe(text)
-        return (
-            kind
-            for kind in _PLURAL
-            if not len(probe) or 2 * _count_fitting(probe, kind) > len(probe)
-        )
+        """Those that most of a few rows fit, which passes over plain text cheaply."""
+        probe = _spread(text)
+        if not pc.match_substring_regex(probe, r"\d|^-?[Ii]nf").true_count:
+            return
+        probe = self.cleaned(probe).drop_null()
+        for kind in PLURAL:
+            fitting = _fitting(probe, kind)
+            if kind == "datetime":
+                fitting = pc.or_(fitting, dates.look_like_dates(probe))
+            if 2 * fitting.true_count > len(probe):
+                yield kind
 
-    def guess(self, name: str, text: pa.Array) -> Parsed | None:
-        """The column as numbers or dates, if that is what all its values are."""
-        if plain := self._plainly(text):
-            return plain
-        for kind in self.likely_kinds(text):
-            values = self._cleaned(text)
-            if values.null_count == len(values) or (kind == "number" and numbers.are_codes(values)):
-                return None
-            try:
-                return self._parse[kind](name, values)
-            except _Strays as strays:
-                # To read numbers as levels, because of one odd cell, would be a silent misread.
-                odd = len(strays.distinct)
-                if odd <= _MOST_STRAYS and len(pc.unique(values)) - odd > _MOST_NUMBERED_LEVELS:
-                    raise DataError(
-                        f"Column {name!r} holds {_PLURAL[kind]}, except that {strays}. Mend those "
-                        "rows, name such values in missing_values or in the column's special "
-                        "codes, or give it kind=categorical."
-                    ) from None
-        return None
+    def parse(self, name: str, values: pa.Array, kind: Amounts) -> Parsed:
+        """`values` are `cleaned`. If some are not of that kind, it raises `Strays`."""
+        parse = {"number": self._numbers, "datetime": self._dates, "clock": self._clocks}
+        return parse[kind](name, values)
 
     def require(self, name: str, text: pa.Array, kind: Amounts) -> Parsed:
-        if kind == "number" and (plain := self._plainly(text)):
+        if kind == "number" and (plain := self.plainly(text)):
             return plain
+        if kind == "number" and "clock" in self.likely_kinds(text):
+            kind = "clock"
         try:
-            return self._parse[kind](name, self._cleaned(text))
-        except _Strays as strays:
+            return self.parse(name, self.cleaned(text), kind)
+        except Strays as strays:
             raise DataError(
-                f"Column {name!r} must hold {_PLURAL[kind]}, but {strays}. "
+                f"Column {name!r} must hold {PLURAL[kind]}, but {strays}. "
                 "Correct such values, or name them in missing_values."
             ) from None
 
@@ -99,23 +87,21 @@ class Parser:
         found = spelled(pc.unique(text))
         return sorted(set(found.filter(pc.is_in(found, self._markers)).to_pylist()))
 
-    def _cleaned(self, text: pa.Array) -> pa.Array:
+    def cleaned(self, text: pa.Array) -> pa.Array:
         clean = spelled(text)
         absent = pc.is_in(clean, self._markers)
         return pc.if_else(absent, None, clean) if absent.true_count else clean
 
-    def _plainly(self, text: pa.Array) -> Parsed | None:
+    def plainly(self, text: pa.Array) -> Parsed | None:
+        """The quick way, for numbers as a program writes them."""
         sample = _spread(text)
-        clean = self._cleaned(sample)
+        clean = self.cleaned(sample)
         is_clean = clean.equals(sample.cast(TEXT))
-        plain = numbers.plainly(text if is_clean else self._cleaned(text), clean.drop_null())
+        plain = numbers.plainly(text if is_clean else self.cleaned(text), clean.drop_null())
         if plain is None:
             return None
         needs_mark = pa.types.is_floating(plain.type) and not self._points_are_usual
         return Parsed("number", plain, "." if needs_mark else None)
-
-    def _probe(self, text: pa.Array) -> pa.Array:
-        return pc.unique(self._cleaned(_spread(text)).drop_null())
 
     def _numbers(self, name: str, values: pa.Array) -> Parsed:
         bare = numbers.undressed(values)
@@ -132,17 +118,60 @@ class Parser:
         needs_mark = mark == "," or not is_usual
         return Parsed("number", parsed, mark if needs_mark else None, signed.true_count > 0)
 
+    def _clocks(self, name: str, values: pa.Array) -> Parsed:
+        seconds = dates.seconds_of_day(values)
+        if seconds.null_count > values.null_count:
+            raise Strays(values.filter(seconds.is_null()).drop_null())
+        return Parsed("number", seconds)
+
     def _dates(self, name: str, values: pa.Array) -> Parsed:
-        is_open = self._reading.date_order == "auto" and name not in self._at_fit.conventions
-        if is_open and dates.year_may_lead(values):
-            raise DataError(
-                f"Column {name!r} is ambiguous: the year of {values.drop_null()[0].as_py()!r} may "
-                "come first. Write four-digit years, or set date_order if it does not."
-            )
-        read = dates.readings(values)
+        plain = dates.plainly(values)
+        if plain is not None and not plain.type.tz:
+            return Parsed("datetime", plain.cast(pa.int64()), zone=dates.NO_ZONE)
+        # Days repeat, so each is judged once.
+        coded = values.dictionary_encode()
+        first_year = self._first_year(name, coded.dictionary) if plain is None else centuries.USUAL
+        read = {
+            order: own.take(coded.indices)
+            for order, own in dates.readings(coded.dictionary, first_year).items()
+        }
         fits = {order: pc.or_(own.is_valid(), values.is_null()) for order, own in read.items()}
         order = self._settle(name, values, "datetime", fits, lambda: pc.not_equal(*read.values()))
-        return Parsed("datetime", read[order or "dmy"], order)
+        return Parsed("datetime", read[order or "dmy"], order, zone=self._zone(name, coded))
+
+    def _first_year(self, name: str, distinct: pa.Array) -> int:
+        days = dates.days_in(distinct)
+        if not (years := centuries.short_years(days)):
+            return centuries.USUAL
+        first_year = (
+            centuries.from_short_years(years)
+            if self._is_fit
+            else self._at_fit.centuries.get(name, centuries.USUAL)
+        )
+        is_open = self._reading.date_order == "auto" and name not in self._at_fit.conventions
+        if is_open and centuries.year_may_lead(days):
+            doubt, remedy = "may come first", ", or set date_order if it does not"
+        elif self._is_fit and centuries.may_lack_years(days):
+            doubt, remedy = "may be a day", ", or give the column kind=categorical"
+        elif first_year == centuries.UNKNOWN:
+            doubt, remedy = "may lie in either century", ""
+        else:
+            return first_year
+        example = next(day for day in days.to_pylist() if centuries.short_years(pa.array([day])))
+        raise DataError(
+            f"Column {name!r} is ambiguous: the year of {example!r} {doubt}. "
+            f"Write four-digit years{remedy}."
+        )
+
+    def _zone(self, name: str, coded: pa.DictionaryArray) -> str:
+        """Beside times in UTC, those with no zone are taken to be in it too."""
+        values = coded.dictionary
+        is_zoned = pc.match_substring_regex(values, dates.ENDS_IN_OFFSET)
+        zone = dates.zone_of(values.filter(is_zoned))
+        matters = zone == dates.OFFSETS or self._at_fit.local_zone(name)
+        if matters and is_zoned.true_count and is_zoned.false_count:
+            raise _two_ways(name, "datetime", values, is_zoned, pc.invert(is_zoned))
+        return zone
 
     def _settle(
         self,
@@ -157,7 +186,7 @@ class Parser:
         option = "decimal" if kind == "number" else "date_order"
         if not possible:
             if len(strays := values.filter(pc.invert(pc.or_(*fits.values())))):
-                raise _Strays(strays)
+                raise Strays(strays)
             raise _two_ways(name, kind, values, *map(pc.invert, fits.values()))
         if len(possible) == 1:
             return possible[0]
@@ -174,26 +203,25 @@ class Parser:
         )
 
     def _inferred(self, name: str, kind: Amounts, example: str) -> str | None:
-        elsewhere, at_fit = self._convention(kind), self._at_fit.conventions.get(name)
-        if at_fit and self._at_fit.delimiter == self._table.delimiter:
-            return at_fit if elsewhere in (None, at_fit) else None
-        usual = kind == "number" and self._points_are_usual and "," not in example and at_fit != ","
-        return elsewhere or ("." if usual else at_fit if kind == "datetime" else None)
+        """Other columns may settle a reading or cast doubt on it, but never change it."""
+        at_fit, elsewhere = self._at_fit.conventions.get(name), self._convention(kind)
+        if at_fit and (kind == "datetime" or self._at_fit.delimiter == self._table.delimiter):
+            alone: str | None = at_fit
+        else:
+            is_usual = self._points_are_usual and "," not in example and at_fit != ","
+            alone = "." if kind == "number" and is_usual else None
+        return None if alone and elsewhere and alone != elsewhere else alone or elsewhere
 
     def _convention_elsewhere(self, kind: Amounts) -> str | None:
-        columns = (self._cleaned(pc.unique(text)).drop_null() for text in self._columns_of(kind))
+        columns = (self.cleaned(pc.unique(text)).drop_null() for text in self._columns_of(kind))
         options = (_possible(_fits(values, kind)) for values in columns)
         found = {possible[0] for possible in options if len(possible) == 1}
         return found.pop() if len(found) == 1 else None
 
-    def _marks_missing_numbers(self, marker: str) -> bool:
-        return any(marker in self.markers_in(text) for text in self._columns_of("number"))
-
     def _columns_of(self, kind: Amounts) -> Iterator[pa.Array]:
         for position in range(len(self._table.names)):
             column = contiguous(self._table.column_at(position))
-            probe = self._probe(column) if column.type in TEXT_TYPES else ()
-            if len(probe) and _count_fitting(probe, kind) == len(probe):
+            if column.type in TEXT_TYPES and kind in self.likely_kinds(column):
                 yield column
 
 
@@ -204,7 +232,7 @@ def _possible(fits: dict[str, pa.Array]) -> list[str]:
 def _two_ways(name: str, kind: Amounts, values: pa.Array, *ways: pa.Array) -> DataError:
     one, other = (values.filter(way)[0].as_py() for way in ways)
     return DataError(
-        f"Column {name!r} writes {_PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
+        f"Column {name!r} writes {PLURAL[kind]} in two ways, as in {one!r} and {other!r}. "
         "Write them alike, or give the column kind=categorical."
     )
 
@@ -223,5 +251,7 @@ def _fits(values: pa.Array, kind: Amounts) -> dict[str, pa.Array]:
     return {order: moments.is_valid() for order, moments in dates.readings(values).items()}
 
 
-def _count_fitting(values: pa.Array, kind: Amounts) -> int:
-    return int(pc.or_(*_fits(values, kind).values()).true_count)
+def _fitting(values: pa.Array, kind: Amounts) -> pa.Array:
+    if kind == "clock":
+        return dates.seconds_of_day(values).is_valid()
+    return pc.or_(*_fits(values, kind).values())

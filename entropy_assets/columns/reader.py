@@ -1,23 +1,25 @@
 """Gives raw columns their types: from the data at fit, from the map at scoring."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns.parsing import Parsed, Parser
+from entropy_assets.columns import carried, zones
+from entropy_assets.columns.guessing import guess, is_scale
+from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser
 from entropy_assets.columns.values import Column, Values, as_stored
 from entropy_assets.errors import DataError
 from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
+from entropy_assets.progress import log
 from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
 from entropy_assets.tables import Table, staged
 
-_MOST_FRACTIONS_AS_LEVELS = 50
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
 _MOST_CELLS_KEPT_CODED = 100_000_000
-_AMOUNT = r"\d[.,]\d|\d[-/]\w+[-/]\d"
 _ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
@@ -27,21 +29,39 @@ class Columns:
     def __init__(self, table: Table, reading: Reading, at_fit: Written | None = None) -> None:
         self.table = table
         self._reading, self._at_fit = reading, at_fit
-        self._parser = Parser(table, reading, at_fit or Written())
+        self._parser = Parser(table, reading, at_fit)
         self._coded: dict[str, pa.Array] = {}
         self._parsed: dict[tuple, tuple[Parsed, Values]] = {}
 
-    def infer(self, slots: Slots, kind: Kind | None = None) -> Column:
-        """The column in the type that its values and the user's `kind` suggest."""
+    def infer(self, slots: Slots, kind: Kind | None = None, *, is_label: bool = False) -> Column:
+        """The column in the type that its values and the user's `kind` suggest.
+
+        A label, such as a class or a key, may be any text, and a typed table's stays text.
+        """
         name = slots.column
         first = as_stored(name, next(self.table.parts(name)))
-        value_type = self._guess(slots, first, kind) if first.type == "text" else first.type
+        value_type = first.type
+        if value_type == "text" and (
+            kind == "categorical" or (is_label and not self.table.is_text)
+        ):
+            first = self._coded_once(name, first)
+        elif value_type == "text":
+            value_type, first = self._guess(slots, first, kind, is_label=is_label)
         if kind == "continuous" and value_type not in NUMERIC:
             value_type = "number"
         if value_type != first.type or len(first.data) < self.table.rows:
             return self.read(replace(slots, type=value_type))
-        whole = [self._coded_once(name, first)]
-        return Column(value_type, self.table.rows, lambda: whole)
+        return Column(value_type, self.table.rows, lambda: [first])
+
+    def label(self, slots: Slots) -> Slots:
+        """With the type by which a key is told from others: text, unless it surely is more."""
+        with suppress(DataError):  # such as 02-01-11, which may or may not be a date
+            column = self.infer(slots, is_label=True)
+            # As floats, 1.1 and 1.10 would be one key.
+            is_parsed = self.table.is_text and self.table.expected.is_key(slots.column)
+            if not (is_parsed and pa.types.is_floating(next(iter(column.read())).data.type)):
+                return replace(slots, type=column.type)
+        return replace(slots, type="text")
 
     def read(self, slots: Slots) -> Column:
         """The column in the type of `slots`."""
@@ -65,7 +85,9 @@ class Columns:
         values = as_stored(name, raw)
         if not slots.is_numeric or values.type == slots.type:
             self._refuse_other_scale(slots, values, is_percentage=False)
-            return values
+            if slots.type != "datetime" or values.type != "datetime":
+                return values
+            return self._in_fitted_zone(name, values, self.table.zone_of(name, raw))
         if slots.type == "number" and values.type == "boolean":
             return Values("number", values.data.cast(pa.int8()))
         if _key(slots) not in self._parsed:
@@ -76,13 +98,17 @@ class Columns:
         return self._parsed[_key(slots)][1].slice(start, len(raw))
 
     def carried(self, name: str) -> pa.Array:
-        """A key or the target as it came. From text, plain numbers are numbers and markers null."""
-        raw = self.table.column(name)
+        """A column that passes through: as it is stored or, from text, in the type of the fit."""
+        raw, expected = self.table.column(name), self.table.expected
         if not self.table.is_text:
             return self.table.as_stored(name, raw)
-        indices, found = Values("text", raw).coded()
-        absent = pc.is_in(found, pa.array(self.markers_among(found), TEXT))
-        return numbers.if_plain(pc.if_else(absent, None, found)).take(indices)
+        if expected.is_counted(name):
+            indices, found = Values("text", raw).coded()
+            absent = pc.is_in(found, pa.array(self.markers_among(found), TEXT))
+            raw = pc.if_else(absent, None, found).take(indices)
+        if self._at_fit and expected.fixes_types:
+            return carried.as_fitted(name, raw, self._at_fit.carried.get(name))
+        return carried.as_written(raw, is_key=expected.is_key(name))
 
     def written(self) -> Written:
         parsed = {key[0]: own for key, (own, _) in self._parsed.items()}
@@ -90,14 +116,17 @@ class Columns:
             delimiter=self.table.delimiter,
             conventions={name: own.convention for name, own in parsed.items() if own.convention},
             percentages=tuple(name for name, own in parsed.items() if own.is_percentage),
+            zones={name: own.zone for name, own in parsed.items() if own.zone is not None},
+            labels=self.table.labels,
         )
 
     def markers_in(self, slots: Slots) -> list[str]:
-        """The texts that were taken as missing among a text file's numbers or dates."""
-        if not self.table.is_text or _key(slots) not in self._parsed:
+        """The texts that were taken as missing among numbers or dates."""
+        if _key(slots) not in self._parsed:
             return []
         absent = self._parsed[_key(slots)][1].data.is_null(nan_is_null=True)
-        return self._parser.markers_in(self.table.column(slots.column).filter(absent))
+        text = as_stored(slots.column, self.table.column(slots.column).filter(absent))
+        return self._parser.markers_in(text.decoded()) if text.type == "text" else []
 
     def markers_among(self, found: pa.Array) -> list[str]:
         """Which of a column's levels mean missing at fit. A typed table has nulls of its own."""
@@ -106,10 +135,9 @@ class Columns:
         marked = pc.is_in(found, self._reading.slots("").markers)
 
         def is_level(marker: str) -> bool:
-            plausible = marker.lower() == "none" or (
+            return marker.lower() == "none" or (
                 marker == "NA" and _are_region_codes(found.filter(pc.invert(marked)).drop_null())
             )
-            return plausible and not self._parser.marks_missing_numbers(marker)
 
         markers = sorted(set(found.filter(marked).to_pylist()))
         return markers if self._reading.missing_values else [m for m in markers if not is_level(m)]
@@ -118,42 +146,61 @@ class Columns:
         """Hashing text is the dearest part of a pass, so small codes are kept for the next."""
         is_coded = pa.types.is_dictionary(values.data.type)
         cells = self.table.rows * len(self.table.names)
-        if values.type != "text" or is_coded or cells > _MOST_CELLS_KEPT_CODED:
+        if is_coded:
             return values
         coded = values.data.dictionary_encode()
-        if 4 * len(coded.dictionary) < len(coded):
+        is_whole = len(coded) == self.table.rows
+        if is_whole and cells <= _MOST_CELLS_KEPT_CODED and 4 * len(coded.dictionary) < len(coded):
             self._coded[name] = coded
         return Values("text", coded)
 
-    def _guess(self, slots: Slots, first: Values, kind: Kind | None) -> ValueType:
-        """Whether a column of text holds numbers or dates."""
-        steered = kind == "continuous" or bool(slots.special)
-        sure = steered or self.table.is_text
-        if kind == "categorical" or not (sure or self._may_hold_amounts(slots, first)):
-            return "text"
-        if not (steered or any(self._parser.likely_kinds(first.data))):
-            return "text"
+    def _guess(
+        self, slots: Slots, first: Values, kind: Kind | None, *, is_label: bool
+    ) -> tuple[ValueType, Values]:
+        """The type of a column of text, and its `first` part, which is coded if it is levels."""
+        name = slots.column
+        is_steered = kind == "continuous" or bool(slots.special)
+        is_ordered = pa.types.is_dictionary(first.data.type) and first.data.type.ordered
+        if name in self.table.labels or (is_ordered and not is_steered):
+            return "text", first
+        kinds: list[Amounts] = list(self._parser.likely_kinds(first.data))
+        if is_steered or first.data.null_count == len(first.data):
+            kinds = list(PLURAL)
+        if not kinds:
+            # Most rows may hold one word, and the others amounts.
+            first = self._coded_once(name, first)
+            kinds = list(self._parser.likely_kinds(first.data.dictionary))
+        if not kinds:
+            return "text", first
         text = self._text_to_parse(slots, first)
-        parsed = self._parser.guess(slots.column, text.data)
-        if not parsed or (not sure and len(pc.unique(parsed.data)) <= _MOST_FRACTIONS_AS_LEVELS):
-            return "text"
+        parsed = guess(self._parser, name, text.data, kinds, refuses=not is_label)
+        if not parsed or (not is_steered and self._is_text_by_choice(slots, text, parsed)):
+            return "text", self._coded_once(name, first)
         self._keep(replace(slots, type=parsed.type), parsed, text)
-        return parsed.type
+        return parsed.type, first
 
-    def _may_hold_amounts(self, slots: Slots, first: Values) -> bool:
-        """Text in a typed table stays text, unless a reader seems to have failed to parse it."""
-        if pa.types.is_dictionary(first.data.type) and first.data.type.ordered:
+    def _is_text_by_choice(self, slots: Slots, text: Values, parsed: Parsed) -> bool:
+        """No reader leaves plain whole numbers as text, so a typed table's may be codes."""
+        is_whole = parsed.type == "number" and pa.types.is_integer(parsed.data.type)
+        if self.table.is_text or not is_whole:
             return False
-        head = Values("text", first.data[:4096].drop_null()[:256]).decoded()
-        if pc.match_substring_regex(head, _AMOUNT).true_count:
+        distinct = spelled(pc.unique(text.data)).drop_null()
+        if is_scale(distinct):
             return True
-        # After words nothing could be parsed, but after whole numbers or markers any row may tell.
-        whole = pc.match_substring_regex(head, r"^\W*\d+\W*$").true_count
-        if not whole and pc.is_in(spelled(head).drop_null(), slots.markers).false_count:
-            return False
-        parts = (as_stored(slots.column, part) for part in self.table.parts(slots.column))
-        distinct = (part.dictionary()[1].cast(TEXT) for part in parts)
-        return any(pc.match_substring_regex(found, _AMOUNT).true_count for found in distinct)
+        if (
+            _key(replace(slots, type="number")) not in self._parsed
+            and pc.ascii_is_decimal(distinct).false_count == 0
+        ):
+            log.warning(
+                "Column %r holds whole numbers as text, and is read as numbers. "
+                "If they are codes, give it kind=high_cardinality.",
+                slots.column,
+            )
+        return False
+
+    def _in_fitted_zone(self, name: str, values: Values, zone: str) -> Values:
+        fitted = self._at_fit.zones.get(name) if self._at_fit else None
+        return replace(values, data=zones.as_at_fit(name, values.data, zone, fitted))
 
     def _text_to_parse(self, slots: Slots, part: Values) -> Values:
         """The whole column as text, with special codes such as "no file" set aside."""
@@ -173,9 +220,12 @@ class Columns:
         return Values("text", found.take(pa.array(indices, mask=worded != 0)), worded)
 
     def _keep(self, slots: Slots, parsed: Parsed, text: Values) -> None:
-        batch = pa.record_batch({"data": parsed.data})
+        values = Values(parsed.type, parsed.data, text.worded)
+        if parsed.zone is not None:
+            values = self._in_fitted_zone(slots.column, values, parsed.zone)
+        batch = pa.record_batch({"data": values.data})
         data = staged(batch.schema, [batch], _PARSED_BYTES_KEPT_IN_MEMORY).column(0).chunk(0)
-        values = Values(parsed.type, data, text.worded)
+        values = replace(values, data=data)
         self._refuse_other_scale(slots, values, is_percentage=parsed.is_percentage)
         self._parsed[_key(slots)] = replace(parsed, data=data), values
 

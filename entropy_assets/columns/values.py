@@ -100,9 +100,10 @@ def as_stored(name: str, raw: pa.Array) -> Values:
     if pa.types.is_integer(stored) or pa.types.is_floating(stored):
         return Values("number", raw.cast(pa.float32()) if pa.types.is_float16(stored) else raw)
     if pa.types.is_decimal(stored):
-        with suppress(pa.ArrowInvalid):
-            if not stored.scale:
+        if not stored.scale:
+            with suppress(pa.ArrowInvalid):
                 return Values("number", raw.cast(pa.int64()))
+            return Values("text", raw.cast(levels.TEXT))  # a double would merge such codes
         # Through text, 0.1 becomes the double that "0.1" does.
         return Values("number", raw.cast(pa.string()).cast(pa.float64()))
     if pa.types.is_timestamp(stored) or pa.types.is_date(stored):
@@ -113,6 +114,8 @@ def as_stored(name: str, raw: pa.Array) -> Values:
             pa.float64(), safe=False
         )
         return Values("number", pc.divide(ticks, _TICKS_IN_SECOND[stored.unit]))
+    if pa.types.is_interval(stored):
+        return Values("number", pa.array(map(_seconds_in, raw.to_pylist()), pa.float64()))
     if isinstance(stored, pa.UuidType):
         return Values(
             "text", pa.array([value and str(value) for value in raw.to_pylist()], levels.TEXT)
@@ -120,3 +123,10 @@ def as_stored(name: str, raw: pa.Array) -> Values:
     raise DataError(
         f"Column {name!r} holds {stored}, which cannot be grouped. Flatten it or exclude it."
     )
+
+
+def _seconds_in(interval: pa.MonthDayNano | None) -> float | None:
+    """A month is 30 days, as where DuckDB and PostgreSQL compare intervals."""
+    if interval is None:
+        return None
+    return (30 * interval.months + interval.days) * 86_400 + interval.nanoseconds / 1e9

@@ -20,11 +20,10 @@ from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training
 from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
 from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec, Window
+from entropy_assets.spelling.dates import UTC, zone_named
 from entropy_assets.spelling.periods import clock_span, moment_label, moment_of
 from entropy_assets.tables import output_path, stacked_frames
 from entropy_assets.times import Times, read_times
-
-_UTC = ("UTC", "Etc/UTC", "+00:00")
 
 
 class Draft(NamedTuple):
@@ -82,7 +81,7 @@ class Batch:
                 "The map was fitted with no time. Pass time, as the column that says when each "
                 "row was observed."
             )
-        return read_times(self.rows, name, self.reading, self.emap.written)
+        return read_times(self.rows, name, self.reading, self.emap.at_fit)
 
     def mature(self, times: Times) -> int | None:
         """The last moment whose labels are known, if they take time."""
@@ -109,7 +108,7 @@ class Batch:
         first, last = clock_span(start, end)
         # A column keeps its own calendar. UTC is seldom one, so there the period's clock holds.
         after, through = first - 1, last
-        if times.zone in _UTC:
+        if zone_named(times.zone) == UTC:
             after, through = (moment_of(pd.Timestamp(own)) - 1 for own in (start, end))
         within = times.between(after, through)
         self.rows.table.require(self.emap.sources)

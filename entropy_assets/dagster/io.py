@@ -11,7 +11,6 @@ from entropy_assets import core
 from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.dagster.steps import Notes
 from entropy_assets.errors import DataError
-from entropy_assets.files import is_remote, reaching
 from entropy_assets.model import STAMP
 
 
@@ -37,7 +36,11 @@ class Published(dg.IOManager):
             return self._scored(context, as_path=wanted is Path)
         version = self._version(context)
         if asset == "encoded" or (asset == "candidate" and wanted in (pd.DataFrame, Path)):
-            return store.table(version) if wanted is Path else _read(store.table(version))
+            return (
+                store.table(version)
+                if wanted is Path
+                else core.read_published(store.table(version))
+            )
         if asset == "ranking":
             return core.ranking_of(store.root, store.get(version))
         if asset == "stability":
@@ -66,7 +69,7 @@ class Published(dg.IOManager):
             )
         if as_path:
             return _one_path(list(paths.values()))
-        frames = {partition: _read(path) for partition, path in paths.items()}
+        frames = {partition: core.read_published(path) for partition, path in paths.items()}
         if len(frames) == 1:
             return next(iter(frames.values()))
         together = pd.concat(frames, names=["partition", None])
@@ -85,11 +88,3 @@ def _one_path(paths: list[Path]) -> Path:
             "Load it as pandas."
         )
     return paths[0].parent
-
-
-def _read(path: Any) -> pd.DataFrame:
-    with reaching(path, "read"):
-        remote = {"filesystem": path.fs} if is_remote(path) else {}
-        frame = pd.read_parquet(path.path if remote else path, **remote)
-    frame.attrs = frame.attrs or {STAMP: core.stamp_of(path)}
-    return frame

@@ -10,6 +10,7 @@ import dagster as dg
 from entropy_assets.core import Engine
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model import Spec
+from entropy_assets.settings import within_memory
 from entropy_assets.store import MapStore
 
 Asset = dg.AssetKey | dg.AssetsDefinition | dg.AssetSpec | Sequence[str]
@@ -71,7 +72,8 @@ class Pipeline:
 def readable_failures() -> Iterator[None]:
     """A user's mistake fails the step with its message, and is not retried."""
     try:
-        yield
+        with within_memory():
+            yield
     except EntropyAssetsError as error:
         raise dg.Failure(description=str(error), allow_retries=False) from error
 

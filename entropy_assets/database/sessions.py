@@ -101,7 +101,10 @@ def session(**shape: Any) -> Iterator[Session]:
         }
         if limit := settings.memory_bytes():
             config["memory_limit"] = f"{limit // 2}B"  # the rest is for the columns being read
-        with duckdb.connect(config=config) as connection:
+        with (
+            settings.within_memory(duckdb.OutOfMemoryException),
+            duckdb.connect(config=config) as connection,
+        ):
             yield Session(connection.execute(_QUIET), shape)
 
 

@@ -20,7 +20,7 @@ def open_rows(
     if engine not in ENGINES:
         raise OptionError(f"engine cannot be {engine!r}. Choose local or spark.")
     if engine == "local" and not is_spark_frame(data):
-        return LocalRows(open_table(data, reading), reading, emap.written if emap else None)
+        return LocalRows(open_table(data, reading, emap), reading, emap.at_fit if emap else None)
     from entropy_assets.engines.spark.rows import open_on_spark
 
     return open_on_spark(data, reading, emap, is_frame=is_spark_frame(data))

@@ -26,7 +26,7 @@ def export_sql(encoding: Encoding, table: str, dialect: Dialect) -> str:
 def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "0") -> str:
     """`fold` is an expression for the row's fold."""
     locator = Locator(dialect)
-    outputs = {dialect.column(name): dialect.column(name) for name in encoding.carried}
+    outputs = {column: column for column in map(dialect.carried, encoding.carried)}
     locator.steps["cleaned"] |= outputs
     if encoding.folds:
         fold = locator.keep("cleaned", "fold number", fold)

@@ -17,6 +17,19 @@ _FRACTION_OR_VAST = r"^-?(\d+\.\d+|[\d.]+e[+-]?\d+|\d{16,}|inf)$"
 
 def value_of(slots: Slots, dialect: Dialect) -> str:
     """A number, microseconds or `spelled` text; null where the column holds nothing."""
+    value = _as_stored(slots, dialect)
+    if not slots.needs_zone:
+        return value
+    # Databases differ on the hour that a zone's clocks repeat, so none is left to place a time.
+    column = dialect.column(slots.column)
+    cause = "was fitted on times with a zone. Store it with one, as it holds"
+    stop = failure(slots, cause, f"cast({column} as {dialect.string})", dialect)
+    return either(
+        dialect.stored_as(column, "zoned"), value, either(f"({value}) is null", "null", stop)
+    )
+
+
+def _as_stored(slots: Slots, dialect: Dialect) -> str:
     column = dialect.column(slots.column)
     if not slots.is_numeric:
         return spelled(as_text(slots, dialect), dialect)

@@ -22,11 +22,14 @@ from entropy_assets.model import (
 from entropy_assets.progress import log
 from entropy_assets.spelling import periods, plain, spelled, value_label
 
-_LEVELS_READ = 20
 _LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
 _TIMES = (
     "It holds dates, so all later rows will get one value. If it says when a row was observed, "
     "name it as time; else make it an age."
+)
+_DIGITS = (
+    "Its digits are taken as codes, since they are stored as text or have leading zeros. "
+    "For amounts, set kind=continuous; to keep codes without this note, kind=categorical."
 )
 
 
@@ -62,6 +65,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
             *_on_groups(column, layout, trial, reason),
             *_on_missing(column, layout, reason),
             *_on_weights(reason),
+            *([_DIGITS] if layout.is_digits and layout.kind != "binary" else []),
             *([_LEAK] if leak else []),
             *([_TIMES] if len(column.groups) > 1 and _holds_times(column, layout) else []),
         ),
@@ -71,16 +75,27 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
     )
 
 
-def warn_of_times(emap: EntropyMap) -> None:
-    dated = [own.name for own in emap.columns if own.evidence and _TIMES in own.evidence.notes]
-    if dated:
-        log.warning("Column %s: %s", listing(dated), _TIMES)
+def warn_of_notes(emap: EntropyMap) -> None:
+    for note in (_TIMES, _DIGITS):
+        if noted := [
+            own.name for own in emap.columns if own.evidence and note in own.evidence.notes
+        ]:
+            log.warning("Column %s: %s", listing(noted), note)
+
+
+def warn_of_kept_markers(emap: EntropyMap) -> None:
+    """In a text file, None and NA may be levels or mean missing."""
+    for lookup in emap.lookups:
+        if kept := lookup.levels_like_missing:
+            log.warning(
+                "Column %r has the level %s. If it means missing, name it in missing_values.",
+                lookup.name,
+                listing(kept),
+            )
 
 
 def _holds_times(column: ColumnMap, layout: Layout) -> bool:
-    """Dates; or months and years, as text or as numbers."""
-    if column.type == "text":
-        return not column.axes and periods.are_times(layout.slots.levels[:_LEVELS_READ])
+    """Dates, or months and years as numbers."""
     if column.type != "number" or layout.gaps is None:
         return column.type == "datetime"
     if not (

@@ -7,8 +7,9 @@ from entropy_assets.errors import DataError, listing
 from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
 from entropy_assets.fitting.dealing import dealt_tally, dealt_weights
 from entropy_assets.fitting.design import design_of_interactions, measure_design
-from entropy_assets.fitting.evidence import warn_of_times
+from entropy_assets.fitting.evidence import warn_of_kept_markers, warn_of_notes
 from entropy_assets.fitting.group import Grouped, group_counts
+from entropy_assets.fitting.habits import written_in
 from entropy_assets.fitting.impute import with_fills
 from entropy_assets.fitting.interactions import lay_out_interactions
 from entropy_assets.fitting.layout import Layout
@@ -71,7 +72,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         counts=rounded_counts(grouped.totals),
         unlabelled_rows=training.unlabelled_rows,
         columns=kept,
-        written=training.rows.written().of(read),
+        written=written_in(training.rows, spec, layouts, read),
         dropped=dropped,
         dates=timeline.dates(sample) if timeline else None,
         entities=training.entities,
@@ -79,7 +80,9 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
     _refuse_clashing_names(emap, columns)
-    warn_of_times(emap)
+    warn_of_notes(emap)
+    if training.rows.table.is_text and spec.missing_values is None:
+        warn_of_kept_markers(emap)
 
     # 5. Measure each column on the holdout, which has shaped nothing.
     if timeline and timeline.holdout:

@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 
 from entropy_assets.model import ColumnSpec, Kind, Slots, Spread
+from entropy_assets.spelling import centuries
 
 Method = Literal["optimal", "ranked", "tree", "mdlp", "merge", "unmerged", "fixed", "leaves"]
 
@@ -29,6 +30,9 @@ class Layout:
     others: bool = False  # levels that are not listed are counted in one more slot
     gaps: tuple[np.ndarray, np.ndarray] | None = None  # the values beside each edge that may move
     identifier: bool = False
+    is_digits: bool = False  # its levels are nearly all digits, and no option asked for levels
+    is_narrow: bool = False  # of float32
+    first_year: int = centuries.USUAL  # that two digits would mean among its dates
     spread: Spread | None = None
     agreement: float = 1.0  # the chance that two rows hold the same value
     axes: tuple[Slots, ...] = ()  # of an interaction

@@ -14,12 +14,13 @@ from entropy_assets import progress
 from entropy_assets.contract import Question, Strata, Survey
 from entropy_assets.database import statistics_session, tuned
 from entropy_assets.fitting import intervals
-from entropy_assets.fitting.categories import lay_out_levels, level_counts
+from entropy_assets.fitting.categories import LevelCounts, lay_out_levels, level_counts
+from entropy_assets.fitting.habits import with_range
 from entropy_assets.fitting.intervals import gaps_of, marked_ranks
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.training import Training
 from entropy_assets.model import ColumnSpec, Slots, Spec, Spread
-from entropy_assets.spelling import NUMERIC, plain, spelled, value_label
+from entropy_assets.spelling import NEARLY_ALL, NUMERIC, plain, spelled, value_label
 
 _TOP_LEVELS = 5
 _QUARTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
@@ -46,6 +47,8 @@ def lay_out_features(
     surveys = progress.tracked("Profiling columns", sample.survey(questions), len(questions))
     for question, survey in zip(questions, surveys, strict=True):
         layout = _lay_out(question.slots, survey, spec.for_column(question.slots.column))
+        if survey.type in NUMERIC:
+            layout = with_range(layout, survey)
         yield replace(layout, agreement=_agreement(survey, training.counted_rows)), survey
 
 
@@ -84,7 +87,18 @@ def _lay_out(slots: Slots, survey: Survey, options: ColumnSpec) -> Layout:
     )
     layout = lay_out_levels(replace(slots, type=found.type), found, options)
     spread = Spread(known=found.rows, commonest=int(found.counts.max(initial=0)))
-    return replace(layout, identifier=identifier, spread=spread)
+    is_digits = found.type == "text" and not options.asked_kind and _are_digits(found, survey)
+    return replace(layout, identifier=identifier, is_digits=is_digits, spread=spread)
+
+
+def _are_digits(found: LevelCounts, survey: Survey) -> bool:
+    if survey.is_ordered or not found.rows:
+        return False
+    if survey.examples is not None:
+        digits = pc.ascii_is_decimal(spelled(survey.examples))
+        return bool(digits.true_count >= NEARLY_ALL * len(digits))
+    digits = np.asarray(pc.ascii_is_decimal(found.levels))
+    return bool(found.counts[digits].sum() >= NEARLY_ALL * found.rows)
 
 
 def _is_continuous(survey: Survey, options: ColumnSpec) -> bool:

@@ -127,7 +127,7 @@ def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Tra
     if strata != Strata():
         offered = int(rows.sample(strata).class_weights.mass.sum())
     strata = replace(strata, weight=weight, is_filtered=bool(weight))
-    (survey,) = rows.sample(strata).survey([Question(target)])
+    (survey,) = rows.sample(strata).survey([Question(target, is_class=True)])
     found = level_counts(survey, target, is_target=True)
     classes, positive = classes_of(spec, found)
     if left_out := offered - found.rows:

@@ -73,7 +73,7 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
     facts: dict[str, Any] = {
         "option": (before, after),
         "dates": tuple(dict(m.dates or {}) for m in (old, new)),
-        "reading": (dict(old.written), dict(new.written)),
+        "reading": tuple(dict(m.written.deciding()) for m in (old, new)),
         "data": ({what: getattr(emap, what) for what in _DATA} for emap in (old, new)),
     }
     for change, (was, now) in facts.items():

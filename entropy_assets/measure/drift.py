@@ -144,7 +144,9 @@ def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None)
     """Every row counts, and those with none of the map's classes under one more."""
     spec, target = emap.spec, None
     if (name := spec.target or "") in rows.table:
-        (found,) = rows.sample(Strata(within=within)).survey([Question(reading.slots(name))])
+        (found,) = rows.sample(Strata(within=within)).survey(
+            [Question(reading.slots(name), is_class=True)]
+        )
         target = replace(reading.slots(name), type=found.type, levels=pa.array(emap.classes, TEXT))
         if strangers := found.counts[target.of_values(found.values, found.type) == UNSEEN].sum():
             progress.log.warning(

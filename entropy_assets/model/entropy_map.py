@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
 from pydantic import Field, ValidationError
 
@@ -20,9 +21,11 @@ from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, version_of
 from entropy_assets.model.written import Written
-from entropy_assets.spelling import Number
+from entropy_assets.spelling import Number, centuries
 
 MOST_MAP_BYTES = 1 << 30
+# Cuts lie within the fitted dates, which can be taken to reach at least this far.
+_YEAR_2000 = 946_684_800_000_000
 _TOTALS = {"classes", "positive", "rows", "counts", "unlabelled_rows"}
 
 
@@ -65,7 +68,13 @@ class EntropyMap(Record):
 
         def blank(name: str) -> Slots:
             marks = (reading.decimal, self.written.conventions.get(name))
-            return replace(reading.slots(name), has_decimal_comma="," in marks)
+            return replace(
+                reading.slots(name),
+                has_decimal_comma="," in marks,
+                needs_zone=bool(self.written.local_zone(name)),
+                was_narrow=name in self.written.narrow,
+                labels=self.written.labels.get(name, {}),
+            )
 
         return [
             compile_lookup(
@@ -77,6 +86,19 @@ class EntropyMap(Record):
             )
             for column in self.columns
         ]
+
+    @cached_property
+    def at_fit(self) -> Written:
+        """`written`. Maps of formats 1 and 2 hold no centuries, which their cuts then give."""
+        if self.format_version >= 3:
+            return self.written
+        by_cuts = {
+            slots.column: centuries.around(np.array([*slots.edges, _YEAR_2000]))
+            for lookup in self.lookups
+            for slots in lookup.axes
+            if slots.type == "datetime" and slots.edges
+        }
+        return self.written.model_copy(update={"centuries": by_cuts})
 
     def model_copy(self, **arguments: Any) -> Self:
         """A copy that works out its own version and plan."""

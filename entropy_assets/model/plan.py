@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +16,9 @@ from entropy_assets.spelling import NUMERIC, TEXT, loose
 FoldMaps = Mapping[str, Sequence[ColumnMap]]
 # Given a column's name, its slots before any is laid out: they say how it is read.
 Blank = Callable[[str], Slots]
+_LOST_BY_PANDAS = pa.array(
+    ["NA", "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "NaN", "nan", "None"], TEXT
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,15 @@ class Lookup:
     @property
     def by_fold(self) -> bool:
         return len(self.groups) > 1
+
+    @cached_property
+    def levels_like_missing(self) -> dict[str, int]:
+        """Levels such as None and NA, which other readers take for missing, with their slots."""
+        if len(self.axes) > 1 or self.axes[0].type != "text":
+            return {}
+        levels = self.axes[0].levels
+        places = np.flatnonzero(pc.is_in(levels, _LOST_BY_PANDAS)).tolist()
+        return {levels[at].as_py(): at + 1 for at in places}
 
 
 def slots_of(column: ColumnMap, blank: Blank, variants: Sequence[ColumnMap] = ()) -> Slots:

@@ -61,6 +61,9 @@ class Slots:
     special: dict[str, tuple[str, ...]] = field(default_factory=dict)
     missing_values: tuple[str, ...] | None = None
     has_decimal_comma: bool = False  # so the text 1.234 may be a whole number
+    needs_zone: bool = False  # it was fitted in a zone, so a time with none is not in UTC
+    was_narrow: bool = False  # it was fitted on float32, whose 0.1 widens to 0.10000000149
+    labels: dict[str, str] = field(default_factory=dict)  # the level that each code stands for
     cells: int = 0
 
     @property
@@ -91,6 +94,9 @@ class Slots:
         """The tables for `spelled` text. The first that holds a text decides its slot."""
         yield from (self._codes, self._levels) if self.special else (self._levels,)
         yield self._loose
+        if self.labels:
+            places = places_among(self.levels, spelled(pa.array([*self.labels.values()], TEXT)))
+            yield Spellings(pa.array([*self.labels], TEXT), places)
         yield Spellings(self.markers, np.full(len(self.markers), MISSING))
 
     def numbers(self, *, narrow: bool = False) -> Numbers:
@@ -100,10 +106,14 @@ class Slots:
         """
         # Most columns name nothing, and a wide table would feel the parsing.
         named = self._named if self.special or self.missing_values or len(self.levels) else {}
-        if not narrow:
+        if not (narrow or self.was_narrow):
             return Numbers(named, self.edges)
-        named = {_narrowed(number): slot for number, slot in named.items()}
-        return Numbers(named, self.edges and tuple(map(_narrowed, self.edges)))
+        rounded = {_narrowed(number): slot for number, slot in named.items()}
+        edges = self.edges and tuple(map(_narrowed, self.edges))
+        if narrow:
+            return Numbers(rounded, edges)
+        # A float32 of the fit may come back as it prints, or widened.
+        return Numbers(named | rounded, edges and tuple(map(max, self.edges or (), edges)))
 
     def of_text(self, texts: pa.Array) -> np.ndarray:
         """The slot of each `spelled` text."""

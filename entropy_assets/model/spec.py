@@ -1,5 +1,7 @@
 """Every option and its default, defined once for every interface."""
 
+import codecs
+import io
 import math
 import re
 from collections.abc import Mapping
@@ -36,6 +38,13 @@ UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of ne
 _FINDING_THE_DATA = {"sheet", "table"}
 
 
+def _as_encoding(name: Any) -> str | None:
+    try:
+        return name and io.TextIOWrapper(io.BytesIO(), codecs.lookup(name).name).encoding
+    except (LookupError, TypeError):
+        raise ValueError from None
+
+
 class Reading(Options):
     """How text becomes values. These settle what a file leaves ambiguous."""
 
@@ -46,6 +55,11 @@ class Reading(Options):
     sheet: str | None = Field(None, description="The sheet of a workbook; by default the first.")
     table: str | None = Field(
         None, description="The table or view in a DuckDB file, if it holds several."
+    )
+    encoding: Annotated[str | None, BeforeValidator(_as_encoding)] = Field(
+        None,
+        description="Of a text, Stata or SAS file, such as cp1251 or shift_jis. "
+        "UTF-8, UTF-16 and Windows-1252 need none.",
     )
     decimal: Literal["auto", ".", ","] = Field(
         "auto", description="The decimal mark: auto, '.' or ','."
@@ -112,6 +126,14 @@ class Grouping(Options):
         description="Rows at the table's class mix added to each group: 0 or more, "
         "or auto to estimate it.",
     )
+
+    @field_validator("cuts", mode="before")
+    @classmethod
+    def _drop_open_ends(cls, cuts: Any) -> Any:
+        """The first and the last interval are open anyway, but pandas.cut wants them said."""
+        if not isinstance(cuts, list):
+            return cuts
+        return [cut for cut in cuts if str(cut).lower().lstrip("+-.") not in ("inf", "infinity")]
 
 
 class ColumnSpec(Grouping):
@@ -412,7 +434,9 @@ class Spec(Reading, Grouping, Window, Roles):
 
     def for_new_data(self, **given: Any) -> Reading:
         """New data is read as the training data was, but for what is given."""
-        inherited = self.model_dump(include=Reading.model_fields.keys() - _FINDING_THE_DATA)
+        # The fit's encoding is only tried after UTF-8, which a later export may well be in.
+        names = Reading.model_fields.keys() - _FINDING_THE_DATA - {"encoding"}
+        inherited = self.model_dump(include=names)
         return Reading(**{**inherited, **given})
 
     def for_column(self, name: str | None) -> ColumnSpec:

@@ -26,7 +26,7 @@ def version_of(
     if format_version >= 3:
         # Empty `columns` count too, whether or not pydantic takes them for a default.
         options: dict[str, Any] = {"columns": {}, **spec.deciding_options(exclude_defaults=True)}
-        conventions = written.model_dump(mode="json", exclude_defaults=True)
+        conventions = written.deciding().model_dump(mode="json", exclude_defaults=True)
         return _digest([format_version, options, conventions, totals, checksums])
     options = spec.model_dump(mode="json", include=_EARLY_OPTIONS)
     codes = sorted(text for text in spec.missing_values or () if any(map(str.isdigit, text)))

@@ -19,6 +19,7 @@ from entropy_assets.spelling.levels import (
     value_label,
 )
 from entropy_assets.spelling.numbers import (
+    NEARLY_ALL,
     PLAIN,
     Number,
     as_printed,

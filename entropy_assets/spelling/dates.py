@@ -6,29 +6,51 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.database import statistics_session
+from entropy_assets.spelling import centuries
+from entropy_assets.spelling.months import MONTH_BEGINS, period_named
 
 ORDERS = ("dmy", "mdy")
+ENDS_IN_OFFSET = r"(?i):\d\d.*?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)\s*$"
+UTC = "UTC"
+NO_ZONE = ""
+OFFSETS = "offsets"  # such as -05:00, which name no zone
 
 _DAY_AND_TIME = r"^(?P<day>.*?)(?:(?:[T:]|,? +)(?P<time>\d\d?:\d\d.*))?$"
 # Text with nothing like a day in it needs no query.
-_MAY_BE_A_DAY = r"(?i)\d[-/.]\d+[-/.]\d|\d{4}-\d\d|\d.*[a-z]{3}.*\d\d$|[a-z]{3}.*[- ]\d{4}$"
+_MAY_BE_A_DAY = r"(?i)\d[-/.]\d+[-/.]\d|[a-z]{3}.*\d{4}$"
+# Digits alone, and 2021.12, are numbers.
+_MAY_BE_A_PERIOD = (
+    r"(?i)^(\d{4}[-/_ ]?[a-z]\w*|\d{4}[-/_]\d\d?|\d\d?[-/]\d{4}|[qt]\d\W?\d{4}"
+    rf"|({MONTH_BEGINS})[a-z]*\W*\d\d(\d\d)?)$"
+)
+_YEAR = r"(19|20)\d\d"
+_LOOKS_LIKE_A_DATE = "(?i)" + "|".join(
+    (
+        rf"^{_YEAR}(-?W\d\d(-?\d)?$|[-/.]\d\d?[-/.]\d\d?(\s|T|$)|年)",
+        rf"^\d\d?[-/.]\d\d?[-/.]{_YEAR}(\s|T|$)",
+        rf"^(\pL+,? )?\d\d?\W+\pL{{3,10}}\W+{_YEAR}(\s|$)",
+        rf"^\d\d?[- ]({MONTH_BEGINS})$",
+        rf"\d:\d\d.*\b{_YEAR}\b|\b{_YEAR}.*\d:\d\d|^\d+:\d\d:\d\d$",
+    )
+)
+_CLOCK = r"(?i)^\d\d?:\d\d[\d:.,]*\s*([ap]\W*m\.?)?$"
+_NAMES_OF_UTC = ("UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00")
 
 
-def readings(text: pa.Array) -> dict[str, pa.Array]:
-    """The values read day first and month first; null where that reading is no date."""
-    if not pc.match_substring_regex(text, r"^\d{4}-\d\d-\d\d").false_count:
-        for iso in (pa.timestamp("us"), pa.timestamp("us", "UTC")):
-            with suppress(pa.ArrowInvalid):
-                return dict.fromkeys(ORDERS, text.cast(iso).cast(pa.int64()))
-    parts = pc.extract_regex(text, _DAY_AND_TIME)
-    # Days and times repeat, so each is parsed once.
-    days, times = (pc.struct_field(parts, name).dictionary_encode() for name in ("day", "time"))
-    if not pc.match_substring_regex(days.dictionary, _MAY_BE_A_DAY).true_count:
+def readings(text: pa.Array, first_year: int = centuries.USUAL) -> dict[str, pa.Array]:
+    """The values read day first and month first; null where that reading is no date.
+
+    A year of two digits lies in the hundred that begin with `first_year`.
+    """
+    if (moments := plainly(text)) is not None:
+        return dict.fromkeys(ORDERS, moments.cast(pa.int64()))
+    days, times = _days_and_times(text)
+    written = centuries.written_out(_with_first_days(days.dictionary), first_year)
+    if not pc.match_substring_regex(written, _MAY_BE_A_DAY).true_count:
         return dict.fromkeys(ORDERS, pa.nulls(len(text), pa.int64()))
     with statistics_session() as database:
         database.register(
-            days=pa.table({"written": days.dictionary}),
-            times=pa.table({"written": times.dictionary}),
+            days=pa.table({"written": written}), times=pa.table({"written": times.dictionary})
         )
         midnights = database.query("scan/days")
         since = database.query("scan/times")["since_midnight"].take(times.indices)
@@ -38,6 +60,15 @@ def readings(text: pa.Array) -> dict[str, pa.Array]:
     }
 
 
+def plainly(text: pa.Array) -> pa.Array | None:
+    """The quick way, for ISO text: timestamps that have a zone if the text has."""
+    if not pc.match_substring_regex(text, r"^\d{4}-\d\d-\d\d").false_count:
+        for iso in (pa.timestamp("us"), pa.timestamp("us", UTC)):
+            with suppress(pa.ArrowInvalid):
+                return text.cast(iso)
+    return None
+
+
 def named(texts: pa.Array) -> list[int | None]:
     """The moment that each level or option names, if it names just one."""
     day_first, month_first = readings(texts).values()
@@ -45,10 +76,45 @@ def named(texts: pa.Array) -> list[int | None]:
     return pc.if_else(is_ambiguous, None, pc.coalesce(day_first, month_first)).to_pylist()
 
 
-def year_may_lead(text: pa.Array) -> bool:
-    """As in 21-02-03 to 24-12-30: a few high values come first, and many possible days last."""
-    shape = r"^(1[3-9]|[23]\d)[-/.](0\d|1[0-2])[-/.]([0-2]\d|3[01])\b"
-    if pc.match_substring_regex(text, shape).false_count:
-        return False
-    first, last = (pc.utf8_slice_codeunits(text, at, at + 2) for at in (0, 6))
-    return bool(pc.count_distinct(first).as_py() < pc.count_distinct(last).as_py())
+def days_in(text: pa.Array) -> pa.Array:
+    """The distinct days, as they are written."""
+    return _days_and_times(text)[0].dictionary
+
+
+def look_like_dates(text: pa.Array) -> pa.Array:
+    """Also in forms that `readings` cannot read."""
+    return pc.match_substring_regex(text, _LOOKS_LIKE_A_DATE)
+
+
+def seconds_of_day(text: pa.Array) -> pa.Array:
+    """Null where the text is no time of day."""
+    clocks = pc.if_else(pc.match_substring_regex(text, _CLOCK), text, None)
+    if clocks.null_count == len(clocks):
+        return pa.nulls(len(text), pa.float64())
+    moments = readings(pc.utf8_replace_slice(clocks, 0, 0, "1970-01-01 "))["dmy"]
+    return pc.divide(moments.cast(pa.float64()), 1e6)
+
+
+def zone_named(stored: str | None) -> str:
+    return UTC if stored in _NAMES_OF_UTC else stored or NO_ZONE
+
+
+def zone_of(zoned: pa.Array) -> str:
+    """Of the texts that end in an offset."""
+    if not len(zoned):
+        return NO_ZONE
+    in_utc = pc.match_substring_regex(zoned, r"(?i)(z|utc|gmt|[+-]00(:?00)?)\s*$")
+    return OFFSETS if in_utc.false_count else UTC
+
+
+def _days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, ...]:
+    """Days and times repeat, so each is parsed once."""
+    parts = pc.extract_regex(text, _DAY_AND_TIME)
+    return tuple(pc.struct_field(parts, name).dictionary_encode() for name in ("day", "time"))
+
+
+def _with_first_days(days: pa.Array) -> pa.Array:
+    """A month or a quarter stands for its first day."""
+    is_period = pc.match_substring_regex(days, _MAY_BE_A_PERIOD)
+    firsts = [(period_named(day) or (day,))[0] for day in days.filter(is_period).to_pylist()]
+    return pc.replace_with_mask(days, is_period, pa.array(firsts, days.type))

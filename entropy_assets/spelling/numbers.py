@@ -9,6 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Number = int | float
+# Below this share of numbers, a column is a mix such as tickets 17599 and PC 17599.
+NEARLY_ALL = 0.9
 
 # As a program writes them, in a form of pattern that every database reads.
 PLAIN = "^[+-]?(?:(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][+-]?[0-9]+)?|[Ii]nf(?:inity)?)$"
@@ -80,9 +82,13 @@ def plain(value: np.generic) -> Number:
 
 
 def are_codes(text: pa.Array) -> bool:
-    """Leading zeros, or more digits than a number holds, mark a code."""
-    coded = pc.any(pc.match_substring_regex(text, r"^0\d+$|^\d{20,}$")).as_py()
-    return bool(coded) and not pc.match_substring_regex(text, "[.,]").true_count
+    """Leading zeros mark codes if they are common, or fill the width. So do 20 digits."""
+    padded = text.filter(pc.match_substring_regex(text, r"^0\d+$|^\d{20,}$"))
+    if not len(padded) or pc.match_substring_regex(text, "[.,]").true_count:
+        return False
+    digits = text.filter(pc.ascii_is_decimal(text))
+    widest, widest_padded = (pc.max(pc.binary_length(own)).as_py() for own in (digits, padded))
+    return widest_padded == widest or len(padded) > (1 - NEARLY_ALL) * len(digits)
 
 
 def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:

@@ -1,4 +1,4 @@
-"""Years, quarters and months as people write them, lengths of time, and the calendar's sums.
+"""Periods as spans of moments, lengths of time, and the calendar's sums.
 
 A moment is microseconds since 1970.
 """
@@ -14,51 +14,19 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.spelling import dates
+from entropy_assets.spelling.dates import ENDS_IN_OFFSET
 from entropy_assets.spelling.levels import TEXT, value_label
+from entropy_assets.spelling.months import MONTH_BEGINS, period_named
 
 DAY = 86_400_000_000
-ENDS_IN_OFFSET = r"(?i):\d\d.*?(z|utc|[+-]\d\d(?::?\d\d)?)\s*$"
 
-_YEAR = r"(?P<year>(?:19|20|21)\d\d)"
-_MONTH = r"(?P<month>0?[1-9]|1[0-2])"
-_QUARTER = r"[qt](?P<quarter>[1-4])"
-_PERIODS = [
-    re.compile(form, re.IGNORECASE)
-    for form in (
-        _YEAR,
-        _YEAR + r"(?P<month>0[1-9]|1[0-2])(?P<day>\d\d)?",
-        _YEAR + r"(?:[-/_]|-?m)" + _MONTH,
-        _YEAR + r"[.](?P<month>0[1-9]|1[0-2])",
-        _MONTH + r"[-/.]" + _YEAR,
-        _YEAR + r"[-/ ]?" + _QUARTER,
-        _QUARTER + r"[-/ ]?" + _YEAR,
-    )
-]
-_MONTH_BEGINS = "jan|ene|feb|mar|apr|abr|may|jun|jul|aug|ago|sep|oct|nov|dec|dic"
-_WORDED_MONTH = re.compile(rf"((?:{_MONTH_BEGINS})[a-z]*)\.?[-/ ]?(\d\d|\d{{4}})", re.IGNORECASE)
+
 _MAY_BE_A_TIME = re.compile(
-    rf"\d[-/.mqt]\d|[qt]\d\W?\d|\d\W[qt]\d|(?:{_MONTH_BEGINS}).*\d\d", re.IGNORECASE
+    rf"\d[-/.mqt]\d|[qt]\d\W?\d|\d\W[qt]\d|(?:{MONTH_BEGINS}).*\d\d", re.IGNORECASE
 )
 _LENGTH = re.compile(r"(\d{1,5}) ?(hour|day|week|month|quarter|year)s?", re.IGNORECASE)
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 _MOST_YEARS = 200  # keeps every sum within the calendar
-
-
-def period_named(text: str) -> tuple[str, int] | None:
-    """The first day of a year, quarter or month, as `dates` reads it, and its months.
-
-    A day written as eight digits has none.
-    """
-    # The year may come first, as in 2026-Mar.
-    if worded := _WORDED_MONTH.fullmatch(re.sub(r"^(\d{4})[-/ ]?(\D+)$", r"\2 \1", text)):
-        return f"1 {worded[1]} {worded[2]}", 1
-    match = next(filter(None, (form.fullmatch(text) for form in _PERIODS)), None)
-    if match is None:
-        return None
-    parts = {name: int(digits) for name, digits in match.groupdict().items() if digits}
-    month = parts.get("month", 3 * parts.get("quarter", 1) - 2)
-    months = 0 if "day" in parts else 1 if "month" in parts else 3 if "quarter" in parts else 12
-    return f"{parts['year']}-{month:02}-{parts.get('day', 1):02}", months
 
 
 def are_dates(texts: pa.Array) -> list[bool]:

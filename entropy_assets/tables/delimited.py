@@ -7,7 +7,6 @@ from itertools import chain, pairwise
 from pathlib import Path
 from typing import TextIO
 
-import charset_normalizer
 import pyarrow as pa
 
 from entropy_assets.database import session
@@ -21,20 +20,25 @@ from entropy_assets.tables.cells import (
     table_of_cells,
     width_of,
 )
+from entropy_assets.tables.decoding import encoding_of
 from entropy_assets.tables.table import staged
 
 MOST_LINE_BYTES = 2_000_000
-MOST_BYTES_OF_UNKNOWN_ENCODING = 1 << 30
-# The first that fits counts. By its looks, a short file of symbols would pass for another.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+_BYTES_THAT_TELL_THE_ENCODING = 1 << 30
+_CHARACTERS_OF_A_HEADER = 8  # none is NUL, unless the file is binary or its encoding wider
 _ROWS_IN_BATCH = 1 << 17
 
 
-def read_delimited(path: Path) -> tuple[pa.Table, str]:
-    """Every cell as text, and the delimiter."""
+def read_delimited(
+    path: Path, encoding: str | None = None, at_fit: str | None = None
+) -> tuple[pa.Table, str]:
+    """Every cell as text, and the delimiter. `at_fit` is the encoding that the fit was given."""
     try:
-        with _as_text(path) as text, scratch_folder() as folder:
+        encoding = encoding or encoding_of(_first_lines(path), at_fit, path)
+        with io.TextIOWrapper(pa.input_stream(path), encoding) as text, scratch_folder() as folder:
             head = _next_lines(text).removeprefix("\ufeff")
+            if "\0" in head[:_CHARACTERS_OF_A_HEADER]:
+                raise UnicodeError
             if len(head.partition("\n")[0]) > MOST_LINE_BYTES:
                 raise DataError(
                     f"Line 1 of {path} is over the limit of {MOST_LINE_BYTES:,} bytes. "
@@ -52,8 +56,8 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
             return _parse(folder / "body.csv", delimiter, width, title_lines, path), delimiter
     except UnicodeError as error:
         raise DataError(
-            f"{path} is not text in UTF-8 or, up to {MOST_BYTES_OF_UNKNOWN_ENCODING:,} bytes, in "
-            "UTF-16 or Windows-1252. Save it as a UTF-8 table, or as Parquet."
+            f"{path} is not text in {encoding}. Set encoding to the one that it was saved in, "
+            "such as cp1251, shift_jis or utf-16-le, or save it as a UTF-8 table."
         ) from error
     except OSError as error:
         raise DataError(
@@ -61,17 +65,9 @@ def read_delimited(path: Path) -> tuple[pa.Table, str]:
         ) from error
 
 
-def _as_text(path: Path) -> TextIO:
-    """With every line end as \\n."""
-    with pa.input_stream(path) as stream:
-        content = stream.read(MOST_BYTES_OF_UNKNOWN_ENCODING + 1)
-    if len(content) > MOST_BYTES_OF_UNKNOWN_ENCODING:
-        return io.TextIOWrapper(pa.input_stream(path), "utf_8")
-    valid = charset_normalizer.from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False
-    )
-    encoding = min((each.encoding for each in valid), key=_ENCODINGS.index, default="utf_8")
-    return io.TextIOWrapper(io.BytesIO(content), encoding)
+def _first_lines(path: Path) -> bytes:
+    with io.BufferedReader(pa.input_stream(path)) as stream:
+        return stream.read(_BYTES_THAT_TELL_THE_ENCODING) + stream.readline(MOST_LINE_BYTES)
 
 
 def _next_lines(text: TextIO) -> str:

@@ -10,7 +10,14 @@ import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import STAMP, EncodeReport
-from entropy_assets.tables.table import Arrays, ArrowTable, Table, contiguous
+from entropy_assets.tables.table import (
+    Arrays,
+    ArrowTable,
+    Table,
+    as_pandas,
+    concatenated,
+    contiguous,
+)
 
 
 class PandasTable(Table):
@@ -36,14 +43,39 @@ class PandasTable(Table):
         return frame
 
 
+class PolarsTable(ArrowTable):
+    """Arrow has no integers of 128 bits, so those travel as decimals."""
+
+    def __init__(self, frame: nw.DataFrame | nw.LazyFrame) -> None:
+        self._polars = nw.get_native_namespace(frame)
+        self._is_lazy = isinstance(frame, nw.LazyFrame)
+        native = frame.to_native().collect() if self._is_lazy else frame.to_native()
+        self._wide = {n: own for n, own in native.schema.items() if str(own).endswith("Int128")}
+        if self._wide:
+            try:
+                native = native.cast(dict.fromkeys(self._wide, self._polars.Decimal(38, 0)))
+            except self._polars.exceptions.PolarsError as error:
+                raise DataError(
+                    f"Column {listing(self._wide)} holds integers of over 38 digits. "
+                    "Cast it to text."
+                ) from error
+        super().__init__(native.to_arrow(), restore=self._as_polars)
+
+    def _as_polars(self, table: pa.Table) -> Any:
+        frame = self._polars.from_arrow(table)
+        if wide := {name: own for name, own in self._wide.items() if name in frame.columns}:
+            frame = frame.cast(wide)
+        return frame.lazy() if self._is_lazy else frame
+
+
 def open_frame(data: Any) -> Table:
     if isinstance(data, pd.DataFrame):
         return PandasTable(data)
     if isinstance(data, pa.Table | pa.RecordBatch):
         return ArrowTable(pa.table(data), restore=pa.table)
     frame = nw.from_native(data, pass_through=True)
-    if isinstance(frame, nw.DataFrame) and frame.implementation.is_polars():
-        return ArrowTable(frame.to_arrow(), restore=nw.get_native_namespace(frame).from_arrow)
+    if isinstance(frame, nw.DataFrame | nw.LazyFrame) and frame.implementation.is_polars():
+        return PolarsTable(frame)
     if isinstance(frame, nw.LazyFrame):
         return ArrowTable(
             frame.collect().to_arrow(),
@@ -68,16 +100,14 @@ def stacked_frames(frames: Sequence[Any]) -> Any:
     if all(isinstance(frame, pd.DataFrame) for frame in frames):
         return pd.concat([frame for frame, _ in filled], ignore_index=True)
     parts = [pa.table({name: own.column(name) for name in own.names}) for _, own in filled]
-    try:
-        return pa.concat_tables(parts, promote_options="permissive")
-    except pa.ArrowException as error:
-        raise DataError(
-            f"The partitions disagree on a type ({error}). Store them alike."
-        ) from error
+    return concatenated(parts, "The partitions")
 
 
-def as_arrow(frame: pd.DataFrame) -> pa.Table:
-    return pa.table([_to_arrow(series) for _, series in frame.items()], names=list(frame.columns))
+def exactly_as_pandas(frame: Any) -> pd.DataFrame:
+    """An Arrow or Polars table, whose own `to_pandas` rounds large integers beside a null."""
+    table = open_frame(frame)
+    assert isinstance(table, ArrowTable)
+    return as_pandas(table.data)
 
 
 def _to_arrow(series: pd.Series) -> pa.Array:

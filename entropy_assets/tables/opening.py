@@ -1,35 +1,55 @@
 """Opens whatever a user passes as `data`."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.files import (
+    DELTA_LOG,
     fetch,
     find_files,
     is_location,
     is_remote,
 )
-from entropy_assets.model import Reading
+from entropy_assets.model import EntropyMap, Reading, Spec
 from entropy_assets.settings import scratch_folder
-from entropy_assets.tables import systems
+from entropy_assets.tables import statistical
+from entropy_assets.tables.databases import read_database_table
 from entropy_assets.tables.delimited import read_delimited
-from entropy_assets.tables.frames import as_arrow, open_frame
+from entropy_assets.tables.delta import read_delta
+from entropy_assets.tables.expected import NOTHING, Expected
+from entropy_assets.tables.frames import open_frame
 from entropy_assets.tables.parquet import ParquetTable, partition_columns
-from entropy_assets.tables.table import ArrowTable, Table, name_key, refuse_other_columns
+from entropy_assets.tables.table import (
+    ArrowTable,
+    Table,
+    concatenated,
+    name_key,
+    refuse_other_columns,
+)
+from entropy_assets.tables.unchanged import Unchanged
 from entropy_assets.tables.workbooks import read_sheet
 
 _FORMATS = {
     **dict.fromkeys((".parquet", ".pq", ".parq"), "Parquet"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"), "workbook"),
     **dict.fromkeys((".duckdb", ".ddb", ".db"), "DuckDB"),
-    **dict.fromkeys(systems.READERS, "Stata or SAS"),
+    **dict.fromkeys(statistical.FORMATS, "Stata or SAS"),
 }
 
 
-def open_table(data: Any, reading: Reading | None = None) -> Table:
+class _Part(NamedTuple):
+    """A file that is read whole."""
+
+    data: pa.Table
+    delimiter: str | None = None  # if every cell is text
+    labels: statistical.Labels | None = None
+
+
+def open_table(data: Any, reading: Reading | None = None, emap: EntropyMap | None = None) -> Table:
+    """With `emap`, the table is a batch for it."""
     if not is_location(data):
         return open_frame(data)
     reading, origin = reading or Reading(), str(data)
@@ -41,41 +61,60 @@ def open_table(data: Any, reading: Reading | None = None) -> Table:
         )
     if formats == {"Parquet"}:
         return ParquetTable(paths, root, origin)
-    read = [_read(path, reading) for path in paths]
-    parts, delimiter = [part for part, _ in read], read[0][1]
+    if formats == {"Delta"}:
+        folders = list(dict.fromkeys(path.parent.parent for path in paths))
+        return ArrowTable(_stacked(list(map(read_delta, folders)), folders), origin, paths)
+    spec = emap.spec if emap else reading
+    expected = Expected(spec, emap) if isinstance(spec, Spec) else NOTHING
+    # A database is read in a transaction, and its file changes with any table in it.
+    with Unchanged([] if formats == {"DuckDB"} else paths).throughout():
+        read = [_read(path, reading, expected) for path in paths]
+    parts, delimiter = [own.data for own in read], read[0].delimiter
     for key, values in partition_columns(paths, root, parts[0].column_names).items():
         values = values.cast(pa.string()) if delimiter else values
         parts = [
             part.append_column(key, pa.repeat(value, len(part)))
             for part, value in zip(parts, values, strict=True)
         ]
-    return ArrowTable(_stacked(parts, paths) if parts[1:] else parts[0], origin, paths, delimiter)
+    table = ArrowTable(_stacked(parts, paths), origin, paths, delimiter)
+    table.expected = expected
+    for own in read:
+        for name, labels in (own.labels or {}).items():
+            # Two files may give one code different labels, and then it means neither.
+            known = table.labels.get(name := table.resolve(name), labels)
+            table.labels = {
+                **table.labels,
+                name: {code: text for code, text in labels.items() if known.get(code) == text},
+            }
+    return table
 
 
-def _read(path: Path, reading: Reading) -> tuple[pa.Table, str | None]:
-    """A file that is read whole, and its delimiter if every cell is text."""
+def _read(path: Path, reading: Reading, expected: Expected) -> _Part:
     if is_remote(path):
         with scratch_folder() as folder:
-            return _read(fetch(path, folder), reading)
+            return _read(fetch(path, folder), reading, expected)
     match format_of(path):
         case "DuckDB":
-            return systems.read_database_table(path, reading.table), None
+            return _Part(read_database_table(path, reading.table))
         case "Stata or SAS":
-            return as_arrow(systems.read_statistical(path)), None
+            data, labels = statistical.read_statistical(path, reading.encoding, expected)
+            return _Part(data, labels=labels)
         case "workbook":
-            return read_sheet(path, reading.sheet), ","
-    return read_delimited(path)
+            return _Part(read_sheet(path, reading.sheet, expected), ",")
+    return _Part(*read_delimited(path, reading.encoding, expected.spec.encoding))
 
 
 def format_of(path: Path) -> str:
-    return _FORMATS.get(path.suffix.lower(), "text")
+    return "Delta" if path.parent.name == DELTA_LOG else _FORMATS.get(path.suffix.lower(), "text")
 
 
 def _stacked(parts: list[pa.Table], paths: list[Path]) -> pa.Table:
+    if not parts[1:]:
+        return parts[0]
     keys = [[name_key(name) for name in part.column_names] for part in parts]
     refuse_other_columns(keys, paths)
     aligned = [
         part.select([names.index(name) for name in keys[0]]).rename_columns(parts[0].column_names)
         for part, names in zip(parts, keys, strict=True)
     ]
-    return pa.concat_tables(aligned, promote_options="permissive")
+    return concatenated(aligned, f"The files beside {paths[0]}")

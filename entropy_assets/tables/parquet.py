@@ -5,48 +5,66 @@ The files are read one by one: the scanner of `pyarrow.dataset` holds five times
 
 import errno
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 
+from entropy_assets import settings
 from entropy_assets.errors import DataError
-from entropy_assets.files import is_remote, reaching
-from entropy_assets.model import STAMP_BESIDE_FILES
+from entropy_assets.files import is_remote, reaching, read_each
+from entropy_assets.model import STAMP, STAMP_BESIDE_FILES
 from entropy_assets.spelling import if_plain
 from entropy_assets.tables.table import (
     TEXT_TYPES,
     Batch,
     Table,
+    as_pandas,
     batch_rows,
+    bytes_kept_in_memory,
+    concatenated,
+    contiguous,
     refuse_other_columns,
     stamp_in,
 )
+from entropy_assets.tables.unchanged import Unchanged
 
 _CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
+_EVERY_YEAR = {"coerce_int96_timestamp_unit": "us"}  # in nanoseconds, 9999 wraps around to 1816
+_BYTES_OF_A_SMALL_FILE = 1 << 20
 
 
 class ParquetTable(Table):
     def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
-        self._root, self._footers = root, []
-        for path in paths:
-            with _opened(path) as file:
-                self._footers.append(pq.read_metadata(file))
-        self._schema = _common_schema(
-            [own.schema.to_arrow_schema() for own in self._footers], paths
-        )
+        self._root, self._unchanged = root, Unchanged(paths)
+        self._footers, schemas = zip(*read_each(self._footer, paths, root), strict=True)
+        self._schema = _common_schema(schemas, paths)
         self._partitions = partition_columns(paths, root, self._schema.names)
         self._fields = [
             *(field for field in self._schema if not field.name.startswith("__index_level_")),
             *(pa.field(name, values.type) for name, values in self._partitions.items()),
         ]
-        self._coded = _repetitive_text(self._schema, self._footers[0])
+        # Spark and Hive, which write INT96, mean UTC by it.
+        self.in_utc = {own.path for own in self._footers[0].schema if own.physical_type == "INT96"}
         self.rows = sum(footer.num_rows for footer in self._footers)
         super().__init__([field.name for field in self._fields], origin, paths)
+        size = sum(
+            own.row_group(at).total_byte_size
+            for own in self._footers
+            for at in range(own.num_row_groups)
+        )
+        self._is_scattered = size < min(
+            _BYTES_OF_A_SMALL_FILE * (len(paths) - 1), bytes_kept_in_memory()
+        )
+        self._coded = set() if self._is_scattered else _repetitive_text(self._schema, self._footers)
 
     def type_name(self, position: int) -> str:
         return str(self._fields[position].type)
@@ -74,21 +92,82 @@ class ParquetTable(Table):
 
     def _pieces(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
         """Consecutive slices of some columns, in the types that all the files share."""
+        if self._is_scattered:
+            columns = [self._gathered[field.name] for field in fields]
+            for start in range(0, self.rows, size):
+                yield [contiguous(own.slice(start, size)) for own in columns]
+            return
         stored = [field.name for field in fields if field.name not in self._partitions]
-        for at, (path, footer) in enumerate(zip(self.paths, self._footers, strict=True)):
-            with _opened(path) as source:
-                coded = list(self._coded.intersection(stored))
-                file = pq.ParquetFile(
-                    source, metadata=footer, read_dictionary=coded, pre_buffer=is_remote(path)
-                )
+        waiting: list[list[pa.Array]] = []
+        rows = 0
+        for at in range(len(self.paths)):
+            with self._opened(at, self._coded.intersection(stored)) as file:
                 for batch in file.iter_batches(size, columns=stored, use_threads=len(stored) > 1):
-                    yield [self._conformed(batch, field, at) for field in fields]
+                    if waiting and rows + len(batch) > size:
+                        yield _joined(waiting)
+                        waiting, rows = [], 0
+                    waiting.append([self._conformed(batch, field, at) for field in fields])
+                    rows += len(batch)
+                    if 2 * rows > size:
+                        yield _joined(waiting)
+                        waiting, rows = [], 0
+        if waiting:
+            yield _joined(waiting)
+
+    @cached_property
+    def _gathered(self) -> dict[str, pa.Array]:
+        """To open a small file costs more than to read it, so each is read once, whole."""
+
+        def read(at: int) -> pa.Table:
+            with self._opened(at, ()) as file:
+                return file.read(use_threads=False).replace_schema_metadata()
+
+        with ThreadPoolExecutor(settings.threads()) as pool:
+            parts = list(pool.map(read, range(len(self.paths))))
+        whole = concatenated(parts, f"The files beside {self.paths[0]}")
+        owners = np.repeat(np.arange(len(parts)), list(map(len, parts)))
+        stored = {name: contiguous(whole[name]) for name in whole.column_names}
+        return stored | {key: own.take(owners) for key, own in self._partitions.items()}
+
+    def _footer(self, path: Path) -> tuple[pq.FileMetaData, pa.Schema]:
+        with self._unchanged.throughout(path), _opened(path) as source:
+            file = pq.ParquetFile(source, **_EVERY_YEAR)
+            return file.metadata, file.schema_arrow
+
+    @contextmanager
+    def _opened(self, at: int, coded: Collection[str]) -> Iterator[pq.ParquetFile]:
+        path = self.paths[at]
+        with self._unchanged.throughout(path), _opened(path) as source:
+            yield pq.ParquetFile(
+                source,
+                metadata=self._footers[at],
+                read_dictionary=list(coded),
+                pre_buffer=is_remote(path),
+                **_EVERY_YEAR,
+            )
 
     def _conformed(self, batch: pa.RecordBatch, field: pa.Field, file_index: int) -> pa.Array:
         if field.name in self._partitions:
             return pa.repeat(self._partitions[field.name][file_index], len(batch))
         column, common = batch[field.name], _CODED_TEXT if field.name in self._coded else field.type
         return column if column.type == common else column.cast(common)
+
+
+def _joined(pieces: Sequence[list[pa.Array]]) -> list[pa.Array]:
+    """Short pieces would each be encoded alone, and written as a row group."""
+    return [contiguous(pa.chunked_array(own)) for own in zip(*pieces, strict=True)]
+
+
+def read_published(path: Any) -> pd.DataFrame:
+    """An encoded table, with its stamp."""
+    with reaching(path, "read"):
+        remote = {"filesystem": path.fs} if is_remote(path) else {}
+        table = pq.read_table(
+            path.path if remote else path, partitioning=None, **remote, **_EVERY_YEAR
+        )
+    frame = as_pandas(table)
+    frame.attrs = {STAMP: stamp_in(table.schema) or stamp_of(path)}
+    return frame
 
 
 def stamp_of(path: Path) -> dict[str, Any]:
@@ -117,14 +196,17 @@ def _opened(path: Any) -> Iterator[Any]:
         raise DataError(f"Cannot read {path} as Parquet ({error}). Export it again.") from error
 
 
-def _repetitive_text(schema: pa.Schema, footer: pq.FileMetaData) -> set[str]:
+def _repetitive_text(schema: pa.Schema, footers: Sequence[pq.FileMetaData]) -> set[str]:
     """Text stored as short codes. Read as a dictionary it needs no hashing; other text swells."""
-    if not footer.num_row_groups:
-        return set()
-    first = footer.row_group(0)
-    chunks = map(first.column, range(first.num_columns))
-    small = {c.path_in_schema for c in chunks if c.total_uncompressed_size < 4 * first.num_rows}
-    return small & {field.name for field in schema if field.type in TEXT_TYPES}
+    groups = [own.row_group(at) for own in footers for at in range(own.num_row_groups)]
+    coded = {field.name for field in schema if field.type in TEXT_TYPES} if groups else set()
+    for group in groups:
+        for chunk in map(group.column, range(group.num_columns) if coded else ()):
+            is_large = group is groups[0] and chunk.total_uncompressed_size >= 4 * group.num_rows
+            # Arrow cannot read delta-encoded text as a dictionary.
+            if is_large or (chunk.path_in_schema in coded and "DELTA" in "".join(chunk.encodings)):
+                coded.discard(chunk.path_in_schema)
+    return coded
 
 
 def _common_schema(schemas: Sequence[pa.Schema], paths: Sequence[Path]) -> pa.Schema:

@@ -1,10 +1,11 @@
 """A table whose columns load one at a time, so that memory follows the rows, not the width."""
 
 import json
+import mmap
 import unicodedata
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,8 @@ import pyarrow as pa
 from entropy_assets import settings
 from entropy_assets.errors import DataError, listing, suggestion
 from entropy_assets.model import STAMP, STAMP_IN_FILE, EncodeReport
-from entropy_assets.spelling import name_key
+from entropy_assets.spelling import dates, name_key
+from entropy_assets.tables.expected import NOTHING
 
 MOST_COLUMNS = 20_000
 ROWS_IN_PART = 1 << 21
@@ -96,6 +98,9 @@ class Header(ABC):
 
 class Table(Header):
     restore: Callable[[pa.Table], Any] | None = None  # to the kind of frame that this one was
+    expected = NOTHING
+    labels: Mapping[str, dict[str, str]] = {}  # by column and code, where they replace the codes
+    in_utc: Collection[str] = ()  # columns of times that are in UTC, though their type is silent
 
     def column(self, name: str) -> pa.Array:
         return contiguous(self.column_at(self.position(name)))
@@ -116,7 +121,13 @@ class Table(Header):
         return frame
 
     def zone(self, name: str) -> str | None:
-        return getattr(next(self.batches([name], 1))[name].type, "tz", None)
+        zone = self.zone_of(name, next(self.batches([name], 1))[name])
+        return None if zone == dates.NO_ZONE else zone
+
+    def zone_of(self, name: str, part: pa.Array) -> str:
+        """As a map names it, for a part of a column of times."""
+        stored = part.dictionary.type if pa.types.is_dictionary(part.type) else part.type
+        return dates.UTC if name in self.in_utc else dates.zone_named(getattr(stored, "tz", None))
 
     def filtered(self, kept: np.ndarray, names: Sequence[str]) -> "Table":
         """The rows that `kept` marks, of the named columns."""
@@ -125,7 +136,9 @@ class Table(Header):
             rows = kept[start : (start := start + len(next(iter(batch.values()))))]
             own = {name: self.as_stored(name, part.filter(rows)) for name, part in batch.items()}
             parts.append(pa.table(own))
-        return ArrowTable(pa.concat_tables(parts), self.origin, self.paths, self.delimiter)
+        table = ArrowTable(pa.concat_tables(parts), self.origin, self.paths, self.delimiter)
+        table.expected, table.labels, table.in_utc = self.expected, self.labels, self.in_utc
+        return table
 
     def parts(self, name: str) -> Iterator[pa.Array]:
         """The column whole or, if the table is long, in consecutive slices."""
@@ -164,11 +177,29 @@ class ArrowTable(Table):
 
 
 def _to_pandas(values: Any) -> Any:
-    if not isinstance(values, pa.Array):
+    if not isinstance(values, pa.Array | pa.ChunkedArray):
         return values
-    # As floats, integer keys with a null would lose digits.
-    has_gaps = values.null_count and pa.types.is_integer(values.type)
-    return values.to_pandas(types_mapper=pd.ArrowDtype if has_gaps else None).array
+    return values.to_pandas(types_mapper=pd.ArrowDtype if _has_gaps(values) else None).array
+
+
+def as_pandas(table: pa.Table) -> pd.DataFrame:
+    frame = table.to_pandas(ignore_metadata=True)
+    for position, column in enumerate(table.columns):
+        if _has_gaps(column):
+            frame.isetitem(position, _to_pandas(column))
+    return frame
+
+
+def _has_gaps(values: pa.Array | pa.ChunkedArray) -> bool:
+    """Integers with a null, which pandas would make floats, and so round."""
+    return bool(values.null_count) and pa.types.is_integer(values.type)
+
+
+def concatenated(parts: Sequence[pa.Table], what: str) -> pa.Table:
+    try:
+        return pa.concat_tables(parts, promote_options="permissive")
+    except pa.ArrowException as error:
+        raise DataError(f"{what} disagree on a type ({error}). Store them alike.") from error
 
 
 def stamp_in(schema: pa.Schema) -> dict[str, Any]:
@@ -203,11 +234,16 @@ def refuse_other_columns(names: Sequence[Sequence[str]], paths: Sequence[Path]) 
             )
 
 
+def bytes_kept_in_memory() -> int:
+    """Of a table that is read whole."""
+    return (settings.memory_bytes() or _DEFAULT_BYTES) // 4
+
+
 def staged(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], in_memory: int | None = None
 ) -> pa.Table:
     """A table that, if it is large, lies on disk and is mapped into memory."""
-    in_memory = in_memory or (settings.memory_bytes() or _DEFAULT_BYTES) // 4
+    in_memory = in_memory or bytes_kept_in_memory()
     remaining, kept = iter(batches), []
     for batch in remaining:
         kept.append(batch)
@@ -216,10 +252,11 @@ def staged(
             break
     else:
         return pa.Table.from_batches(kept, schema)
-    with settings.scratch_folder() as folder:
-        path = str(folder / "table.arrows")
-        with pa.ipc.new_stream(path, schema) as writer:
+    # The system deletes the file with its last mapping, however the process ends, also on Windows.
+    with settings.scratch_file() as file:
+        with pa.ipc.new_stream(file, schema) as writer:
             for batch in chain(kept, remaining):
                 writer.write_batch(batch)
-        # The mapping outlives the file's name, so nothing is left behind however the process ends.
-        return pa.ipc.open_stream(pa.memory_map(path)).read_all()
+        file.flush()
+        mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()

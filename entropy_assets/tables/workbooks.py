@@ -17,9 +17,10 @@ from entropy_assets.tables.cells import (
     table_of_cells,
     width_of,
 )
+from entropy_assets.tables.expected import Expected
 
 
-def read_sheet(path: Path, sheet: str | None) -> pa.Table:
+def read_sheet(path: Path, sheet: str | None, expected: Expected) -> pa.Table:
     """The named sheet, or else the first visible one that holds a table."""
     try:
         with CalamineWorkbook.from_path(path) as workbook:
@@ -57,11 +58,12 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
                     chosen.name,
                 )
             first_row = chosen.start[0] + 1
-            rows = [[_as_text(cell) for cell in row] for row in chosen.to_python()]
+            stored = chosen.to_python()
     except (CalamineError, OSError) as error:
         raise DataError(
             f"Cannot read {path} as a workbook ({error}). Save it again, without a password."
         ) from error
+    rows = [list(map(_as_text, row)) for row in stored]
     header = find_header(rows[:ROWS_INSPECTED])
     width = width_of(rows[header:], path)
     for number, row in enumerate(rows[header:], start=first_row + header):
@@ -72,14 +74,17 @@ def read_sheet(path: Path, sheet: str | None) -> pa.Table:
             )
     columns = islice(zip(*rows[header:], strict=True), width)
     cells = {str(at): [cell or None for cell in column] for at, column in enumerate(columns)}
+    for at, name in enumerate(rows[header][:width]):
+        if expected.is_carried(name):
+            cells[str(at)] = [_as_text(row[at], padded=False) or None for row in stored[header:]]
     return table_of_cells(pa.table(cells, pa.schema(dict.fromkeys(cells, pa.string()))), path)
 
 
-def _as_text(cell: Any) -> str:
+def _as_text(cell: Any, *, padded: bool = True) -> str:
     if isinstance(cell, float):
         text = str(int(cell)) if cell.is_integer() else repr(cell)
         # With a fourth decimal, a stored number cannot seem to have a thousands separator.
-        return text + "0" if text[-4:-3] == "." and "e" not in text else text
+        return text + "0" if padded and text[-4:-3] == "." and "e" not in text else text
     if isinstance(cell, time):
         cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second)
     if isinstance(cell, timedelta):

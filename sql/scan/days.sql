@@ -1,10 +1,10 @@
--- Reads `days`, days as people write them; returns each one's midnight, in microseconds since 1970,
--- read day first and month first. A reading that is no date is null.
+-- Reads `days`, days as people write them, with years of four digits; returns each one's midnight,
+-- in microseconds since 1970, read day first and month first. A reading that is no date is null.
 {% set english = "january february march april may june july august september october november december".split() %}
 {% set spanish = "enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre".split() %}
 {% set month = "([a-z]{3,10})[.]?" %}
 {% set day = "([0-9]{1,2})(?:st|nd|rd|th)?" %}
-{% set year = "([0-9]{4}|[0-9]{2})" %}
+{% set year = "([0-9]{4})" %}
 {% set weekday = "(?:[a-z]+, )?" %}
 
 with months as (
@@ -17,23 +17,19 @@ with months as (
 worded as (
     select row_number() over () as position, lower(written)
         .regexp_replace('^{{ weekday }}{{ day }}(?: de |[-/. ]*){{ month }}(?: del? |[-/, ]*){{ year }}$', '\1 \2 \3')
-        .regexp_replace('^{{ weekday }}{{ month }} {{ day }},? ([0-9]{4})$', '\2 \1 \3')
-        .regexp_replace('^{{ month }}[- ]([0-9]{4})$', '1 \1 \2') as written
+        .regexp_replace('^{{ weekday }}{{ month }} {{ day }},? ([0-9]{4})$', '\2 \1 \3') as written
     from days
 ),
 
 -- The formats alone would take 1.2.3 for a date, so each is tried only on text of its shape.
 read as (
     select position, written, case
-            when regexp_full_match(written, '[0-9]{1,2} [a-z]+ {{ year }}') then try_strptime(
-                replace(written, name, number::varchar), ['%d %m %y', '%d %m %Y']
-            )
-            when regexp_full_match(written, '[0-9]{4}[-/.][0-9]+[-/.][0-9]+|(19|20)[0-9]{2}-[0-9]{2}')
-                then try_strptime(written, ['%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d', '%Y-%m'])
+            when regexp_full_match(written, '[0-9]{1,2} [a-z]+ {{ year }}')
+                then try_strptime(replace(written, name, number::varchar), '%d %m %Y')
+            when regexp_full_match(written, '[0-9]{4}[-/.][0-9]+[-/.][0-9]+')
+                then try_strptime(written, ['%Y-%m-%d', '%Y/%m/%d', '%Y.%m.%d'])
         end as plain,
-        regexp_full_match(written, '[0-9]{1,2}[-/][0-9]+[-/]{{ year }}')
-            or regexp_full_match(written, '[0-9]{1,2}[.][0-9]+[.][0-9]{4}|([0-9]{2}[.]){2}[0-9]{2}')
-            as ends_in_year
+        regexp_full_match(written, '[0-9]{1,2}[-/.][0-9]+[-/.]{{ year }}') as ends_in_year
     from worded
     left join months on name = split_part(written, ' ', 2)
 )
@@ -41,7 +37,7 @@ read as (
 select
 {% for order, first, second in [("dmy", "%d", "%m"), ("mdy", "%m", "%d")] %}
     epoch_us(if(ends_in_year, try_strptime(written, [
-        {% for digits in ["%y", "%Y"] %}{% for mark in "/-." %}'{{ [first, second, digits] | join(mark) }}', {% endfor %}{% endfor %}
+        {% for mark in "/-." %}'{{ [first, second, "%Y"] | join(mark) }}', {% endfor %}
 
     ]), plain)) as {{ order }},
 {% endfor %}

@@ -5,7 +5,7 @@ with parts as (
     select written, regexp_extract(
         lower(written),
         '^([0-9]{1,2}:[0-9]{2})(:[0-5][0-9](?:[.,][0-9]+)?)?\s*(?:([ap])[.]?\s?m[.]?)?\s*'
-            || '(?:z|utc|([+-][0-9]{2}):?([0-9]{2})?)?$',
+            || '(?:z|utc|gmt)?(?:([+-][0-9]{2}):?([0-9]{2})?)?$',
         ['minute', 'second', 'half', 'zone_hour', 'zone_minute']
     ) as part
     from times

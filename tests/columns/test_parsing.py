@@ -6,7 +6,8 @@ import pyarrow as pa
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from entropy_assets.columns.parsing import Parser
+from entropy_assets.columns import Columns
+from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading
 from entropy_assets.model.written import Written
 from entropy_assets.tables import cells
@@ -17,8 +18,9 @@ many = settings(max_examples=150)
 
 def guess(texts, **reading):
     table = ArrowTable(pa.table({"x": texts}), delimiter=";")
-    parsed = Parser(table, Reading(**reading), Written()).guess("x", table.column("x"))
-    return parsed.type, parsed.data.to_pylist()
+    column = Columns(table, Reading(**reading), Written()).infer(Slots("x"))
+    (values,) = column.read()
+    return column.type, values.data.to_pylist()
 
 
 @many

@@ -18,6 +18,7 @@ POSTGRES_TYPES = {
     "bool": "boolean",
     "decimal128(18, 4)": "numeric(18, 4)",
     "timestamp[us]": "timestamp",
+    "timestamp[us, tz=UTC]": "timestamptz",
 }
 
 
@@ -43,6 +44,7 @@ def on_sqlite(request, table, query):
         pa.float32(): lambda c: c.cast(pa.string()).cast(pa.float64()),
         pa.decimal128(18, 4): lambda c: c.cast(pa.string()).cast(pa.float64()),
         pa.timestamp("us"): lambda c: c.cast(pa.string()),
+        pa.timestamp("us", "UTC"): lambda c: c.cast(pa.string()),
         pa.date32(): lambda c: c.cast(pa.string()),
     }
     rows = zip(

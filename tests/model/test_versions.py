@@ -49,6 +49,7 @@ def test_every_option_that_new_rows_inherit_is_in_the_version(loans):
         {},
         {"missing_values": []},
         {"missing_values": ["?"]},
+        {"encoding": "cp1251"},
         {"decimal": "."},
         {"date_order": "dmy"},
     ]

@@ -115,10 +115,7 @@ TEXTS = {
         f"times {day}": text(day=day)
         for day in ("%Y-%m-%dT00:00:00Z", "%d/%m/%Y 0:00", "%m/%d/%Y 12:00:00 AM")
     },
-    **{
-        f"missing {m}": text(missing=m)
-        for m in ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A")
-    },
+    **{f"missing {m}": text(missing=m) for m in ("NA", "N/A", "NaN", "NULL", "?", ".", "#N/A")},
     "levels in capitals": some_lines(str.upper),
     "levels in lower case": some_lines(str.lower),
     "no-break spaces": some_lines(lambda line: line.replace(" ", "\u00a0")),
@@ -432,3 +429,41 @@ def test_percentages_and_fractions_are_not_confused(tmp_path):
 def test_codes_match_after_a_reader_has_dropped_their_zeros(clean):
     emap, encoded = clean
     assert ea.encode(emap, CLEAN.astype({"postal": int}))[emap.feature_names].equals(encoded)
+
+
+@pytest.mark.parametrize("rows", [1, 2, 5, 300])
+@pytest.mark.parametrize("titles", [1, 2])
+def test_commas_in_titles_and_decimals_are_no_delimiter(titles, rows, tmp_path):
+    content = "Report, January\n" * titles + "c0;c1;c2\n" + "1,5;;\n" * rows
+    found = profile_of(content, tmp_path)
+    assert (found.index.tolist(), found.loc["c0", "max"]) == (["c0", "c1", "c2"], 1.5)
+
+
+@pytest.mark.parametrize(
+    ("level", "encoding"), [("Тверь", "cp1251"), ("東京", "shift_jis"), ("Łódź", "utf-16-le")]
+)
+def test_an_encoding_can_be_named_and_batches_may_have_it_or_utf_8(level, encoding, tmp_path):
+    content, path = "x,y\n" + f"{level},1\nLima,0\n" * 50, tmp_path / "t.csv"
+    assert profile_of(content.encode(encoding), tmp_path, encoding=encoding)["top_levels"]["x"] == {
+        level: 50,
+        "Lima": 50,
+    }
+    emap = ea.fit(path, target="y", encoding=encoding, outputs="probability", smoothing=0)
+    for saved_as in (encoding, "utf-8"):
+        path.write_bytes(content.encode(saved_as))
+        assert ea.encode(emap, path)["x__probability"][:2].tolist() == [1, 0]
+
+
+def test_an_encoding_is_never_guessed_unsaid(tmp_path, caplog):
+    profile_of("\n".join(["x,y", "Тверь,1"]).encode("cp1251"), tmp_path)
+    assert "read as Windows-1252" in caplog.text
+    assert "Òâåðü" in caplog.text
+    for content, options in (
+        ("x,y\n1,2\n".encode("utf-16-le"), {}),
+        (b"x\n\xe9\n", {"encoding": "utf-8"}),
+    ):
+        with pytest.raises(ea.EntropyAssetsError, match=r"is not text in utf.8\. Set encoding"):
+            profile_of(content, tmp_path, **options)
+    for name in ("klingon", "zlib"):
+        with pytest.raises(ea.EntropyAssetsError, match="Option 'encoding' cannot be"):
+            ea.Spec(encoding=name)

@@ -10,6 +10,7 @@ import pytest
 
 import entropy_assets as ea
 from entropy_assets import contract
+from entropy_assets.sklearn import EntropyEncoder
 
 CODES = np.repeat([0, 1, 2, -1], 40)
 Y = np.concatenate([np.arange(40) < positives for positives in (2, 14, 26, 38)])
@@ -143,3 +144,37 @@ def test_amounts_in_text_are_found_wherever_they_stand(filler):
     )
     forwards, backwards = ea.fit(table, target="y"), ea.fit(table[::-1], target="y")
     assert (forwards.columns[0].kind, forwards.version) == ("continuous", backwards.version)
+
+
+def test_polars_integers_of_128_bits():
+    ids = pl.Series([10**30 + at for at in range(160)], dtype=pl.Int128)
+    frame = pl.DataFrame({"id": ids, "x": pl.Series(CODES).cast(pl.Int128), "y": Y})
+    emap, train = ea.fit_encode(frame, target="y", keys="id")
+    assert emap.to_frame().equals(
+        ea.fit(frame.cast({"x": pl.Int8}).drop("id"), target="y").to_frame()
+    )
+    assert train["id"].equals(ids, check_dtypes=True)
+
+
+def test_a_duckdb_interval_is_seconds():
+    spans = "interval 90 minute, interval 2 day, interval 1 month"
+    found = ea.profile(duckdb.sql(f"select unnest([{spans}]) as x")).iloc[0]
+    assert found[["min", "median", "max"]].tolist() == [5400, 2 * 86_400, 30 * 86_400]
+
+
+def test_column_names_of_mixed_types():
+    frame = pd.DataFrame({5: CODES, "a": CODES})
+    names = ["5__entropy", "5__woe", "a__entropy", "a__woe"]
+    assert ea.fit(frame.assign(y=Y), target="y").feature_names == names
+    encoder = EntropyEncoder().fit(frame, Y)
+    assert encoder.get_feature_names_out().tolist() == names
+    assert encoder.transform(frame).shape == (160, 4)
+
+
+def test_cuts_may_name_their_open_ends():
+    table = pd.DataFrame({"x": CODES, "y": Y})
+    said, unsaid = (
+        ea.fit(table, target="y", columns={"x": {"cuts": cuts}})
+        for cuts in ([-np.inf, 1, np.inf], [1])
+    )
+    assert (said.column("x").cuts, said.version) == ((1,), unsaid.version)

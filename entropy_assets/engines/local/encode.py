@@ -31,6 +31,7 @@ class Encoder:
     def __init__(self, columns: Columns, encoding: Encoding, folds: np.ndarray | None) -> None:
         self.report = EncodeReport(encoding.version, columns.table.rows, folds is not None)
         self._columns, self._encoding, self._folds = columns, encoding, folds
+        self._kept_levels: set[str] = set()  # columns that hold a level which pandas would lose
         self._splits = positions_in(encoding.split, columns) if encoding.split else None
         if self._splits is not None and encoding.folds and folds is not None:
             is_training = self._splits == SPLITS.index("train")
@@ -39,9 +40,9 @@ class Encoder:
     def result(self) -> Any:
         table = self._columns.table
         carried = {name: self._columns.carried(name) for name in self._encoding.carried}
-        return table.result(
-            carried | self._encode({}, 0, table.rows), self._encoding.carried, self.report
-        )
+        encoded = self._encode({}, 0, table.rows)
+        self._warn_of_lost_levels()
+        return table.result(carried | encoded, self._encoding.carried, self.report)
 
     def batches(self) -> Iterator[pa.Table]:
         table, start = self._columns.table, 0
@@ -64,6 +65,7 @@ class Encoder:
             yield pa.table(encoded, metadata=self.report.file_metadata())
             start += rows
         progress.report("Encoding rows", start, table.rows)
+        self._warn_of_lost_levels()
 
     def _encode(self, batch: Batch, start: int, rows: int) -> Encoded:
         """An empty `batch` stands for the whole table."""
@@ -105,11 +107,28 @@ class Encoder:
                 f"which the fit never met, in at least {sum(met[slot] for slot in novel):,} rows, "
                 "and unseen=error. Fit again, or set unseen=prior."
             )
+        if any((located == slot).any() for slot in lookup.levels_like_missing.values()):
+            self._kept_levels.add(name)
         self.report.missing[name] += met[MISSING]
         self.report.unseen[name] += met[UNSEEN] if UNSEEN in novel else 0
         if pa.types.is_floating(values.data.type):
             floats = values.data.to_numpy(zero_copy_only=False)
             self.report.infinite[name] += int(np.count_nonzero(np.isinf(floats)))
+
+    def _warn_of_lost_levels(self) -> None:
+        if self._columns.table.is_text or self.report.out_of_fold:
+            return
+        for lookup in self._encoding.plan:
+            missing, levels = self.report.missing[lookup.name], lookup.levels_like_missing
+            if missing and levels and lookup.name not in self._kept_levels:
+                progress.log.warning(
+                    "Column %r has %s missing values and no %s, which the map has as a level. "
+                    "pandas.read_csv takes that text for missing: pass the file itself, or read it "
+                    "with keep_default_na=False.",
+                    lookup.name,
+                    f"{missing:,}",
+                    listing(levels),
+                )
 
 
 def _look_up(lookup: Lookup, located: list[np.ndarray], folds: np.ndarray | None) -> Encoded:

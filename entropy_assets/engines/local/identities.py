@@ -12,7 +12,7 @@ from entropy_assets.columns import Columns, Values
 from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import position_hashes
 from entropy_assets.errors import DataError
-from entropy_assets.model import Kind, Slots
+from entropy_assets.model import Slots
 from entropy_assets.spelling import TEXT, spelled
 
 _ROWS_HASHED_AT_ONCE = 1 << 16
@@ -27,8 +27,7 @@ def hashes_of_positions(rows: int) -> Iterator[np.ndarray]:
 
 def hashes_of_keys(columns: Columns, keys: Sequence[Slots], by_value: bool) -> Iterator[np.ndarray]:
     """As Spark gives them."""
-    kind: Kind | None = None if by_value or columns.table.is_text else "categorical"
-    keys = [_typed(columns, key, kind) for key in keys]
+    keys = [_typed_as_feature(columns, key) if by_value else columns.label(key) for key in keys]
     names = [f"k{at}" for at in range(len(keys))]
     amounts = tuple(by_value and key.is_numeric for key in keys)
     size, start = None if keys[1:] else _ROWS_OF_ONE_KEY, 0
@@ -48,9 +47,9 @@ def hashes_of_keys(columns: Columns, keys: Sequence[Slots], by_value: bool) -> I
             yield database.query("scan/folds")["hash"].to_numpy().astype(np.uint32)[indices]
 
 
-def _typed(columns: Columns, key: Slots, kind: Kind | None) -> Slots:
-    with suppress(DataError):  # digits with a few letters among them are text
-        return replace(key, type=columns.infer(key, kind).type)
+def _typed_as_feature(columns: Columns, key: Slots) -> Slots:
+    with suppress(DataError):  # the feature has options that let it hold such words
+        return replace(key, type=columns.infer(key).type)
     return replace(key, type="text")
 
 

@@ -40,6 +40,9 @@ class LocalRows:
     def written(self) -> Written:
         return self.columns.written()
 
+    def carried_type(self, name: str) -> pa.DataType:
+        return (self.columns.carried(name) if self.table.is_text else self.examples(name)).type
+
     def encode(self, encoding: Encoding) -> Any:
         return Encoder(self.columns, encoding, self._fold_of_each_row(encoding.folds)).result()
 

@@ -25,7 +25,7 @@ def survey_column(
     columns: Columns, counted: np.ndarray | None, frequency: np.ndarray | None, question: Question
 ) -> Survey:
     """`counted` and `frequency` have an entry for each row of the table."""
-    column = columns.infer(question.slots, question.kind)
+    column = columns.infer(question.slots, question.kind, is_label=question.is_class)
     slots = replace(question.slots, type=column.type)
     if question.ranks is None or not slots.is_numeric:
         found = _levels(column, counted, frequency)

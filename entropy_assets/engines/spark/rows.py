@@ -39,7 +39,7 @@ from entropy_assets.model import (
     Written,
 )
 from entropy_assets.spelling import TEXT, dates, numbers
-from entropy_assets.tables import Table, contiguous, format_of, name_key, open_table
+from entropy_assets.tables import Table, Unchanged, contiguous, format_of, name_key, open_table
 
 
 class SparkRows:
@@ -58,8 +58,7 @@ class SparkRows:
 
     def where(self, within: View, columns: Sequence[str]) -> "SparkRows":
         table = self.table
-        frame = inside(within, table).toDF(*table.names)
-        return SparkRows(SparkTable(frame, table.origin, table.paths), self._written, self._source)
+        return SparkRows(table.with_rows(inside(within, table)), self._written, self._source)
 
     def examples(self, name: str) -> pa.Array:
         if self._source:
@@ -75,7 +74,11 @@ class SparkRows:
         return str(self.table.frame.sparkSession.conf.get("spark.sql.session.timeZone"))
 
     def written(self) -> Written:
+        self.table.unchanged.verify()  # a fit asks this last
         return self._written
+
+    def carried_type(self, name: str) -> pa.DataType:
+        return self.table.carried_type(name)
 
     def encode(self, encoding: Encoding) -> Any:
         """Lazy: no row is read here, so the stamp has the rows only if they were counted."""
@@ -93,7 +96,8 @@ class SparkRows:
     def write(self, encoding: Encoding, path: Path) -> EncodeReport:
         """A folder of Parquet files, which every worker must be able to reach."""
         report = EncodeReport(encoding.version, self.table.rows, encoding.folds is not None)
-        self.encode(encoding).write.parquet(spark_path(path))
+        with self.table.unchanged.throughout():
+            self.encode(encoding).write.parquet(spark_path(path))
         (path / STAMP_BESIDE_FILES).write_text(json.dumps(report.in_advance()), encoding="utf-8")
         return report
 
@@ -140,28 +144,53 @@ def open_on_spark(
     origin, paths = (str(data), find_files(data)[0]) if is_location(data) else ("the table", [])
     if paths and format_of(paths[0]) == "Parquet":
         locations = data if isinstance(data, Files) else [data]
+        unchanged = Unchanged(paths)
         frame = spark_session().read.parquet(*map(spark_path, locations))
         frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
-        return SparkRows(SparkTable(frame, origin, paths), source=lambda: open_table(data))
+        return SparkRows(
+            SparkTable(frame, origin, paths, unchanged), source=lambda: open_table(data)
+        )
 
-    columns = Columns(open_table(data, reading), reading, emap.written if emap else None)
-    spec = reading if isinstance(reading, Spec) else Spec()
+    columns = Columns(open_table(data, reading, emap), reading, emap.at_fit if emap else None)
+    spec = emap.spec if emap else reading if isinstance(reading, Spec) else Spec()
     options = {name_key(name): own for name, own in spec.columns.items()}
     plan = emap.plan_for(reading, {}) if emap else []
     fitted = {name_key(slots.column): slots for lookup in plan for slots in lookup.axes}
+    labels = {name_key(name) for name in spec.carried}
+    needed = fitted.keys() | {name_key(name) for _, name in spec.roles()}
     typed = {}
     for name in columns.table.names:
-        if (key := name_key(name)) in map(name_key, spec.unread):
+        if (key := name_key(name)) in map(name_key, spec.unread) or (emap and key not in needed):
             typed[name] = pa.nulls(columns.table.rows, pa.string())
             continue
         own = options.get(key, ColumnSpec())
         slots = fitted.get(key, replace(reading.slots(name), special=own.special_codes(name)))
-        typed[name] = _typed(columns, slots, None if key in fitted else own)
-    frame = from_arrow(spark_session(), pa.table(typed))
-    return SparkRows(SparkTable(frame, origin, paths), columns.written(), lambda: columns.table)
+        typed[name] = _typed(columns, slots, None if key in fitted else own, key in labels)
+    # What passes through goes a second time, uninterpreted.
+    carried = [name for name in spec.carried if name in columns.table]
+    copies = [_for_spark(columns.carried(name)) for name in carried]
+    data = pa.table(
+        [*typed.values(), *copies], [f"c{at}" for at in range(len(typed) + len(copies))]
+    )
+    table = SparkTable(
+        from_arrow(spark_session(), data), origin, paths, names=list(typed), copies=carried
+    )
+    return SparkRows(table, columns.written(), lambda: columns.table)
 
 
-def _typed(columns: Columns, slots: Slots, options: ColumnSpec | None) -> pa.ChunkedArray:
+def _for_spark(carried: pa.Array) -> pa.Array:
+    """In the nearest type that Spark has."""
+    if pa.types.is_dictionary(carried.type):
+        return _for_spark(carried.dictionary_decode())
+    if pa.types.is_unsigned_integer(carried.type):
+        return carried.cast(pa.decimal128(20) if carried.type == pa.uint64() else pa.int64())
+    is_text = carried.type in (TEXT, pa.string_view(), pa.null())
+    return carried.cast(pa.string()) if is_text else carried
+
+
+def _typed(
+    columns: Columns, slots: Slots, options: ColumnSpec | None, is_label: bool
+) -> pa.ChunkedArray:
     """With `options` its type is inferred. A date that is a special code stays a date."""
     codes = [code for own in slots.special.values() for code in own]
     moments = dates.named(pa.array(codes, TEXT))
@@ -171,6 +200,8 @@ def _typed(columns: Columns, slots: Slots, options: ColumnSpec | None) -> pa.Chu
         if moment is None and numbers.named(code) is None
     ]
     slots = replace(slots, special={word: (word,) for word in words})
+    if is_label:
+        slots, options = columns.label(slots), None
     column = columns.infer(slots, options.asked_kind) if options else columns.read(slots)
     parts = []
     for values in column.read():
@@ -178,7 +209,8 @@ def _typed(columns: Columns, slots: Slots, options: ColumnSpec | None) -> pa.Chu
             indices, spelled = values.coded()
             is_marker = pc.is_in(spelled, pa.array(columns.markers_among(spelled), TEXT))
             is_code = pa.array(replace(slots, type="text").of_text(spelled) < UNSEEN)
-            kept = pc.if_else(pc.and_not(is_marker, is_code), None, spelled)
+            is_kept = is_label and not columns.table.expected.is_counted(slots.column)
+            kept = spelled if is_kept else pc.if_else(pc.and_not(is_marker, is_code), None, spelled)
             parts.append(kept.take(indices).cast(pa.string()))
         elif values.worded is not None and (slot := int(values.worded.min(initial=0))):
             raise DataError(

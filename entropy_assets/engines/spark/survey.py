@@ -15,15 +15,32 @@ from entropy_assets.engines.spark.table import SparkTable, collected, extended, 
 from entropy_assets.errors import DataError
 from entropy_assets.export import Locator
 from entropy_assets.model import Reading
+from entropy_assets.spelling import PLAIN, spelled
 from entropy_assets.tables import ArrowTable, contiguous
+
+_ROWS_THAT_STAND_FOR_ALL = 100_000  # a type goes by shares, which a larger table keeps
 
 
 def survey_columns(table: SparkTable, frame: Any, questions: Sequence[Question]) -> list[Survey]:
+    """Text that turns out to hold numbers is surveyed again, as numbers."""
+    surveys = _survey(table, frame, questions, as_numbers=False)
+    again = [at for at, own in enumerate(surveys) if _holds_numbers(questions[at], own)]
+    numbers = (
+        _survey(table, frame, [questions[at] for at in again], as_numbers=True) if again else []
+    )
+    by_place = dict(zip(again, numbers, strict=True))
+    return [by_place.get(at, own) for at, own in enumerate(surveys)]
+
+
+def _survey(
+    table: SparkTable, frame: Any, questions: Sequence[Question], *, as_numbers: bool
+) -> list[Survey]:
     """Within, each question goes by the name of a column that holds its values."""
     locator = Locator(table.dialect)
     asked, expressions = {}, {}
     for at, question in enumerate(questions):
-        slots = replace(question.slots, type=table.value_type(question.slots.column))
+        stored = table.value_type(question.slots.column)
+        slots = replace(question.slots, type="number" if as_numbers else stored)
         asked[f"q{at}"] = replace(question, slots=slots)
         expressions[f"q{at}"] = (
             ordinary(slots, locator, with_special=question.describes or not question.ranks)
@@ -64,8 +81,6 @@ def _levels(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dic
         if slots.is_numeric:
             levels = levels.cast(pa.int64() if table.is_whole(slots.column) else pa.float64())
             levels = pa.array(table.in_stored_width(slots.column, levels.to_numpy()))
-        elif question.ranks and len(levels):
-            _refuse_amounts_in_text(question, levels)
         found[name] = Survey(
             slots.type,
             values=levels,
@@ -85,13 +100,25 @@ def _frequencies(totals: Any, columns: int) -> list[Frequencies]:
     return [np.array(frequencies)[:, col == at] for at in range(columns)]
 
 
-def _refuse_amounts_in_text(question: Question, levels: pa.Array) -> None:
-    """Where one machine would parse the text, Spark must not quietly group it as levels."""
-    name = question.slots.column
+def _holds_numbers(question: Question, survey: Survey) -> bool:
+    """By the rule of one machine. What Spark cannot parse, it must not quietly group as levels."""
+    if survey.type != "text" or not question.ranks or not len(survey.values):
+        return False
+    name, rows = question.slots.column, int(survey.counts.sum())
+    repeats = np.ceil(survey.counts * min(1, _ROWS_THAT_STAND_FOR_ALL / rows)).astype(int)
+    cells = pa.DictionaryArray.from_arrays(np.arange(len(repeats)).repeat(repeats), survey.values)
     reading = Reading(missing_values=question.slots.missing_values)
-    columns = Columns(ArrowTable(pa.table({name: levels})), reading)
-    if columns.infer(question.slots, question.kind).type != "text":
+    columns = Columns(ArrowTable(pa.table({name: cells})), reading)
+    found = columns.infer(question.slots, question.kind).type
+    if found == "text":
+        return False
+    slots = replace(question.slots, type=found)
+    written = spelled(survey.values)
+    values = written.filter(pc.invert(pc.is_in(written, slots.markers)))
+    is_plain = not pc.match_substring_regex(values, PLAIN).false_count
+    if found != "number" or not is_plain or columns.written().conventions:
         raise DataError(
             f"Column {name!r} holds numbers or dates as text. "
             "For Spark, cast it, or give it kind=categorical."
         )
+    return True

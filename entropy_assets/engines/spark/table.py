@@ -22,7 +22,7 @@ from entropy_assets.export import Locator, Spark, Stored
 from entropy_assets.files import as_path, is_remote
 from entropy_assets.model import MISSING, STAMP, Slots
 from entropy_assets.spelling import ValueType
-from entropy_assets.tables import Header, name_key
+from entropy_assets.tables import Header, Unchanged, name_key
 
 _WHOLE = re.compile(r"(tiny|small|big)?int|decimal\((1[0-8]|\d),0\)")
 _TYPES: dict[str, ValueType] = {
@@ -38,11 +38,33 @@ _TYPES: dict[str, ValueType] = {
 class SparkTable(Header):
     is_spread = True
 
-    def __init__(self, frame: Any, origin: str = "the table", paths: Sequence[Path] = ()) -> None:
-        super().__init__(frame.columns, origin, paths)
+    def __init__(
+        self,
+        frame: Any,
+        origin: str = "the table",
+        paths: Sequence[Path] = (),
+        unchanged: Unchanged | None = None,
+        names: Sequence[str] | None = None,
+        copies: Sequence[str] = (),
+    ) -> None:
+        """After the columns of `names` come the `copies` that pass through in their place."""
+        super().__init__(frame.columns if names is None else names, origin, paths)
+        self.unchanged, self._copies = unchanged or Unchanged([]), list(copies)
         self._fields = frame.schema.fields
-        self.frame = frame.toDF(*(f"c{at}" for at in range(len(self.names))))
+        self.frame = frame.toDF(*(f"c{at}" for at in range(len(self._fields))))
         self.dialect = _KnownTypes(self)
+
+    def with_rows(self, frame: Any) -> "SparkTable":
+        return SparkTable(frame, self.origin, self.paths, self.unchanged, self.names, self._copies)
+
+    def carried_position(self, name: str) -> int:
+        is_copied = name in self._copies
+        return len(self.names) + self._copies.index(name) if is_copied else self.position(name)
+
+    def carried_type(self, name: str) -> pa.DataType:
+        from pyspark.sql.pandas.types import to_arrow_type
+
+        return to_arrow_type(self._fields[self.carried_position(name)].dataType)
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]
@@ -77,6 +99,7 @@ class SparkTable(Header):
 
     def sql(self, statement: str, frame: Any, **context: Any) -> Any:
         """Run a statement on `frame`. Arrow tables in `context` become views."""
+        self.unchanged.verify()
         session = self.frame.sparkSession
         tables = {name: own for name, own in context.items() if isinstance(own, pa.Table)}
         frames = {name: from_arrow(session, own) for name, own in tables.items()}
@@ -108,6 +131,9 @@ class _KnownTypes(Spark):
     def column(self, name: str) -> str:
         return f"c{self._table.position(name)}"
 
+    def carried(self, name: str) -> str:
+        return f"c{self._table.carried_position(name)}"
+
     def name(self, name: str) -> str:
         return self._aliases.setdefault(name, f"a{len(self._aliases)}")
 
@@ -118,6 +144,7 @@ class _KnownTypes(Spark):
             "number": value_type in ("number", "boolean", "empty"),
             "datetime": value_type == "datetime",
             "timestamp": self._table.stored(name).startswith("timestamp"),
+            "zoned": self._table.stored(name) == "timestamp",
             "float32": self._table.stored(name) == "float",
             "fraction": value_type == "number"
             and not self._table.stored(name).endswith(("int", ",0)")),

@@ -10,7 +10,7 @@ from entropy_assets.spelling import BLANKS, Number
 
 # "number" and "datetime" hold for whatever need not be parsed. "fraction" is any type that can
 # hold one: floats, and decimals with a scale.
-Stored = Literal["number", "datetime", "timestamp", "float32", "fraction"]
+Stored = Literal["number", "datetime", "timestamp", "zoned", "float32", "fraction"]
 Condition = str | bool  # as SQL, or already known
 
 # The SELECT is indented as it is built, so until it is whole this stands for a line break.
@@ -68,6 +68,10 @@ class Dialect:
     def column(self, name: str) -> str:
         """A column of the user's table."""
         return self.name(name)
+
+    def carried(self, name: str) -> str:
+        """The same, as it is to pass through."""
+        return self.column(name)
 
     def name(self, name: str) -> str:
         return quoted(name, self.quote).replace("\n", BREAK_IN_A_NAME)

@@ -10,6 +10,7 @@ class DuckDB(Dialect):
         "number": True,
         "datetime": True,
         "timestamp": "typeof({0}) like 'TIMESTAMP%'",
+        "zoned": "typeof({0}) = 'TIMESTAMP WITH TIME ZONE'",
         "float32": "typeof({0}) = 'FLOAT'",
         "fraction": "regexp_matches(typeof({0}), '^(FLOAT|DOUBLE|DECIMAL.*,[1-9].*)$')",
     }

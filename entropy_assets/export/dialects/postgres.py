@@ -14,6 +14,7 @@ class Postgres(Dialect):
         "number": "pg_typeof({0}) not in ('text'::regtype, 'varchar'::regtype, 'bpchar'::regtype)",
         "datetime": True,
         "timestamp": "pg_typeof({0}) in ('timestamp'::regtype, 'timestamptz'::regtype)",
+        "zoned": "pg_typeof({0}) = 'timestamptz'::regtype",
         "float32": "pg_typeof({0}) = 'real'::regtype",
         "fraction": "pg_typeof({0}) in ('real'::regtype, 'float8'::regtype, 'numeric'::regtype)",
     }

@@ -15,6 +15,7 @@ class Spark(Dialect):
         "number": "typeof({0}) <> 'string'",
         "datetime": "typeof({0}) <> 'string'",
         "timestamp": "typeof({0}) like 'timestamp%'",
+        "zoned": "typeof({0}) = 'timestamp'",
         "float32": "typeof({0}) = 'float'",
         "fraction": "typeof({0}) rlike '^(float|double|decimal.*,[1-9].*)$'",
     }

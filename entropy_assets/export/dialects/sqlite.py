@@ -12,6 +12,7 @@ class SQLite(Dialect):
         "number": "typeof({0}) <> 'text'",
         "datetime": False,
         "timestamp": False,
+        "zoned": "{0} glob '*:*[Zz+-]*'",
         "float32": False,
         "fraction": "typeof({0}) = 'real'",
     }

@@ -15,7 +15,7 @@ from entropy_assets.cli import main
 from entropy_assets.dagster import Scoring, build_entropy_definitions
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.dagster.running import JANUARY, config, run, shown
-from tests.examples import LOANS, draw, panel
+from tests.examples import LOANS, draw, panel, stepped
 
 pytestmark = [
     pytest.mark.xdist_group("spark"),
@@ -341,3 +341,15 @@ def test_one_table_feeds_a_partition_its_own_rows(spark, tmp_path):
     run(defs, "loans_score", partition_key="2025-03-01")
     scored = pd.read_parquet(tmp_path / "out" / "scored" / "2025-03-01.parquet")
     assert scored["month"].dt.month.tolist() == [3] * 500
+
+
+def test_numbers_stored_as_text_are_typed_as_on_one_machine(spark):
+    table = stepped(np.arange(2000) * 17 % 9001, 4000).assign(code=np.arange(2000) % 4)
+    text = table.astype({"x": str, "code": str})
+    text.loc[0, "x"] = "?"
+    emap = ea.fit(spark.createDataFrame(pa.table(text)), target="y")
+    assert [column.type for column in emap.columns] == ["number", "text"]
+    assert emap.version == ea.fit(text, target="y").version
+    text.loc[0, "x"] = "unknown"
+    with pytest.raises(ea.EntropyAssetsError, match="holds numbers, except that 1 row"):
+        ea.fit(spark.createDataFrame(pa.table(text)), target="y")

@@ -1,29 +1,12 @@
-"""Files of other data systems: Stata, SAS and DuckDB."""
+"""A table in a DuckDB file."""
 
 from pathlib import Path
 
 import duckdb
-import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.database import quoted, session, string_literal
 from entropy_assets.errors import DataError, listing, suggestion
-
-READERS = {".dta": "read_dta", ".sas7bdat": "read_sas7bdat", ".xpt": "read_xport"}
-
-
-def read_statistical(path: Path) -> pd.DataFrame:
-    """Codes become their labels where all have one. With a few labelled, they stay numbers."""
-    import pyreadstat
-
-    try:
-        frame, metadata = getattr(pyreadstat, READERS[path.suffix.lower()])(str(path))
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
-        raise DataError(f"Cannot read {path} ({error}). Export it again, or as CSV.") from error
-    for name, labels in metadata.variable_value_labels.items():
-        if frame[name].dropna().isin(list(labels)).all():
-            frame[name] = frame[name].map(labels)
-    return frame
 
 
 def read_database_table(path: Path, table: str | None) -> pa.Table:

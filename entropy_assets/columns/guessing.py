@@ -1,0 +1,70 @@
+"""Decides at fit, by the share of its rows, whether a column of text holds numbers or dates."""
+
+from collections.abc import Sequence
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser, Strays
+from entropy_assets.errors import DataError, listing
+from entropy_assets.spelling import NEARLY_ALL, dates, numbers
+
+MOST_STEPS_OF_A_SCALE = 12  # a rating from 0 to 10, or the months
+
+
+def guess(
+    parser: Parser, name: str, text: pa.Array, kinds: Sequence[Amounts], *, refuses: bool
+) -> Parsed | None:
+    """The column as the first of `kinds` that all its values are, or None for levels.
+
+    If nearly all are, and it `refuses`, the others are named in an error.
+    """
+    if "number" in kinds and (plain := parser.plainly(text)):
+        return plain
+    values = parser.cleaned(text)
+    if values.null_count == len(values) or ("number" in kinds and numbers.are_codes(values)):
+        return None
+    failures: dict[Amounts, Strays] = {}
+    for kind in kinds:
+        try:
+            return parser.parse(name, values, kind)
+        except Strays as strays:
+            failures[kind] = strays
+    # The kind that the most rows fit comes first.
+    for kind in sorted(failures, key=lambda kind: len(failures[kind].values)) if refuses else ():
+        _refuse_if_nearly_all(name, values.drop_null(), kind, failures[kind])
+    return None
+
+
+def is_scale(distinct: pa.Array) -> bool:
+    """A few whole numbers, which lose nothing as levels."""
+    return (
+        len(distinct) <= MOST_STEPS_OF_A_SCALE
+        and not pc.match_substring_regex(distinct, r"^-?\d+$").false_count
+    )
+
+
+def _refuse_if_nearly_all(name: str, values: pa.Array, kind: Amounts, strays: Strays) -> None:
+    distinct, odd = pc.unique(values), pc.unique(strays.values)
+    if _nearly_all(values, strays.values) or _nearly_all(distinct, odd):
+        fitting = distinct.filter(pc.invert(pc.is_in(distinct, odd)))
+        are_bands = not pc.match_substring_regex(odd, r"\d").false_count  # such as 3+
+        # Two numbers are levels anyway.
+        if len(fitting) <= 2 or (are_bands and is_scale(fitting)):
+            return
+        raise DataError(
+            f"Column {name!r} holds {PLURAL[kind]}, except that {strays}. Mend those rows, name "
+            "such values in missing_values or in the column's special codes, or give it "
+            "kind=categorical."
+        )
+    unlike = strays.values.filter(pc.invert(dates.look_like_dates(strays.values)))
+    if kind == "datetime" and _nearly_all(values, unlike):
+        raise DataError(
+            f"Column {name!r} holds dates or times in a form that cannot be read, such as "
+            f"{listing(odd[:3].to_pylist())}. Write them as 2026-03-31 14:30:00, or give it "
+            "kind=categorical."
+        )
+
+
+def _nearly_all(values: pa.Array, others: pa.Array) -> bool:
+    return len(values) - len(others) >= NEARLY_ALL * len(values)
