@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import duckdb
+import numpy as np
 import pandas as pd
 from workloads import mixed, public_tables
 
@@ -47,6 +48,9 @@ def jobs(table, folder):
     (untidy := folder / "untidy.csv").write_bytes(b"A title\n" + csv.read_bytes())
     with duckdb.connect(database := folder / "t.duckdb") as connection:
         connection.from_df(table).create("t")
+    (parts := folder / "2000 files").mkdir()
+    for at, rows in enumerate(np.array_split(np.arange(len(head := table[:100_000])), 2000)):
+        head.iloc[rows].to_parquet(parts / f"{at:04}.parquet", index=False)
     (imports := folder / "imports.py").write_text("import dagster, great_expectations")
     definitions = build_entropy_definitions(
         "t", source=parquet, spec={"target": "y"}, root=folder / "dagster"
@@ -81,6 +85,9 @@ def jobs(table, folder):
             f"fit from {path.name}": partial(ea.fit, path, target="y")
             for path in (parquet, database, csv, untidy, workbook, stata)
         },
+        "encode 100,000 rows in 2,000 files": partial(
+            ea.encode, emap, parts, out=folder / "encoded.parquet"
+        ),
         "(DuckDB alone loads t.csv)": lambda: duckdb.connect().execute(
             "create table t as from read_csv(?)", [str(csv)]
         ),

@@ -93,6 +93,14 @@ def test_carried_amounts_and_dates_keep_their_types_through_a_text_file(tmp_path
     assert train["owed"][0] == 1.125
 
 
+def test_a_folder_that_names_a_carried_column_gives_one_type(tmp_path):
+    for month in ("09", "10"):
+        (tmp_path / month / f"month={month}").mkdir(parents=True)
+        ROWS.to_parquet(tmp_path / month / f"month={month}" / "0.parquet")
+    emap = ea.fit(tmp_path / "09", target="y", carry="month")
+    assert ea.encode(emap, tmp_path / "10")["month"][0] == "10"
+
+
 def test_large_keys_beside_a_blank_reach_a_downstream_asset(tmp_path):
     keys, loaded = [None, *(2**60 + at for at in range(199))], []
     path = saved(ROWS.assign(id=pd.array(keys, "Int64")), tmp_path)

@@ -7,9 +7,11 @@ import pyarrow.compute as pc
 
 from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser, Strays
 from entropy_assets.errors import DataError, listing
-from entropy_assets.spelling import NEARLY_ALL, dates, numbers
+from entropy_assets.progress import log
+from entropy_assets.spelling import NEARLY_ALL, dates, numbers, spelled
 
 MOST_STEPS_OF_A_SCALE = 12  # a rating from 0 to 10, or the months
+_ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
 def guess(
@@ -36,7 +38,31 @@ def guess(
     return None
 
 
-def is_scale(distinct: pa.Array) -> bool:
+def is_text_by_choice(name: str, text: pa.Array, parsed: Parsed) -> bool:
+    """No reader leaves plain whole numbers as text, so those of a typed table may be codes."""
+    if parsed.type != "number" or not pa.types.is_integer(parsed.data.type):
+        return False
+    distinct = spelled(pc.unique(text)).drop_null()
+    if _is_scale(distinct):
+        return True
+    if not pc.ascii_is_decimal(distinct).false_count:
+        log.warning(
+            "Column %r holds whole numbers as text, and is read as numbers. "
+            "If they are codes, give it kind=high_cardinality.",
+            name,
+        )
+    return False
+
+
+def is_level(marker: str, others: pa.Array) -> bool:
+    """None among words; or NA among ES and FR, or EMEA and APAC, but not YES and NO."""
+    if marker != "NA":
+        return marker.lower() == "none"
+    capitals = pc.all(pc.match_substring_regex(others, r"^[A-Z]{2,5}$")).as_py()
+    return bool(capitals) and not set(others[:4].to_pylist()) <= _ANSWERS
+
+
+def _is_scale(distinct: pa.Array) -> bool:
     """A few whole numbers, which lose nothing as levels."""
     return (
         len(distinct) <= MOST_STEPS_OF_A_SCALE
@@ -50,7 +76,7 @@ def _refuse_if_nearly_all(name: str, values: pa.Array, kind: Amounts, strays: St
         fitting = distinct.filter(pc.invert(pc.is_in(distinct, odd)))
         are_bands = not pc.match_substring_regex(odd, r"\d").false_count  # such as 3+
         # Two numbers are levels anyway.
-        if len(fitting) <= 2 or (are_bands and is_scale(fitting)):
+        if len(fitting) <= 2 or (are_bands and _is_scale(fitting)):
             return
         raise DataError(
             f"Column {name!r} holds {PLURAL[kind]}, except that {strays}. Mend those rows, name "

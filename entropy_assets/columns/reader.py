@@ -8,19 +8,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns import carried, zones
-from entropy_assets.columns.guessing import guess, is_scale
+from entropy_assets.columns import carried, guessing, scales
 from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser
 from entropy_assets.columns.values import Column, Values, as_stored
 from entropy_assets.errors import DataError
 from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
-from entropy_assets.progress import log
 from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
 from entropy_assets.tables import Table, staged
 
 _PARSED_BYTES_KEPT_IN_MEMORY = 1 << 24
 _MOST_CELLS_KEPT_CODED = 100_000_000
-_ANSWERS = {"YES", "SI", "NO", "TRUE", "FALSE", "GOOD", "BAD"}
 
 
 class Columns:
@@ -84,10 +81,10 @@ class Columns:
             raw = self._coded[name] if name in self._coded else self.table.column(name)
         values = as_stored(name, raw)
         if not slots.is_numeric or values.type == slots.type:
-            self._refuse_other_scale(slots, values, is_percentage=False)
-            if slots.type != "datetime" or values.type != "datetime":
-                return values
-            return self._in_fitted_zone(name, values, self.table.zone_of(name, raw))
+            is_time = slots.type == values.type == "datetime"
+            return self._as_at_fit(
+                slots, values, self.table.zone_of(name, raw) if is_time else None
+            )
         if slots.type == "number" and values.type == "boolean":
             return Values("number", values.data.cast(pa.int8()))
         if _key(slots) not in self._parsed:
@@ -133,22 +130,17 @@ class Columns:
         if self._reading.missing_values is None and not self.table.is_text:
             return []
         marked = pc.is_in(found, self._reading.slots("").markers)
-
-        def is_level(marker: str) -> bool:
-            return marker.lower() == "none" or (
-                marker == "NA" and _are_region_codes(found.filter(pc.invert(marked)).drop_null())
-            )
-
         markers = sorted(set(found.filter(marked).to_pylist()))
-        return markers if self._reading.missing_values else [m for m in markers if not is_level(m)]
+        if self._reading.missing_values:
+            return markers
+        others = found.filter(pc.invert(marked)).drop_null()
+        return [marker for marker in markers if not guessing.is_level(marker, others)]
 
     def _coded_once(self, name: str, values: Values) -> Values:
         """Hashing text is the dearest part of a pass, so small codes are kept for the next."""
-        is_coded = pa.types.is_dictionary(values.data.type)
-        cells = self.table.rows * len(self.table.names)
-        if is_coded:
+        if pa.types.is_dictionary(values.data.type):
             return values
-        coded = values.data.dictionary_encode()
+        coded, cells = values.data.dictionary_encode(), self.table.rows * len(self.table.names)
         is_whole = len(coded) == self.table.rows
         if is_whole and cells <= _MOST_CELLS_KEPT_CODED and 4 * len(coded.dictionary) < len(coded):
             self._coded[name] = coded
@@ -159,6 +151,9 @@ class Columns:
     ) -> tuple[ValueType, Values]:
         """The type of a column of text, and its `first` part, which is coded if it is levels."""
         name = slots.column
+        for value_type in ("number", "datetime"):
+            if _key(replace(slots, type=value_type)) in self._parsed:
+                return value_type, first
         is_steered = kind == "continuous" or bool(slots.special)
         is_ordered = pa.types.is_dictionary(first.data.type) and first.data.type.ordered
         if name in self.table.labels or (is_ordered and not is_steered):
@@ -173,34 +168,12 @@ class Columns:
         if not kinds:
             return "text", first
         text = self._text_to_parse(slots, first)
-        parsed = guess(self._parser, name, text.data, kinds, refuses=not is_label)
-        if not parsed or (not is_steered and self._is_text_by_choice(slots, text, parsed)):
+        parsed = guessing.guess(self._parser, name, text.data, kinds, refuses=not is_label)
+        may_be_codes = not (is_steered or self.table.is_text)
+        if not parsed or (may_be_codes and guessing.is_text_by_choice(name, text.data, parsed)):
             return "text", self._coded_once(name, first)
         self._keep(replace(slots, type=parsed.type), parsed, text)
         return parsed.type, first
-
-    def _is_text_by_choice(self, slots: Slots, text: Values, parsed: Parsed) -> bool:
-        """No reader leaves plain whole numbers as text, so a typed table's may be codes."""
-        is_whole = parsed.type == "number" and pa.types.is_integer(parsed.data.type)
-        if self.table.is_text or not is_whole:
-            return False
-        distinct = spelled(pc.unique(text.data)).drop_null()
-        if is_scale(distinct):
-            return True
-        if (
-            _key(replace(slots, type="number")) not in self._parsed
-            and pc.ascii_is_decimal(distinct).false_count == 0
-        ):
-            log.warning(
-                "Column %r holds whole numbers as text, and is read as numbers. "
-                "If they are codes, give it kind=high_cardinality.",
-                slots.column,
-            )
-        return False
-
-    def _in_fitted_zone(self, name: str, values: Values, zone: str) -> Values:
-        fitted = self._at_fit.zones.get(name) if self._at_fit else None
-        return replace(values, data=zones.as_at_fit(name, values.data, zone, fitted))
 
     def _text_to_parse(self, slots: Slots, part: Values) -> Values:
         """The whole column as text, with special codes such as "no file" set aside."""
@@ -221,36 +194,24 @@ class Columns:
 
     def _keep(self, slots: Slots, parsed: Parsed, text: Values) -> None:
         values = Values(parsed.type, parsed.data, text.worded)
-        if parsed.zone is not None:
-            values = self._in_fitted_zone(slots.column, values, parsed.zone)
+        values = self._as_at_fit(slots, values, parsed.zone, is_percentage=parsed.is_percentage)
         batch = pa.record_batch({"data": values.data})
         data = staged(batch.schema, [batch], _PARSED_BYTES_KEPT_IN_MEMORY).column(0).chunk(0)
-        values = replace(values, data=data)
-        self._refuse_other_scale(slots, values, is_percentage=parsed.is_percentage)
-        self._parsed[_key(slots)] = replace(parsed, data=data), values
+        self._parsed[_key(slots)] = replace(parsed, data=data), replace(values, data=data)
 
-    def _refuse_other_scale(self, slots: Slots, values: Values, *, is_percentage: bool) -> None:
-        """The text 12% reads as 12, but a spreadsheet stores that cell as 0.12."""
-        if not self._at_fit or not slots.edges:
-            return
-        if (slots.column in self._at_fit.percentages) == is_percentage:
-            return
-        then = max(map(abs, slots.edges))
-        now = pc.max(pc.abs(values.data.cast(pa.float64(), safe=False))).as_py() or 0
-        if (now > 1 >= then) if is_percentage else (then > 1 >= now > 0):
-            scales = ("fractions", "percentages") if is_percentage else ("percentages", "fractions")
-            raise DataError(
-                f"Column {slots.column!r} was fitted on {scales[0]} and now holds {scales[1]}. "
-                "Write it as at fit."
-            )
+    def _as_at_fit(
+        self, slots: Slots, values: Values, zone: str | None, *, is_percentage: bool = False
+    ) -> Values:
+        """Times come with their `zone`."""
+        if self._at_fit is None:
+            return values
+        if zone is not None:
+            moments = scales.in_fitted_zone(slots.column, values.data, zone, self._at_fit)
+            return replace(values, data=moments)
+        scales.refuse_other_scale(slots, values.data, self._at_fit, is_percentage=is_percentage)
+        return values
 
 
 def _key(slots: Slots) -> tuple:
     """All that the parse of a column depends on."""
     return slots.column, slots.type, *slots.special.values()
-
-
-def _are_region_codes(found: pa.Array) -> bool:
-    """ES, FR and NA, or EMEA, APAC and NA; but not YES, NO and NA."""
-    capitals = pc.all(pc.match_substring_regex(found, r"^[A-Z]{2,5}$")).as_py()
-    return bool(capitals) and not set(found[:4].to_pylist()) <= _ANSWERS

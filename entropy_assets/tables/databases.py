@@ -16,6 +16,7 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
             database = opened.connection
             # Attached, the file may also be open in this process under other settings.
             database.execute(f"attach {string_literal(str(path))} as own (read_only); use own")
+            database.execute("set TimeZone = 'UTC'")  # the machine's would reach the version
             listed = database.sql(
                 "select table_schema, table_name from information_schema.tables "
                 "where table_catalog = 'own'"

@@ -59,18 +59,18 @@ def open_table(data: Any, reading: Reading | None = None, emap: EntropyMap | Non
         raise DataError(
             f"{origin} mixes {listing(sorted(formats))} files. Use a glob that picks one kind."
         )
+    spec = emap.spec if emap else reading
+    expected = Expected(spec, emap) if isinstance(spec, Spec) else NOTHING
     if formats == {"Parquet"}:
-        return ParquetTable(paths, root, origin)
+        return ParquetTable(paths, root, origin, expected)
     if formats == {"Delta"}:
         folders = list(dict.fromkeys(path.parent.parent for path in paths))
         return ArrowTable(_stacked(list(map(read_delta, folders)), folders), origin, paths)
-    spec = emap.spec if emap else reading
-    expected = Expected(spec, emap) if isinstance(spec, Spec) else NOTHING
     # A database is read in a transaction, and its file changes with any table in it.
     with Unchanged([] if formats == {"DuckDB"} else paths).throughout():
         read = [_read(path, reading, expected) for path in paths]
     parts, delimiter = [own.data for own in read], read[0].delimiter
-    for key, values in partition_columns(paths, root, parts[0].column_names).items():
+    for key, values in partition_columns(paths, root, parts[0].column_names, expected).items():
         values = values.cast(pa.string()) if delimiter else values
         parts = [
             part.append_column(key, pa.repeat(value, len(part)))
@@ -78,15 +78,17 @@ def open_table(data: Any, reading: Reading | None = None, emap: EntropyMap | Non
         ]
     table = ArrowTable(_stacked(parts, paths), origin, paths, delimiter)
     table.expected = expected
-    for own in read:
-        for name, labels in (own.labels or {}).items():
-            # Two files may give one code different labels, and then it means neither.
-            known = table.labels.get(name := table.resolve(name), labels)
-            table.labels = {
-                **table.labels,
-                name: {code: text for code, text in labels.items() if known.get(code) == text},
-            }
+    table.labels = {table.resolve(name): own for name, own in _shared_labels(read).items()}
     return table
+
+
+def _shared_labels(read: list[_Part]) -> statistical.Labels:
+    """Two files may give one code different labels, and then it stands for neither."""
+    shared: statistical.Labels = {}
+    for name, labels in (pair for part in read for pair in (part.labels or {}).items()):
+        known = shared.get(name, labels)
+        shared[name] = {code: text for code, text in labels.items() if known.get(code) == text}
+    return shared
 
 
 def _read(path: Path, reading: Reading, expected: Expected) -> _Part:

@@ -23,6 +23,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import is_remote, reaching, read_each
 from entropy_assets.model import STAMP, STAMP_BESIDE_FILES
 from entropy_assets.spelling import if_plain
+from entropy_assets.tables.expected import Expected
 from entropy_assets.tables.table import (
     TEXT_TYPES,
     Batch,
@@ -43,11 +44,11 @@ _BYTES_OF_A_SMALL_FILE = 1 << 20
 
 
 class ParquetTable(Table):
-    def __init__(self, paths: Sequence[Path], root: Path, origin: str) -> None:
+    def __init__(self, paths: Sequence[Path], root: Path, origin: str, expected: Expected) -> None:
         self._root, self._unchanged = root, Unchanged(paths)
         self._footers, schemas = zip(*read_each(self._footer, paths, root), strict=True)
         self._schema = _common_schema(schemas, paths)
-        self._partitions = partition_columns(paths, root, self._schema.names)
+        self._partitions = partition_columns(paths, root, self._schema.names, expected)
         self._fields = [
             *(field for field in self._schema if not field.name.startswith("__index_level_")),
             *(pa.field(name, values.type) for name, values in self._partitions.items()),
@@ -92,27 +93,18 @@ class ParquetTable(Table):
 
     def _pieces(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
         """Consecutive slices of some columns, in the types that all the files share."""
-        if self._is_scattered:
-            columns = [self._gathered[field.name] for field in fields]
-            for start in range(0, self.rows, size):
-                yield [contiguous(own.slice(start, size)) for own in columns]
-            return
+        if not self._is_scattered:
+            return _joined(self._streamed(fields, size), size)
+        columns = [self._gathered[field.name] for field in fields]
+        starts = range(0, self.rows, size)
+        return ([own.slice(start, size) for own in columns] for start in starts)
+
+    def _streamed(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
         stored = [field.name for field in fields if field.name not in self._partitions]
-        waiting: list[list[pa.Array]] = []
-        rows = 0
         for at in range(len(self.paths)):
             with self._opened(at, self._coded.intersection(stored)) as file:
                 for batch in file.iter_batches(size, columns=stored, use_threads=len(stored) > 1):
-                    if waiting and rows + len(batch) > size:
-                        yield _joined(waiting)
-                        waiting, rows = [], 0
-                    waiting.append([self._conformed(batch, field, at) for field in fields])
-                    rows += len(batch)
-                    if 2 * rows > size:
-                        yield _joined(waiting)
-                        waiting, rows = [], 0
-        if waiting:
-            yield _joined(waiting)
+                    yield [self._conformed(batch, field, at) for field in fields]
 
     @cached_property
     def _gathered(self) -> dict[str, pa.Array]:
@@ -153,9 +145,14 @@ class ParquetTable(Table):
         return column if column.type == common else column.cast(common)
 
 
-def _joined(pieces: Sequence[list[pa.Array]]) -> list[pa.Array]:
-    """Short pieces would each be encoded alone, and written as a row group."""
-    return [contiguous(pa.chunked_array(own)) for own in zip(*pieces, strict=True)]
+def _joined(pieces: Iterator[list[pa.Array]], size: int) -> Iterator[list[pa.Array]]:
+    """Each of at least half that size. Short ones would each be encoded, and written, alone."""
+    for first in pieces:
+        waiting, rows = [first], len(first[0])
+        while 2 * rows < size and (following := next(pieces, None)):
+            waiting.append(following)
+            rows += len(following[0])
+        yield [contiguous(pa.chunked_array(own)) for own in zip(*waiting, strict=True)]
 
 
 def read_published(path: Any) -> pd.DataFrame:
@@ -222,7 +219,7 @@ def _common_schema(schemas: Sequence[pa.Schema], paths: Sequence[Path]) -> pa.Sc
 
 
 def partition_columns(
-    paths: Sequence[Path], root: Path, stored: Sequence[str]
+    paths: Sequence[Path], root: Path, stored: Sequence[str], expected: Expected
 ) -> dict[str, pa.Array]:
     """For each partition key, its value in each file. They are read as text, to keep 007 whole."""
     folders = [path.parts[len(root.parts) : -1] for path in paths]
@@ -233,4 +230,9 @@ def partition_columns(
         key: [None if own.get(key) == "NULL" else own.get(key) for own in found]
         for key in hive.schema.names
     }
-    return {key: if_plain(pa.array(own, pa.string()), [pa.int64()]) for key, own in texts.items()}
+    return {
+        key: if_plain(
+            pa.array(own, pa.string()), [] if expected.fitted_type(key) == "text" else [pa.int64()]
+        )
+        for key, own in texts.items()
+    }

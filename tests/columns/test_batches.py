@@ -91,7 +91,7 @@ def test_sql_stops_on_times_that_have_lost_their_zone(dialect, request):
     found = ENGINES[dialect](request, pa.table({"x": in_utc}), query)
     assert found["x__group"].tolist() == ea.encode(emap, table)["x__group"].tolist()
     with pytest.raises(Exception, match="was fitted on times with a zone"):
-        ENGINES[dialect](request, pa.table({"x": HOURS}), query)
+        ENGINES[dialect](request, pa.table({"x": HOURS.date}), query)
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

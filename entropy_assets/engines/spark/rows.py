@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns import Columns
+from entropy_assets.columns import Columns, refuse_new_zone
 from entropy_assets.contract import EXAMPLES, Encoding, Folds, Strata, View
 from entropy_assets.database import macros
 from entropy_assets.engines.spark.sample import SparkSample
@@ -140,16 +140,15 @@ def open_on_spark(
 ) -> SparkRows:
     """Spark reads Parquet where it lies. Anything else is first read and typed on this machine."""
     if is_frame:
-        return SparkRows(SparkTable(data))
+        return _in_fitted_zones(SparkRows(SparkTable(data)), emap)
     origin, paths = (str(data), find_files(data)[0]) if is_location(data) else ("the table", [])
     if paths and format_of(paths[0]) == "Parquet":
         locations = data if isinstance(data, Files) else [data]
         unchanged = Unchanged(paths)
         frame = spark_session().read.parquet(*map(spark_path, locations))
         frame = frame.drop(*(name for name in frame.columns if name.startswith("__index_level_")))
-        return SparkRows(
-            SparkTable(frame, origin, paths, unchanged), source=lambda: open_table(data)
-        )
+        table = SparkTable(frame, origin, paths, unchanged)
+        return _in_fitted_zones(SparkRows(table, source=lambda: open_table(data)), emap)
 
     columns = Columns(open_table(data, reading, emap), reading, emap.at_fit if emap else None)
     spec = emap.spec if emap else reading if isinstance(reading, Spec) else Spec()
@@ -176,6 +175,14 @@ def open_on_spark(
         from_arrow(spark_session(), data), origin, paths, names=list(typed), copies=carried
     )
     return SparkRows(table, columns.written(), lambda: columns.table)
+
+
+def _in_fitted_zones(rows: SparkRows, emap: EntropyMap | None) -> SparkRows:
+    """Times that have lost their zone stop the query itself."""
+    at_fit = emap.written if emap else Written()
+    for name in filter(rows.table.__contains__, at_fit.zones):
+        refuse_new_zone(name, dates.zone_named(rows.zone(name)), at_fit)
+    return rows
 
 
 def _for_spark(carried: pa.Array) -> pa.Array:

@@ -353,3 +353,15 @@ def test_numbers_stored_as_text_are_typed_as_on_one_machine(spark):
     text.loc[0, "x"] = "unknown"
     with pytest.raises(ea.EntropyAssetsError, match="holds numbers, except that 1 row"):
         ea.fit(spark.createDataFrame(pa.table(text)), target="y")
+
+
+def test_a_sessions_zone_is_not_taken_for_that_of_a_fit_with_none(spark):
+    hours = pd.date_range("2026-01-01", periods=400, freq="h", unit="us")
+    emap = ea.fit(table := stepped(hours, hours[200]), target="y")
+    before = spark.conf.get("spark.sql.session.timeZone")
+    spark.conf.set("spark.sql.session.timeZone", "America/Lima")
+    try:
+        with pytest.raises(ea.EntropyAssetsError, match="no zone, and now has America/Lima"):
+            ea.encode(emap, spark.createDataFrame(table))
+    finally:
+        spark.conf.set("spark.sql.session.timeZone", before)
