@@ -129,7 +129,8 @@ def find_files(location: Location | Files) -> tuple[list[Path], Path]:
 def _refuse_logged_tables(files: list[Path], root: Path) -> None:
     """Files picked from inside such a table would include rows that were deleted or replaced."""
     root = _absolute(root)
-    inside = {own for file in files for own in _absolute(file).parents if root in own.parents}
+    folders = map(_absolute, {file.parent for file in files})
+    inside = {own for each in folders for own in (each, *each.parents) if root in own.parents}
     # A folder named key=value is a partition, and never a table. Iceberg's data lies in `data`.
     above = takewhile(lambda own: "=" in own.name or own.name == "data", [root, *root.parents])
     for folder in {root, *inside, *(own.parent for own in above)}:

@@ -12,12 +12,17 @@ import pyarrow.compute as pc
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import Reading, Written
 from entropy_assets.spelling import TEXT, centuries, dates, marker_spellings, numbers, spelled
+from entropy_assets.spelling.months import MONTH_BEGINS
 from entropy_assets.tables import TEXT_TYPES, Table, contiguous
 
 Amounts = Literal["number", "datetime", "clock"]
 PLURAL: dict[Amounts, str] = {"number": "numbers", "datetime": "dates", "clock": "times of day"}
 
 _PROBED = 256
+# It starts with a digit, a sign, a currency or a month, or it has several numbers.
+_MAY_BE_AN_AMOUNT = (
+    rf"(?i)^[^a-z]*\d|^[a-z]{{1,3}}[^a-z\d].*\d|^[a-z]{{3}}\d|^\W?inf|^({MONTH_BEGINS})|\d\D+\d"
+)
 
 
 @dataclass(frozen=True)
@@ -53,10 +58,9 @@ class Parser:
 
     def likely_kinds(self, text: pa.Array) -> Iterator[Amounts]:
         """Those that most of a few rows fit, which passes over plain text cheaply."""
-        probe = _spread(text)
-        if not pc.match_substring_regex(probe, r"\d|^-?[Ii]nf").true_count:
+        probe = self.cleaned(_spread(text)).drop_null()
+        if 2 * pc.match_substring_regex(probe, _MAY_BE_AN_AMOUNT).true_count <= len(probe):
             return
-        probe = self.cleaned(probe).drop_null()
         for kind in PLURAL:
             fitting = _fitting(probe, kind)
             if kind == "datetime":
@@ -125,22 +129,16 @@ class Parser:
         return Parsed("number", seconds)
 
     def _dates(self, name: str, values: pa.Array) -> Parsed:
-        plain = dates.plainly(values)
-        if plain is not None and not plain.type.tz:
-            return Parsed("datetime", plain.cast(pa.int64()), zone=dates.NO_ZONE)
-        # Days repeat, so each is judged once.
-        coded = values.dictionary_encode()
-        first_year = self._first_year(name, coded.dictionary) if plain is None else centuries.USUAL
-        read = {
-            order: own.take(coded.indices)
-            for order, own in dates.readings(coded.dictionary, first_year).items()
-        }
+        if (plain := dates.plainly(values)) is not None:
+            zone = dates.zone_of(values) if plain.type.tz else dates.NO_ZONE
+            return Parsed("datetime", plain.cast(pa.int64()), zone=zone)
+        days, times = dates.days_and_times(values)
+        read = dates.readings_of(days, times, self._first_year(name, days.dictionary))
         fits = {order: pc.or_(own.is_valid(), values.is_null()) for order, own in read.items()}
         order = self._settle(name, values, "datetime", fits, lambda: pc.not_equal(*read.values()))
-        return Parsed("datetime", read[order or "dmy"], order, zone=self._zone(name, coded))
+        return Parsed("datetime", read[order or "dmy"], order, zone=self._zone(name, values, times))
 
-    def _first_year(self, name: str, distinct: pa.Array) -> int:
-        days = dates.days_in(distinct)
+    def _first_year(self, name: str, days: pa.Array) -> int:
         if not (years := centuries.short_years(days)):
             return centuries.USUAL
         first_year = (
@@ -163,14 +161,13 @@ class Parser:
             f"Write four-digit years{remedy}."
         )
 
-    def _zone(self, name: str, coded: pa.DictionaryArray) -> str:
+    def _zone(self, name: str, values: pa.Array, times: pa.DictionaryArray) -> str:
         """Beside times in UTC, those with no zone are taken to be in it too."""
-        values = coded.dictionary
-        is_zoned = pc.match_substring_regex(values, dates.ENDS_IN_OFFSET)
-        zone = dates.zone_of(values.filter(is_zoned))
-        matters = zone == dates.OFFSETS or self._at_fit.local_zone(name)
-        if matters and is_zoned.true_count and is_zoned.false_count:
-            raise _two_ways(name, "datetime", values, is_zoned, pc.invert(is_zoned))
+        zone = dates.zone_of(times.dictionary)
+        if zone == dates.OFFSETS or (zone == dates.UTC and self._at_fit.local_zone(name)):
+            is_zoned = pc.match_substring_regex(values, dates.ENDS_IN_OFFSET)
+            if is_zoned.false_count:
+                raise _two_ways(name, "datetime", values, is_zoned, pc.invert(is_zoned))
         return zone
 
     def _settle(

@@ -17,7 +17,7 @@ OFFSETS = "offsets"  # such as -05:00, which name no zone
 
 _DAY_AND_TIME = r"^(?P<day>.*?)(?:(?:[T:]|,? +)(?P<time>\d\d?:\d\d.*))?$"
 # Text with nothing like a day in it needs no query.
-_MAY_BE_A_DAY = r"(?i)\d[-/.]\d+[-/.]\d|[a-z]{3}.*\d{4}$"
+_MAY_BE_A_DAY = rf"(?i)\d[-/.]\d+[-/.]\d|({MONTH_BEGINS}).*\d{{4}}$"
 # Digits alone, and 2021.12, are numbers.
 _MAY_BE_A_PERIOD = (
     r"(?i)^(\d{4}[-/_ ]?[a-z]\w*|\d{4}[-/_]\d\d?|\d\d?[-/]\d{4}|[qt]\d\W?\d{4}"
@@ -28,7 +28,7 @@ _LOOKS_LIKE_A_DATE = "(?i)" + "|".join(
     (
         rf"^{_YEAR}(-?W\d\d(-?\d)?$|[-/.]\d\d?[-/.]\d\d?(\s|T|$)|年)",
         rf"^\d\d?[-/.]\d\d?[-/.]{_YEAR}(\s|T|$)",
-        rf"^(\pL+,? )?\d\d?\W+\pL{{3,10}}\W+{_YEAR}(\s|$)",
+        rf"^(\w+,? )?\d\d?\W+[^\d\s]{{3,10}}\W+{_YEAR}(\s|$)",
         rf"^\d\d?[- ]({MONTH_BEGINS})$",
         rf"\d:\d\d.*\b{_YEAR}\b|\b{_YEAR}.*\d:\d\d|^\d+:\d\d:\d\d$",
     )
@@ -37,17 +37,20 @@ _CLOCK = r"(?i)^\d\d?:\d\d[\d:.,]*\s*([ap]\W*m\.?)?$"
 _NAMES_OF_UTC = ("UTC", "Etc/UTC", "GMT", "Etc/GMT", "Z", "+00:00")
 
 
-def readings(text: pa.Array, first_year: int = centuries.USUAL) -> dict[str, pa.Array]:
-    """The values read day first and month first; null where that reading is no date.
-
-    A year of two digits lies in the hundred that begin with `first_year`.
-    """
+def readings(text: pa.Array) -> dict[str, pa.Array]:
+    """The values read day first and month first; null where that reading is no date."""
     if (moments := plainly(text)) is not None:
         return dict.fromkeys(ORDERS, moments.cast(pa.int64()))
-    days, times = _days_and_times(text)
+    return readings_of(*days_and_times(text), centuries.USUAL)
+
+
+def readings_of(
+    days: pa.DictionaryArray, times: pa.DictionaryArray, first_year: int
+) -> dict[str, pa.Array]:
+    """A year of two digits lies in the hundred that begin with `first_year`."""
     written = centuries.written_out(_with_first_days(days.dictionary), first_year)
     if not pc.match_substring_regex(written, _MAY_BE_A_DAY).true_count:
-        return dict.fromkeys(ORDERS, pa.nulls(len(text), pa.int64()))
+        return dict.fromkeys(ORDERS, pa.nulls(len(days), pa.int64()))
     with statistics_session() as database:
         database.register(
             days=pa.table({"written": written}), times=pa.table({"written": times.dictionary})
@@ -76,11 +79,6 @@ def named(texts: pa.Array) -> list[int | None]:
     return pc.if_else(is_ambiguous, None, pc.coalesce(day_first, month_first)).to_pylist()
 
 
-def days_in(text: pa.Array) -> pa.Array:
-    """The distinct days, as they are written."""
-    return _days_and_times(text)[0].dictionary
-
-
 def look_like_dates(text: pa.Array) -> pa.Array:
     """Also in forms that `readings` cannot read."""
     return pc.match_substring_regex(text, _LOOKS_LIKE_A_DATE)
@@ -99,15 +97,16 @@ def zone_named(stored: str | None) -> str:
     return UTC if stored in _NAMES_OF_UTC else stored or NO_ZONE
 
 
-def zone_of(zoned: pa.Array) -> str:
-    """Of the texts that end in an offset."""
+def zone_of(times: pa.Array) -> str:
+    """Of times of day, or whole moments, as they are written."""
+    zoned = times.filter(pc.match_substring_regex(times, ENDS_IN_OFFSET))
     if not len(zoned):
         return NO_ZONE
     in_utc = pc.match_substring_regex(zoned, r"(?i)(z|utc|gmt|[+-]00(:?00)?)\s*$")
     return OFFSETS if in_utc.false_count else UTC
 
 
-def _days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, ...]:
+def days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, ...]:
     """Days and times repeat, so each is parsed once."""
     parts = pc.extract_regex(text, _DAY_AND_TIME)
     return tuple(pc.struct_field(parts, name).dictionary_encode() for name in ("day", "time"))
