@@ -96,10 +96,20 @@ def table_of_cells(cells: pa.Table, origin: Path) -> pa.Table:
     """The first row is the header. An unnamed first column is a row index, as pandas writes it."""
     header = [(column[0].as_py() or "").strip() for column in cells.columns]
     names = [name or f"column_{at}" for at, name in enumerate(header, start=1)]
-    cells = _without_blank_rows(cells, origin)
+    cells = _without_rule(_without_blank_rows(cells, origin), origin)
     _refuse_totals(cells, origin)
     table = cells.slice(1).rename_columns(names)
     return table if header[0] else table.remove_column(0)
+
+
+def _without_rule(cells: pa.Table, origin: Path) -> pa.Table:
+    """Dashes right below the header underline it, as SQL clients do, or stand for no units."""
+    if len(cells) < 3 or cells.num_columns < 2:
+        return cells
+    if any((column[1].as_py() or "").strip(" -") for column in cells.columns):
+        return cells
+    log.warning("%s: skipped the row of dashes below the header.", origin)
+    return pa.concat_tables([cells.slice(0, 1), cells.slice(2)])
 
 
 def _refuse_totals(cells: pa.Table, origin: Path) -> None:

@@ -89,6 +89,7 @@ TEXTS = {
     "sep line": "sep=;\n" + text(";"),
     "blank rows": "\n" + some_lines(lambda line: line + "\n  \n") + "\n\n",
     "separator rows": some_lines(lambda line: line + ",,,,,\n"),
+    "underlined header": text().replace("\n", "\n-------,----,------,-,,-\n", 1),
     "trailing separator": text(end=",\n"),
     "trailing separator below the header": text(end=",\n").replace(",\n", "\n", 1),
     "row index": "".join(
