@@ -1,22 +1,17 @@
-"""Finds the rows that belong together: by `entity`, by one of the keys, or as exact copies."""
+"""Finds the rows that belong together: by `entity`, or by one of the keys."""
 
 import re
 from collections.abc import Sequence
-from math import prod
 from typing import Any
-
-import numpy as np
 
 from entropy_assets.columns import Values, as_stored
 from entropy_assets.contract import Repeats, Rows, Sample
 from entropy_assets.database import tuned
 from entropy_assets.errors import DataError, listing
-from entropy_assets.fitting.layout import Layout
 from entropy_assets.model import Entities, Slots, Spec
 from entropy_assets.progress import log
 from entropy_assets.spelling import periods, spelled
 
-_ROUGH_ROWS = 20_000  # of each class, are enough to show that a twentieth of them repeat
 _MOST_NUMBERED_TIMES = 366  # a key with more values is no month or day, whatever its name
 _NAMES_A_TIME = re.compile(
     r"(?<![a-z])(date|time|timestamp|year|quarter|month|week|day|period|snapshot|mob)(?![a-z])"
@@ -40,7 +35,7 @@ def declared(sample: Sample, spec: Spec, counted_rows: int) -> Entities | None:
             f"The entity {listing(spec.entity)} is missing in {unknown:,} rows, which could be "
             "anyone's. Give each its entity, or leave those rows out."
         )
-    return _entities(spec.entity, "entity", found) if found.distinct < found.rows else None
+    return entities_of(spec.entity, "entity", found) if found.distinct < found.rows else None
 
 
 def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Entities | None:
@@ -51,7 +46,7 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
     """
     keys = [key for key in spec.keys if key != spec.time]
     found = {key: sample.repeats(_as_they_are([key])) for key in keys}
-    repeating = [key for key in keys if _are_many(found[key]) or _are_lumpy(found[key])]
+    repeating = [key for key in keys if are_many(found[key]) or _are_lumpy(found[key])]
     is_keyed = any(found[key].rows for key in keys if key not in repeating)
     first = {key: as_stored(key, rows.examples(key).drop_null()) for key in repeating}
     times = {key for key in repeating if _are_times(first[key])}
@@ -65,7 +60,7 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
         if distinct >= tuned.least_entities:
             return True
         # A few are enough if each has one row at a time.
-        return distinct >= max(spec.folds, 2) and not _are_many(
+        return distinct >= max(spec.folds, 2) and not are_many(
             counting.repeats(_as_they_are([key, *beside]))
         )
 
@@ -85,7 +80,7 @@ def among_keys(rows: Rows, sample: Sample, counting: Sample, spec: Spec) -> Enti
         ):
             chosen = coarser
     sizes = found[chosen] if sample is counting else counting.repeats(_as_they_are([chosen]))
-    return _entities([chosen], "keys", sizes)
+    return entities_of([chosen], "keys", sizes)
 
 
 def warn_if_lopsided(found: Entities, rows: int) -> None:
@@ -99,73 +94,7 @@ def warn_if_lopsided(found: Entities, rows: int) -> None:
         )
 
 
-def exact_copies(
-    sample: Sample, layouts: Sequence[Layout], by_class: np.ndarray
-) -> Entities | None:
-    """Rows that repeat whole, far more than chance explains, with the columns that tell them apart.
-
-    The most varied columns are tried first, so that independent rows are soon cleared.
-    """
-    # A row number may have been added after the rows were copied.
-    varied = sorted(
-        (own for own in layouts if own.agreement < 1 and not own.identifier),
-        key=lambda own: own.agreement,
-    )
-    rows = int(by_class.sum())
-    slots, agreements = [own.slots for own in varied], [own.agreement for own in varied]
-    by_chance = [rows * (rows - 1) / 2 * prod(agreements[:size]) for size in range(len(varied) + 1)]
-    if tuned.copies_over_chance * by_chance[-1] >= rows:
-        return None
-    few = tuned.least_share_repeated / tuned.copies_over_chance * rows
-    size = next((at for at, pairs in enumerate(by_chance) if pairs < few), len(varied))
-    # Half the usual share leaves room for the error of a rough count.
-    rough = sample.repeats(slots[:size], _ROUGH_ROWS / np.maximum(by_class, _ROUGH_ROWS))
-    if rough.distinct >= tuned.least_entities and not _are_many(
-        rough, tuned.least_share_repeated / 2
-    ):
-        return None
-    tried: dict[int, Repeats] = {}
-    while len(varied) not in tried:
-        tried[size] = found = sample.repeats(slots[:size])
-        if not _are_many(found):
-            return None
-        size = min(2 * size, len(varied))
-
-    copies, classes = found.rows - found.distinct, found.rows_by_class / found.rows
-    with_other_labels = found.distinct_by_class.sum() - found.distinct
-    is_plain = _has_copied_class(found)
-    margin = tuned.copied_class_over_chance if is_plain else tuned.copies_over_chance
-    if (
-        found.distinct < tuned.least_entities
-        or copies <= margin * by_chance[-1]
-        or margin * with_other_labels > found.repeated * (1 - classes @ classes)
-        or (not is_plain and _has_near_copies(sample, slots, agreements, found))
-    ):
-        return None
-    # Hashing a row is dear, so it takes only the columns that tell nearly all of them apart.
-    enough = next(size for size, own in tried.items() if own.distinct >= found.distinct - few)
-    return _entities([own.column for own in slots[:enough]], "repeats", found)
-
-
-def _has_copied_class(found: Repeats) -> bool:
-    """Whether nearly all the rows of some class repeat. Chance would leave many alone."""
-    least = np.maximum(tuned.share_of_class_copied * found.distinct_by_class, tuned.least_entities)
-    return bool((found.repeated_by_class >= least).any())
-
-
-def _has_near_copies(
-    sample: Sample, slots: list[Slots], agreements: list[float], whole: Repeats
-) -> bool:
-    """Columns that go together repeat by chance too, but then as many rows differ in just one."""
-    for at in range(min(len(slots), tuned.columns_left_out) if slots[1:] else 0):
-        near = whole.distinct - sample.repeats(slots[:at] + slots[at + 1 :]).distinct
-        explained = near * agreements[at] / (1 - agreements[at])
-        if tuned.copies_over_chance * explained > whole.repeated:
-            return True
-    return False
-
-
-def _are_many(found: Repeats, share: float = tuned.least_share_repeated) -> bool:
+def are_many(found: Repeats, share: float = tuned.least_share_repeated) -> bool:
     """Whether enough rows repeat another to matter, in the table or in one class."""
     rows = [found.rows, *found.rows_by_class.tolist()]
     distinct = [found.distinct, *found.distinct_by_class.tolist()]
@@ -183,7 +112,7 @@ def _are_lumpy(found: Repeats) -> bool:
     )
 
 
-def _entities(columns: Sequence[str], found_by: Any, found: Repeats) -> Entities:
+def entities_of(columns: Sequence[str], found_by: Any, found: Repeats) -> Entities:
     return Entities(
         columns=tuple(columns),
         found_by=found_by,

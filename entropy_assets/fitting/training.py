@@ -10,6 +10,7 @@ from entropy_assets.contract import Folds, Question, Rows, Sample, Strata
 from entropy_assets.errors import DataError, OptionError, listing
 from entropy_assets.fitting import entities
 from entropy_assets.fitting.categories import LevelCounts, level_counts
+from entropy_assets.fitting.copies import exact_copies
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.roles import assign_roles
 from entropy_assets.fitting.windows import Timeline, timeline_of
@@ -172,7 +173,7 @@ def with_copies_together(training: Training, layouts: list[Layout]) -> Training:
     spec = training.spec
     if training.entities or spec.entity:
         return training
-    found = entities.exact_copies(training.sample, layouts, training.rows_by_class)
+    found = exact_copies(training.sample, layouts, training.rows_by_class)
     if not found:
         return training
     log.warning(

@@ -31,7 +31,6 @@ from entropy_assets.model.spec import (
     Kind,
     Reading,
     Spec,
-    Window,
 )
 from entropy_assets.model.stamps import (
     STAMP,
@@ -40,4 +39,5 @@ from entropy_assets.model.stamps import (
     STAMP_IN_FILE,
     EncodeReport,
 )
+from entropy_assets.model.window import Window
 from entropy_assets.model.written import Written

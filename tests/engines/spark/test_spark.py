@@ -292,7 +292,7 @@ def test_entities_frequencies_and_windows_are_the_same(spark, options):
 
 
 def test_copies_of_rows_are_found_alike(spark, monkeypatch):
-    monkeypatch.setattr("entropy_assets.fitting.entities._ROUGH_ROWS", 400)
+    monkeypatch.setattr("entropy_assets.fitting.copies._ROUGH_ROWS", 400)
     table = panel(1500, 1).drop(columns=["customer_id", "month"]).round({"driver": 0})
     table = pd.concat(
         [table.mask(table == table["noise0"][0])] * 2, ignore_index=True
