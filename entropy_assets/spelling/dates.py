@@ -106,10 +106,11 @@ def zone_of(times: pa.Array) -> str:
     return OFFSETS if in_utc.false_count else UTC
 
 
-def days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, ...]:
+def days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, pa.DictionaryArray]:
     """Days and times repeat, so each is parsed once."""
     parts = pc.extract_regex(text, _DAY_AND_TIME)
-    return tuple(pc.struct_field(parts, name).dictionary_encode() for name in ("day", "time"))
+    days, times = pc.struct_field(parts, "day"), pc.struct_field(parts, "time")
+    return days.dictionary_encode(), times.dictionary_encode()
 
 
 def _with_first_days(days: pa.Array) -> pa.Array:
