@@ -130,3 +130,24 @@ def test_the_guard_against_formulas_names_its_columns(dtype, tmp_path, caplog):
     with (tmp_path / "t.csv").open() as file:
         assert list(csv.reader(file))[1][:4] == ["'-Nx3kP9", "'+34 600", "Lima", "-5"]
     assert "Some values of 'id', 'phone' begin as formulas do" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("stored", "written", "is_text"),
+    [
+        ("float64", ["1152921504606846977", "1152921504606846978"], True),
+        ("float64", ["0025", "26"], True),
+        ("float64", ["1.10", "1.1"], True),
+        ("float32", ["16777217", "1"], True),
+        ("float64", ["12345678901", "7.0"], False),
+    ],
+)
+def test_keys_that_were_floats_lose_no_digit(stored, written, is_text, tmp_path):
+    emap = ea.fit(ROWS.assign(k=np.arange(200, dtype=stored)), target="y", keys="k")
+    found = ea.encode(emap, saved(ROWS[:2].assign(k=written), tmp_path))["k"].tolist()
+    assert found == (written if is_text else list(map(float, written)))
+
+
+def test_the_transformer_leaves_out_an_index_that_arrow_stored():
+    X = pa.Table.from_pandas(ROWS[["x"]].set_axis(PLAIN))
+    assert EntropyEncoder().fit(X, ROWS["y"].to_numpy()).feature_names_in_.tolist() == ["x"]

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import Reading, Written
+from entropy_assets.progress import log
 from entropy_assets.spelling import TEXT, centuries, dates, marker_spellings, numbers, spelled
 from entropy_assets.spelling.months import MONTH_BEGINS
 from entropy_assets.tables import TEXT_TYPES, Table, contiguous
@@ -34,6 +35,7 @@ class Parsed:
     convention: str | None = None
     is_percentage: bool = False
     zone: str | None = None
+    is_clock: bool = False
 
 
 class Strays(Exception):
@@ -74,10 +76,10 @@ class Parser:
         return parse[kind](name, values)
 
     def require(self, name: str, text: pa.Array, kind: Amounts) -> Parsed:
+        if kind == "number" and name in self._at_fit.clocks:
+            kind = "clock"
         if kind == "number" and (plain := self.plainly(text)):
             return plain
-        if kind == "number" and "clock" in self.likely_kinds(text):
-            kind = "clock"
         try:
             return self.parse(name, self.cleaned(text), kind)
         except Strays as strays:
@@ -126,7 +128,7 @@ class Parser:
         seconds = dates.seconds_of_day(values)
         if seconds.null_count > values.null_count:
             raise Strays(values.filter(seconds.is_null()).drop_null())
-        return Parsed("number", seconds)
+        return Parsed("number", seconds, is_clock=True)
 
     def _dates(self, name: str, values: pa.Array) -> Parsed:
         if (plain := dates.plainly(values)) is not None:
@@ -154,6 +156,8 @@ class Parser:
         elif first_year == centuries.UNKNOWN:
             doubt, remedy = "may lie in either century", ""
         else:
+            if self._is_fit and first_year != centuries.USUAL:
+                _tell_century(name, years, first_year)
             return first_year
         example = next(day for day in days.to_pylist() if centuries.short_years(pa.array([day])))
         raise DataError(
@@ -220,6 +224,16 @@ class Parser:
             column = contiguous(self._table.column_at(position))
             if column.type in TEXT_TYPES and kind in self.likely_kinds(column):
                 yield column
+
+
+def _tell_century(name: str, years: list[int], first_year: int) -> None:
+    log.warning(
+        "Column %r has years of two digits, which are read as %d to %d. "
+        "If that is the wrong century, write four digits.",
+        name,
+        first_year,
+        first_year + max((year - first_year) % 100 for year in years),
+    )
 
 
 def _possible(fits: dict[str, pa.Array]) -> list[str]:

@@ -28,6 +28,7 @@ class Columns:
         self._reading, self._at_fit = reading, at_fit
         self._parser = Parser(table, reading, at_fit)
         self._coded: dict[str, pa.Array] = {}
+        self._clocks: set[str] = set()
         self._parsed: dict[tuple, tuple[Parsed, Values]] = {}
 
     def infer(self, slots: Slots, kind: Kind | None = None, *, is_label: bool = False) -> Column:
@@ -36,7 +37,9 @@ class Columns:
         A label, such as a class or a key, may be any text, and a typed table's stays text.
         """
         name = slots.column
-        first = as_stored(name, next(self.table.parts(name)))
+        first = as_stored(name, raw := next(self.table.parts(name)))
+        if pa.types.is_time(raw.type):
+            self._clocks.add(name)
         value_type = first.type
         if value_type == "text" and (
             kind == "categorical" or (is_label and not self.table.is_text)
@@ -80,6 +83,8 @@ class Columns:
         if raw is None:
             raw = self._coded[name] if name in self._coded else self.table.column(name)
         values = as_stored(name, raw)
+        if self._at_fit and values.type == "number":
+            scales.refuse_numbers_for_clocks(name, raw, self._at_fit)
         if not slots.is_numeric or values.type == slots.type:
             is_time = slots.type == values.type == "datetime"
             return self._as_at_fit(
@@ -104,8 +109,9 @@ class Columns:
             absent = pc.is_in(found, pa.array(self.markers_among(found), TEXT))
             raw = pc.if_else(absent, None, found).take(indices)
         if self._at_fit and expected.fixes_types:
-            return carried.as_fitted(name, raw, self._at_fit.carried.get(name))
-        return carried.as_written(raw, is_key=expected.is_key(name))
+            fitted = self._at_fit.carried.get(name)
+            return carried.as_fitted(name, raw, fitted, is_key=expected.is_key(name))
+        return carried.as_found(raw, is_key=expected.is_key(name))
 
     def written(self) -> Written:
         parsed = {key[0]: own for key, (own, _) in self._parsed.items()}
@@ -113,6 +119,7 @@ class Columns:
             delimiter=self.table.delimiter,
             conventions={name: own.convention for name, own in parsed.items() if own.convention},
             percentages=tuple(name for name, own in parsed.items() if own.is_percentage),
+            clocks=tuple(self._clocks | {name for name, own in parsed.items() if own.is_clock}),
             zones={name: own.zone for name, own in parsed.items() if own.zone is not None},
             labels=self.table.labels,
         )
@@ -168,7 +175,7 @@ class Columns:
         if not kinds:
             return "text", first
         text = self._text_to_parse(slots, first)
-        parsed = guessing.guess(self._parser, name, text.data, kinds, refuses=not is_label)
+        parsed = guessing.guess(self._parser, name, text.data, kinds, is_label=is_label)
         may_be_codes = not (is_steered or self.table.is_text)
         if not parsed or (may_be_codes and guessing.is_text_by_choice(name, text.data, parsed)):
             return "text", self._coded_once(name, first)

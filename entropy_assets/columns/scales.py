@@ -1,4 +1,4 @@
-"""Holds a batch to the scale of the fit: its time zone, and percentages or fractions."""
+"""Holds a batch to the scale of the fit: its time zone, its clock, and percentages or fractions."""
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -31,6 +31,17 @@ def refuse_new_zone(name: str, zone: str, at_fit: Written) -> None:
         raise DataError(
             f"Column {name!r} was fitted on times with no zone, and now has {zone}. "
             "Put its times on the clock that the fit's were on, and drop the zone."
+        )
+
+
+def refuse_numbers_for_clocks(name: str, raw: pa.Array, at_fit: Written) -> None:
+    """2300 may be seconds, or 23:00."""
+    if name not in at_fit.clocks or pa.types.is_time(raw.type) or pa.types.is_duration(raw.type):
+        return
+    if raw.is_null(nan_is_null=True).false_count:
+        raise DataError(
+            f"Column {name!r} was fitted on times of day, and now holds numbers. "
+            "Write them as 14:30."
         )
 
 

@@ -33,6 +33,7 @@ def written_in(rows: Rows, spec: Spec, layouts: Sequence[Layout], read: Collecti
         },
         "zones": zones | {name: written.zones[name] for name in dated if name in written.zones},
         "narrow": tuple(name for name, own in by_name.items() if own.is_narrow),
+        "class_labels": written.labels.get(spec.target or "", {}),
         "carried": {name: own for name, own in types.items() if own},
     }
     return written.model_copy(update=learnt).of(read)

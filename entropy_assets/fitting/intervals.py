@@ -91,7 +91,9 @@ def _candidates(gaps: Gaps, options: ColumnSpec) -> tuple[np.ndarray, list[Trial
 def _listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:
     is_dates = slots.type == "datetime"
     edges: list[Any] = (
-        dates.named(pa.array(map(str, cuts), pa.string())) if is_dates else list(cuts)
+        dates.named(pa.array(map(str, cuts), pa.string()))
+        if is_dates
+        else [dates.number_or_clock(own) if ":" in str(own) else own for own in cuts]  # type: ignore[arg-type]
     )
     if not all(isinstance(edge, int | float) for edge in edges):
         wanted = "dates, such as 2026-03-31" if is_dates else "numbers"

@@ -26,7 +26,6 @@ from entropy_assets.spelling import (
     loose_spellings,
     lowered,
     marker_spellings,
-    numbers,
     spelled,
 )
 
@@ -168,7 +167,7 @@ class Slots:
         if self.type == "datetime":
             found: Sequence[Number | None] = dates.named(texts)
         else:
-            found = [numbers.named(text) for text in texts.to_pylist()]
+            found = [dates.number_or_clock(text) for text in texts.to_pylist()]
         last_to_first = reversed(list(zip(found, slots, strict=True)))
         return {number: slot for number, slot in last_to_first if number is not None}
 

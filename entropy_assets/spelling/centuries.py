@@ -67,8 +67,10 @@ def year_may_lead(days: pa.Array) -> bool:
 
 
 def may_lack_years(days: pa.Array) -> bool:
-    """As in Jan 01 to Dec 31."""
+    """As in Jan 15, or Jan-01 to Dec-31. A spreadsheet writes a month and its year as Dec-21."""
     if pc.match_substring_regex(days, r"(?i)^[a-z]+\W*(0[1-9]|[12]\d|3[01])$").false_count:
         return False
+    if pc.match_substring_regex(days, r"[-/'’]").false_count:
+        return True
     numbers = short_years(days)
     return len(numbers) >= _LEAST_DAYS_OF_A_MONTH and numbers[-1] >= _FIRST_IN_DOUBT

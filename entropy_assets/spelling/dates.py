@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.database import statistics_session
-from entropy_assets.spelling import centuries
+from entropy_assets.spelling import centuries, numbers
 from entropy_assets.spelling.months import MONTH_BEGINS, period_named
+from entropy_assets.spelling.numbers import Number
 
 ORDERS = ("dmy", "mdy")
 ENDS_IN_OFFSET = r"(?i):\d\d.*?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)\s*$"
@@ -19,7 +20,7 @@ _DAY_AND_TIME = r"^(?P<day>.*?)(?:(?:[T:]|,? +)(?P<time>\d\d?:\d\d.*))?$"
 # Text with nothing like a day in it needs no query.
 _MAY_BE_A_DAY = rf"(?i)\d[-/.]\d+[-/.]\d|({MONTH_BEGINS}).*\d{{4}}$"
 # Digits alone, and 2021.12, are numbers.
-_MAY_BE_A_PERIOD = (
+MAY_BE_A_PERIOD = (
     r"(?i)^(\d{4}[-/_ ]?[a-z]\w*|\d{4}[-/_]\d\d?|\d\d?[-/]\d{4}|[qt]\d\W?\d{4}"
     rf"|({MONTH_BEGINS})[a-z]*\W*\d\d(\d\d)?)$"
 )
@@ -79,6 +80,13 @@ def named(texts: pa.Array) -> list[int | None]:
     return pc.if_else(is_ambiguous, None, pc.coalesce(day_first, month_first)).to_pylist()
 
 
+def number_or_clock(text: str) -> Number | None:
+    """The number that an option names, with a time of day as its seconds."""
+    if ":" not in text:
+        return numbers.named(text)
+    return numbers.whole_if_possible(seconds_of_day(pa.array([text]))[0].as_py())
+
+
 def look_like_dates(text: pa.Array) -> pa.Array:
     """Also in forms that `readings` cannot read."""
     return pc.match_substring_regex(text, _LOOKS_LIKE_A_DATE)
@@ -115,6 +123,6 @@ def days_and_times(text: pa.Array) -> tuple[pa.DictionaryArray, pa.DictionaryArr
 
 def _with_first_days(days: pa.Array) -> pa.Array:
     """A month or a quarter stands for its first day."""
-    is_period = pc.match_substring_regex(days, _MAY_BE_A_PERIOD)
+    is_period = pc.match_substring_regex(days, MAY_BE_A_PERIOD)
     firsts = [(period_named(day) or (day,))[0] for day in days.filter(is_period).to_pylist()]
     return pc.replace_with_mask(days, is_period, pa.array(firsts, days.type))

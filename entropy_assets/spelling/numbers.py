@@ -33,6 +33,7 @@ def _pattern(mark: str, thousands: str) -> str:
 
 
 _PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
+_DIGITS_OF_A_CODE = 20  # more than an amount has, or an integer holds
 _PLAIN_TYPES = (pa.int64(), pa.float64())
 _BARE = r"^[-+.,\deE]*\d$"
 
@@ -82,13 +83,15 @@ def plain(value: np.generic) -> Number:
 
 
 def are_codes(text: pa.Array) -> bool:
-    """Leading zeros mark codes if they are common, or fill the width. So do 20 digits."""
-    padded = text.filter(pc.match_substring_regex(text, r"^0\d+$|^\d{20,}$"))
+    """Leading zeros mark codes if they are common, or nearly no value is wider."""
+    padded = text.filter(pc.match_substring_regex(text, rf"^0\d+$|^\d{{{_DIGITS_OF_A_CODE},}}$"))
     if not len(padded) or pc.match_substring_regex(text, "[.,]").true_count:
         return False
     digits = text.filter(pc.ascii_is_decimal(text))
-    widest, widest_padded = (pc.max(pc.binary_length(own)).as_py() for own in (digits, padded))
-    return widest_padded == widest or len(padded) > (1 - NEARLY_ALL) * len(digits)
+    width = pc.max(pc.binary_length(padded)).as_py()
+    no_wider = pc.less_equal(pc.binary_length(digits), width).true_count
+    is_common = len(padded) > (1 - NEARLY_ALL) * len(digits)
+    return is_common or width >= _DIGITS_OF_A_CODE or no_wider >= NEARLY_ALL * len(digits)
 
 
 def plainly(text: pa.Array, sample: pa.Array) -> pa.Array | None:

@@ -103,10 +103,16 @@ def table_of_cells(cells: pa.Table, origin: Path) -> pa.Table:
 
 
 def _without_rule(cells: pa.Table, origin: Path) -> pa.Table:
-    """Dashes right below the header underline it, as SQL clients do, or stand for no units."""
+    """Dashes right below the header underline it, as SQL clients do. One dash means missing."""
     if len(cells) < 3 or cells.num_columns < 2:
         return cells
-    if any((column[1].as_py() or "").strip(" -") for column in cells.columns):
+    first = [(column[1].as_py() or "").strip() for column in cells.columns]
+    if set(first) == {"-"} and not any(pc.any(pc.equal(own[2:], "-")).as_py() for own in cells):
+        raise DataError(
+            f"The row below the header of {origin} holds only dashes, and no other row has one. "
+            "Delete it if it stands for units; if it is data, leave its cells empty."
+        )
+    if max(map(len, first)) < 2 or "".join(first).strip("- "):
         return cells
     log.warning("%s: skipped the row of dashes below the header.", origin)
     return pa.concat_tables([cells.slice(0, 1), cells.slice(2)])

@@ -36,6 +36,13 @@ class Expected:
         """None at fit, and for a column that the map does not know."""
         return self._types.get(name_key(name))
 
+    def labels(self, name: str) -> dict[str, str]:
+        """The value labels of the fit, by code."""
+        if self.emap and self.is_target(name):
+            return self.emap.written.class_labels
+        fitted = self.emap.written.labels if self.emap else {}
+        return next((own for column, own in fitted.items() if _is_among(name, column)), {})
+
     def special_codes(self, name: str) -> list[str]:
         named = (own for column, own in self.spec.columns.items() if _is_among(name, column))
         return [code for own in named for part in own.special_codes(name).values() for code in part]

@@ -107,7 +107,8 @@ def exactly_as_pandas(frame: Any) -> pd.DataFrame:
     """An Arrow or Polars table, whose own `to_pandas` rounds large integers beside a null."""
     table = open_frame(frame)
     assert isinstance(table, ArrowTable)
-    return as_pandas(table.data)
+    index = (table.data.schema.pandas_metadata or {}).get("index_columns", [])
+    return as_pandas(table.data.drop_columns([own for own in index if own in table.names]))
 
 
 def _to_arrow(series: pd.Series) -> pa.Array:

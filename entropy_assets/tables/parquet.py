@@ -102,7 +102,7 @@ class ParquetTable(Table):
     def _streamed(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
         stored = [field.name for field in fields if field.name not in self._partitions]
         for at in range(len(self.paths)):
-            with self._opened(at, self._coded.intersection(stored)) as file:
+            with self._file(at, self._coded.intersection(stored)) as file:
                 for batch in file.iter_batches(size, columns=stored, use_threads=len(stored) > 1):
                     yield [self._conformed(batch, field, at) for field in fields]
 
@@ -111,7 +111,7 @@ class ParquetTable(Table):
         """To open a small file costs more than to read it, so each is read once, whole."""
 
         def read(at: int) -> pa.Table:
-            with self._opened(at, ()) as file:
+            with self._file(at, ()) as file:
                 return file.read(use_threads=False).replace_schema_metadata()
 
         with ThreadPoolExecutor(settings.threads()) as pool:
@@ -127,7 +127,7 @@ class ParquetTable(Table):
             return file.metadata, file.schema_arrow
 
     @contextmanager
-    def _opened(self, at: int, coded: Collection[str]) -> Iterator[pq.ParquetFile]:
+    def _file(self, at: int, coded: Collection[str]) -> Iterator[pq.ParquetFile]:
         path = self.paths[at]
         with self._unchanged.throughout(path), _opened(path) as source:
             yield pq.ParquetFile(

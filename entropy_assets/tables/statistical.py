@@ -52,7 +52,7 @@ def read_statistical(
         numbers = pa.array(pd.to_numeric(series, errors="coerce"), from_pandas=True)
         values = numbers.cast(_STORED_TYPES.get(stored, pa.float64()))
         fitted = expected.fitted_type(name)
-        labels = _labels(metadata.variable_value_labels.get(name, {}))
+        labels = expected.labels(name) | _labels(metadata.variable_value_labels.get(name, {}))
         if labels and (_all_labelled(values, labels) if fitted is None else fitted not in NUMERIC):
             values, used[name] = _labelled(values, labels, expected.is_target(name)), labels
         elif fitted != "number" and (unit := _unit(metadata.original_variable_types[name])):

@@ -36,6 +36,33 @@ def test_two_digits_are_a_year_of_the_century_that_fits(years, tmp_path):
     assert moments(ea.fit(path, target="y", outputs="imputed"), path) == table["x"].tolist()
 
 
+def test_a_century_that_was_guessed_is_named(caplog):
+    ea.fit(with_short_years(dated(1925, 1965)), target="y")
+    assert "'x' has years of two digits, which are read as 2025 to 2065" in caplog.text
+
+
+def test_times_of_day_and_numbers_are_not_taken_for_each_other(tmp_path):
+    typed = stepped(np.arange(400) % 24, 12).assign(x=HOURS.time)
+    text, numbers = typed.assign(x=HOURS.strftime("%H:%M")), typed.assign(x=HOURS.hour * 100)
+    emap = ea.fit(typed, target="y", outputs="imputed")
+    assert emap == ea.fit(saved(text, tmp_path), target="y", outputs="imputed")
+    assert moments(emap, text) == moments(emap, typed) == (HOURS.hour * 3600).tolist()
+    for batch in (numbers, saved(numbers, tmp_path)):
+        with pytest.raises(ea.EntropyAssetsError, match=r"'x' .* times of day"):
+            ea.encode(emap, batch)
+    with pytest.raises(ea.EntropyAssetsError, match="'x' must hold numbers"):
+        ea.encode(ea.fit(numbers, target="y"), text)
+
+
+def test_options_name_a_time_of_day_however_it_is_stored():
+    typed = stepped(np.arange(400) % 24, 12).assign(x=HOURS.time)
+    rules = {"x": {"special": ["00:00"], "cuts": ["12:00"]}}
+    options = {"columns": rules, "missing_values": ["01:00"], "missing": "separate"}
+    for table in (typed, typed.assign(x=HOURS.strftime("%H:%M"))):
+        emap = ea.fit(table, target="y", outputs="group", **options)
+        assert ea.encode(emap, table[:14])["x__group"].tolist() == [-2, 0, *[1] * 11, 2]
+
+
 def test_dates_that_stand_for_none_or_never_move_no_century():
     table = dated(1945, 2004)
     table.loc[:1, "x"] = np.array(["1900-01-01", "9999-12-31"], "datetime64[us]")

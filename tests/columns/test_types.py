@@ -139,9 +139,31 @@ def test_dates_that_cannot_be_read_are_refused(given, form):
         ea.fit(given(INCOMES[:600], MOMENTS.dt.strftime(form)), target="y")
 
 
-def test_days_without_a_year_are_not_taken_for_years(given):
-    with pytest.raises(ea.EntropyAssetsError, match="'Jan 01' may be a day"):
-        ea.fit(given(INCOMES[:600], MOMENTS.dt.strftime("%b %d")), target="y")
+@pytest.mark.parametrize(("form", "rows"), [("%b-%d", 600), ("%b %d", 7), ("%b%d", 7)])
+def test_days_without_a_year_are_not_taken_for_years(given, form, rows):
+    with pytest.raises(ea.EntropyAssetsError, match=r"'Jan.?01' may be a day"):
+        ea.profile(given(INCOMES[:rows], MOMENTS[:rows].dt.strftime(form)))
+
+
+@pytest.mark.parametrize(
+    "levels",
+    [["1:10", "1:20", "1:50"], [f"{year}-{year - 1999:02}" for year in range(2001, 2013)]],
+    ids=["ratios", "fiscal years"],
+)
+def test_what_only_looks_like_a_time_is_levels(given, levels):
+    found = ea.profile(given(INCOMES[:120], np.resize(levels, 120)), target="y").iloc[0]
+    assert (found["type"], found["distinct"]) == ("text", len(levels))
+
+
+@pytest.mark.parametrize("classes", [("08:00", "12:00"), ("Feb-21", "Jan-21")])
+def test_classes_that_look_like_times_stay_as_written(classes, tmp_path):
+    path = saved(INCOMES.assign(y=np.array(classes)[INCOMES["y"].astype(int)]), tmp_path)
+    assert ea.fit(path, target="y", positive=classes[0]).classes == classes
+
+
+def test_one_long_postcode_does_not_make_amounts_of_the_rest(given):
+    codes = ["100011234", *(f"{3000 + 19 * at:05}" for at in range(1, 5000))]
+    assert ea.profile(given(INCOMES, codes), target="y")["type"][0] == "text"
 
 
 def test_a_word_among_dates_is_named(given):

@@ -468,3 +468,13 @@ def test_an_encoding_is_never_guessed_unsaid(tmp_path, caplog):
     for name in ("klingon", "zlib"):
         with pytest.raises(ea.EntropyAssetsError, match="Option 'encoding' cannot be"):
             ea.Spec(encoding=name)
+
+
+def test_a_first_row_of_single_dashes_is_never_dropped(tmp_path):
+    path = tmp_path / "t.csv"
+    for rows in ("-,\n1,2\n3,4\n", "-,-\n1,-\n3,4\n"):
+        path.write_text(f"x,z\n{rows}")
+        assert ea.profile(path)["rows"].tolist() == [3, 3]
+    path.write_text("x,z\n-,-\n1,2\n3,4\n")
+    with pytest.raises(ea.EntropyAssetsError, match="holds only dashes"):
+        ea.profile(path)

@@ -36,6 +36,14 @@ def test_a_batch_has_the_labels_of_the_fit(tmp_path):
         assert ea.encode(emap, data)["home__group"].tolist() == [rent, own, -1]
 
 
+def test_bare_codes_take_the_fits_labels_even_where_those_are_digits(tmp_path, caplog):
+    labels = {"home": {1: "0", 2: "1", 3: "2+"}, "y": {0: "repaid", 1: "default"}}
+    labelled = stata(LOANS, tmp_path / "t.dta", **labels)
+    emap, bare = ea.fit(labelled, target="y"), stata(LOANS, tmp_path / "bare.dta")
+    assert ea.encode(emap, bare).equals(ea.encode(emap, labelled))
+    assert ea.drift(emap, bare)["gain_kept"][0] == pytest.approx(1)
+
+
 def test_amounts_stay_amounts_in_a_batch_whose_few_values_have_labels(tmp_path):
     labels = {"home": {3: "refused"}}
     emap = ea.fit(stata(LOANS, tmp_path / "t.dta", **labels), target="y", outputs="imputed")
