@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser, Strays
 from entropy_assets.errors import DataError, listing
 from entropy_assets.progress import log
-from entropy_assets.spelling import NEARLY_ALL, dates, numbers, spelled
+from entropy_assets.spelling import NEARLY_ALL, dates, numbers
 
 MOST_STEPS_OF_A_SCALE = 12  # a rating from 0 to 10, or the months
 _CLOCK_OR_MONTH = rf"^\d\d?:\d\d|{dates.MAY_BE_A_PERIOD}"
@@ -47,16 +48,22 @@ def is_text_by_choice(name: str, text: pa.Array, parsed: Parsed) -> bool:
     """No reader leaves plain whole numbers as text, so those of a typed table may be codes."""
     if parsed.type != "number" or not pa.types.is_integer(parsed.data.type):
         return False
-    distinct = spelled(pc.unique(text)).drop_null()
-    if _is_scale(distinct):
+    distinct, counts = pc.value_counts(text.drop_null()).flatten()
+    if not _all_match(distinct, r"^-?\d+$"):
+        return False
+    if _is_scale(distinct) or mostly_repeat(counts.to_numpy()):
         return True
-    if not pc.ascii_is_decimal(distinct).false_count:
-        log.warning(
-            "Column %r holds whole numbers as text, and is read as numbers. "
-            "If they are codes, give it kind=high_cardinality.",
-            name,
-        )
+    log.warning(
+        "Column %r holds whole numbers as text, most of them once, and is read as numbers. "
+        "If they are codes, give it kind=high_cardinality.",
+        name,
+    )
     return False
+
+
+def mostly_repeat(counts: np.ndarray) -> bool:
+    """Otherwise, as levels, the values would be identifiers."""
+    return bool(2 * np.count_nonzero(counts == 1) <= counts.sum())
 
 
 def is_level(marker: str, others: pa.Array) -> bool:

@@ -90,17 +90,18 @@ def test_nine_rows_in_ten_are_nearly_all(given):
         ea.profile(given(INCOMES[:100], ["1", "2", "3"] * 30 + ["A"] * 10))
 
 
-@pytest.mark.parametrize(("distinct", "kind"), [(12, "categorical"), (13, "continuous")])
+@pytest.mark.parametrize(
+    ("distinct", "kind"), [(12, "categorical"), (3750, "high_cardinality"), (3751, "continuous")]
+)
 def test_digits_that_a_frame_stores_as_text_are_never_read_unsaid(distinct, kind, caplog):
-    table = INCOMES.assign(x=(INCOMES["x"] % distinct).astype(str))
+    table = INCOMES.assign(x=(INCOMES.index % distinct).astype(str))
     assert ea.fit(table, target="y").column("x").kind == kind
     (notice,) = caplog.messages
     assert "'x'" in notice
     assert "kind=" in notice
     caplog.clear()
-    assert (
-        ea.fit(table, target="y", columns={"x": {"kind": "categorical"}}).column("x").type == "text"
-    )
+    coded = ea.fit(table, target="y", columns={"x": {"kind": "high_cardinality"}})
+    assert coded.column("x").type == "text"
     assert not caplog.messages
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.columns import Columns
+from entropy_assets.columns import Columns, mostly_repeat
 from entropy_assets.contract import Frequencies, Order, Question, Survey, least_rows_listed
 from entropy_assets.engines.spark.order import orders_of
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
@@ -103,6 +103,10 @@ def _frequencies(totals: Any, columns: int) -> list[Frequencies]:
 def _holds_numbers(question: Question, survey: Survey) -> bool:
     """By the rule of one machine. What Spark cannot parse, it must not quietly group as levels."""
     if survey.type != "text" or not question.ranks or not len(survey.values):
+        return False
+    is_steered = question.kind or question.slots.special
+    are_digits = not pc.match_substring_regex(survey.values, r"^-?\d+$").false_count
+    if are_digits and not is_steered and mostly_repeat(survey.counts):
         return False
     name, rows = question.slots.column, int(survey.counts.sum())
     repeats = np.ceil(survey.counts * min(1, _ROWS_THAT_STAND_FOR_ALL / rows)).astype(int)

@@ -63,8 +63,13 @@ class SparkTable(Header):
 
     def carried_type(self, name: str) -> pa.DataType:
         from pyspark.sql.pandas.types import to_arrow_type
+        from pyspark.sql.types import AtomicType, TimestampType
 
-        return to_arrow_type(self._fields[self.carried_position(name)].dataType)
+        stored = self._fields[self.carried_position(name)].dataType
+        is_zoned = stored == TimestampType()
+        if is_zoned or not isinstance(stored, AtomicType):
+            return pa.string()  # a map fixes neither
+        return to_arrow_type(stored)
 
     @cached_property
     def rows(self) -> int:  # type: ignore[override]

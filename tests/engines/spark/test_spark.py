@@ -180,7 +180,7 @@ def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
     with pytest.raises(ea.EntropyAssetsError, match="needs keys"):
         ea.fit_encode(frame, target="y")
     with pytest.raises(ea.EntropyAssetsError, match="'halved' holds numbers or dates as text"):
-        ea.fit(frame.selectExpr("cast(halved as string) as halved", "y"), target="y")
+        ea.fit(frame.selectExpr("concat('$', halved) as halved", "y"), target="y")
     with pytest.raises(ea.EntropyAssetsError, match="'halved' must hold numbers, but holds b"):
         ea.drift(local[0], frame.withColumn("halved", frame["branch"]))
 
