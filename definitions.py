@@ -57,13 +57,14 @@ def model_file(version: str) -> Path:
     kinds={"scikitlearn"},
 )
 def default_model(encoded: pd.DataFrame, emap: ea.EntropyMap) -> dg.MaterializeResult:
-    """A logistic regression on the encoded table, with its AUC on loans that nothing saw."""
+    """A logistic regression on the weights of evidence, with its AUC on loans that nothing saw."""
     # Imported here to keep the code location quick to load.
     from sklearn.linear_model import LogisticRegression
     from sklearn.metrics import roc_auc_score
 
-    model = LogisticRegression(max_iter=1000).fit(encoded[emap.feature_names], encoded[demo.TARGET])
-    weights = pd.Series([*model.intercept_, *model.coef_[0]], ["intercept", *emap.feature_names])
+    evidence = encoded.filter(like="__woe")  # entropy beside it would be nearly collinear
+    model = LogisticRegression(max_iter=1000).fit(evidence, encoded[demo.TARGET])
+    weights = pd.Series([*model.intercept_, *model.coef_[0]], ["intercept", *evidence])
     model_file(emap.version).parent.mkdir(parents=True, exist_ok=True)
     weights.to_json(model_file(emap.version))
     held_out = ea.encode(emap, demo.synthetic_loans(5_000, seed=1))

@@ -24,7 +24,7 @@ from entropy_assets.files import (
 )
 from entropy_assets.measure import diff_maps
 from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec
-from entropy_assets.report import Chart, charts_of, render_report
+from entropy_assets.report import Chart, charts_of, described, render_report
 from entropy_assets.store import MapStore
 from entropy_assets.tables import output_path
 
@@ -271,7 +271,7 @@ def diff(old: EntropyMap | Location, new: EntropyMap | Location) -> pd.DataFrame
 
 @_public()
 def plot(emap: EntropyMap | Location, column: str) -> Chart:
-    """The sizes, class mixes and entropies of a column's groups. It shows itself in a notebook.
+    """The sizes of a column's groups, with their rates or mixes. It shows itself in a notebook.
 
     Args:
         {emap}
@@ -304,15 +304,20 @@ def write_report(
     emap = as_map(emap)
     for data in filter(is_location, (encoded, batch)):
         refuse_overwriting(as_path(path), find_files(data)[0])
-    results, measured, over_time = check(emap, encoded), None, None
+    results, measured, over_time, tables = check_map(emap), None, None, {}
+    if encoded is not None:
+        rows = core.open_rows(encoded, Reading(), "local")
+        results += checks.check_table(emap, rows)
+        tables["Encoded table"] = described(rows.table)
     if batch is not None:
         opened = core.open_batch(emap, batch, **reading)
-        measured = opened.drift()
+        measured, tables["Batch"] = opened.drift(), described(opened.rows.table)
         results += check_drift(measured.columns)
         if every or (emap.spec.time and emap.spec.time in opened.rows.table):
             over_time = opened.stability(every)
             results += checks.check_stability(over_time, DriftLimits())
-    write_text(path, render_report(emap, results, drift=measured, stability=over_time))
+    page = render_report(emap, results, tables=tables, drift=measured, stability=over_time)
+    write_text(path, page)
 
 
 @_public(Reading)

@@ -11,12 +11,13 @@ from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d,
 from entropy_assets import api, core
 from entropy_assets.core.batches import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError, suggestion
-from entropy_assets.model import UNNAMED_ENTITY, Spec
+from entropy_assets.model import PRESETS, UNNAMED_ENTITY, Spec
 
-# The target arrives as `y`. scikit-learn allows no dict as a default, so `columns` is None.
+# The target arrives as `y`. None stands for an option that is not given: scikit-learn allows no
+# dict as a default, and any other default would win over a preset.
 _DEFAULTS = {
     name: field.default for name, field in Spec.model_fields.items() if name != "target"
-} | {"columns": None}
+} | dict.fromkeys(["columns", *(name for preset in PRESETS.values() for name in preset)])
 _OPTION_OF = {"y": "target", "sample_weight": "weight", "groups": "entity"}
 
 

@@ -9,6 +9,21 @@
 {%- endfor %}]
 {%- endmacro %}
 
+{# Whether `counts` may stand as the two groups `a_counts` and `b_counts`: a small one gains enough
+   and, with `events`, both hold enough of each class. #}
+{% macro may_part(counts, events) -%}
+case
+{% if events %}
+    when not (holds_each(a_counts, prior, min_events) and holds_each(b_counts, prior, min_events))
+        then false
+{% endif %}
+    when least(a_size, b_size) >= small_size then true
+    else (a_size + b_size) * entropy_of({{ counts }}, a_size + b_size)
+        - a_size * entropy_of(a_counts, a_size) - b_size * entropy_of(b_counts, b_size)
+        >= small_group_price(least(a_size, b_size), small_size, whole_entropy, share_of_all)
+end
+{%- endmacro %}
+
 {# The upper tail of the chi-square law or, if `clustered`, of Satterthwaite's F in its place. #}
 {% macro tail(statistic, degrees, clustered) -%}
 {% if clustered -%}

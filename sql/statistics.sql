@@ -82,6 +82,39 @@ create macro information_part(counts, size, totals, total) as
 create macro wilson(share, size, z) as
     (share * size + z * z / 2 + z * sqrt(share * (1 - share) * size + z * z / 4)) / (size + z * z);
 
+-- The most rows at the `prior` mix that leave every class's share within its 95% interval; null if
+-- the prior itself is. It is never under z², which is the number that Wilson's centre adds.
+create macro most_rows_within(counts, size, prior) as list_min(list_transform(
+    list_transform(counts, lambda n, c: wilson(n / size, size, sign(prior[c] - n / size) * 1.959964)),
+    lambda bound, c: if(
+        (prior[c] - bound) * (prior[c] - counts[c] / size) > 1e-18,
+        (counts[c] - size * bound) / (bound - prior[c]),
+        null
+    )
+));
+
+-- What smoothing adds to a group by default: the `usual` rows, or as many whole rows as stay within.
+create macro rows_to_add(counts, size, prior, usual) as
+    if(usual <= 3 or size <= 0, usual, least(usual, floor(most_rows_within(counts, size, prior))));
+
+-- The nats that a group must gain to stand although it is `small`. That is overwhelming evidence: far
+-- beyond chance, and either a real part of the target's `entropy` in all rows, or much in each of its own.
+create macro small_group_price(size, small, entropy, share_of_all) as if(
+    size < small,
+    greatest(
+        {{ tuned.overwhelming_nats }} * share_of_all,
+        least({{ tuned.overwhelming_share }} * entropy, {{ tuned.overwhelming_nats_each }} * size)
+    ),
+    0
+);
+
+-- The most that two groups pay for being narrow. A column that is left whole pays it too.
+create macro uncut_charge() as 2;
+
+-- Whether counts hold at least `fewest` of each class that the `prior` has.
+create macro holds_each(counts, prior, fewest) as
+    list_min(list_transform(counts, lambda n, c: if(prior[c] > 0, n, null))) >= fewest;
+
 -- Whether a cell lies in a leaf, which holds a bit mask of the positions it allows on each axis.
 create macro has_bit(mask, position) as (mask >> position) & 1 = 1;
 create macro allowed(masks, positions) as

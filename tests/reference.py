@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from itertools import combinations, pairwise, product
+from itertools import combinations, groupby, pairwise, product
 
 import numpy as np
 from scipy import stats
@@ -54,28 +54,54 @@ def merged_levels(counts, alpha, ordered=False):
     return {frozenset(group) for group in groups}
 
 
-def cost_of(counts, stops, penalty):
-    pieces = [counts[a:b].sum(0) for a, b in pairwise([0, *stops, len(counts)])]
-    return sum(piece.sum() * stats.entropy(piece) + penalty for piece in pieces)
+def wilson(count, rows):
+    return stats.binomtest(int(count), int(rows)).proportion_ci(method="wilson")
 
 
-def cheapest_cuts(counts, penalty, max_groups, min_rows, directions=None):
-    """The least cost over every way to cut at least once, or None if no way is allowed."""
-    costs = []
-    for cuts in range(1, max_groups):
-        for stops in combinations(range(1, len(counts)), cuts):
-            pieces = np.array([counts[a:b].sum(0) for a, b in pairwise([0, *stops, len(counts)])])
-            steps = np.diff(pieces[:, -1] / pieces.sum(1))
-            if pieces.sum(1).min() >= min_rows and (
-                not directions or any((d * steps > 0).all() for d in directions)
-            ):
-                costs.append(cost_of(counts, stops, penalty))
-    return min(costs, default=None)
+def rows_to_add(counts, totals):
+    """From docs/method.md: the most whole rows, up to the usual, that stay within the intervals."""
+    usual = int(np.ceil(round(2 / (1 - totals.max() / totals.sum()), 6)))
+    low, high = np.array([wilson(count, counts.sum()) for count in counts]).T
+    within = (
+        m
+        for m in range(usual, 0, -1)
+        if ((low <= shares(counts, totals, m)) & (shares(counts, totals, m) <= high)).all()
+    )
+    return next(within)
 
 
-def documented_penalty(classes, candidates):
-    """From docs/method.md, where smoothing leaves the counts as they are."""
-    return 0.15 + 0.25 * (classes - 1) + 0.7 * np.log(candidates)
+def cost_of(counts, stops, least_share="auto", trend=None):
+    """From docs/method.md, for the last class's trend; infinite where that is not allowed."""
+    pieces = np.array([counts[a:b].sum(0) for a, b in pairwise([0, *stops, len(counts)])])
+    sizes, totals, classes = pieces.sum(1), counts.sum(0), counts.shape[1]
+    parts, entropy = sizes / sizes.sum(), sizes.sum() * stats.entropy(totals)
+    cost = sizes @ stats.entropy(pieces, axis=1)
+    cost += (0.05 * (classes - 1) + np.minimum(0.005 / parts, 1)).sum()
+    if not len(stops):
+        cost += 0.05 * (classes - 1) + 2
+    if least_share == "auto":
+        cost += np.maximum(15, np.minimum(0.01 * entropy, 0.5 * sizes))[parts < 0.01].sum()
+    elif parts.min() < least_share:
+        return np.inf
+
+    steps = np.sign(np.diff(pieces[:, -1] / sizes))
+    turns = np.flatnonzero(steps[1:] != steps[:-1]) + 1
+    cost += sum(4 + (parts[at] < 0.1) * max(15, 0.05 * entropy) for at in turns)
+    directions = tuple(direction for direction, _ in groupby(steps))
+    allowed = {
+        "ascending": [(1,)],
+        "descending": [(-1,)],
+        "auto": [(1,), (-1,)],
+        "peak": [(1,), (-1,), (1, -1)],
+        "valley": [(1,), (-1,), (-1, 1)],
+    }
+    return cost if not trend or directions in [(), *allowed[trend]] else np.inf
+
+
+def least_cost(counts, max_groups, **limits):
+    """Over every way to cut."""
+    ways = (combinations(range(1, len(counts)), cuts) for cuts in range(max_groups))
+    return min(cost_of(counts, stops, **limits) for way in ways for stops in way)
 
 
 def exact_moments(table):

@@ -152,7 +152,7 @@ def test_the_letter_case_of_an_excluded_name_changes_nothing(loans):
 
 def test_options_in_the_wrong_place_are_named(loans):
     with pytest.raises(ea.EntropyAssetsError, match="Set it for a column"):
-        ea.fit(loans, target="bad", monotonic="auto")
+        ea.fit(loans, target="bad", special=[-999])
     with pytest.raises(ea.EntropyAssetsError, match="cannot weigh rows"):
         ea.rank(loans, target="bad", weight="age", estimator="neighbours")
     with pytest.raises(ea.EntropyAssetsError, match="by='column'"):

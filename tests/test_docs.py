@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
-from entropy_assets.model.spec import ColumnSpec
+from entropy_assets.model import ColumnSpec
 from tests.dagster.running import run
 
 ROOT = Path(__file__).parents[1]

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import sparse
+from scipy import sparse, stats
 from sklearn import feature_selection as reference
 from sklearn.datasets import make_blobs, make_regression
 
@@ -83,3 +83,13 @@ def test_it_scores_for_select_k_best():
 def test_a_bad_target_is_refused(y, message):
     with pytest.raises(ea.EntropyAssetsError, match=message):
         ea.mutual_info_classif(np.eye(9), y)
+
+
+def test_ties_tell_nothing_of_a_rare_class():
+    random = np.random.default_rng(0)
+    y = np.arange(50_000) < 20
+    X = np.column_stack([np.full(len(y), 7.0), 1e6 + random.integers(2, size=len(y)), y])
+    constant, noise, copy = ea.mutual_info_classif(X, y)
+    assert constant == 0
+    assert noise < 0.0005
+    assert copy == pytest.approx(stats.entropy([20, 49_980]), rel=0.05)

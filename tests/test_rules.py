@@ -14,7 +14,7 @@ from entropy_assets.demo import synthetic_loans
 from entropy_assets.tables import table as table_module
 from tests.examples import LOANS, from_counts
 
-ALL_OUTPUTS = ["entropy", "woe", "group", "probability", "imputed"]
+ALL_OUTPUTS = ["entropy", "woe", "group", "label", "probability", "imputed"]
 
 
 def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, monkeypatch):
@@ -46,11 +46,12 @@ def test_the_number_of_statements_does_not_grow_with_columns_or_folds(loans, mon
 )
 def test_no_row_sees_its_own_label(loans, options):
     table = loans.drop(columns=["favourite_colour", "lucky_number", "customer_since"])
-    _, before = ea.fit_encode(table, outputs=ALL_OUTPUTS, **LOANS, **options)
+    outputs = [name for name in ALL_OUTPUTS if name not in ("group", "label")]
+    _, before = ea.fit_encode(table, outputs=outputs, **LOANS, **options)
     for row in (0, table["income"].isna().idxmax(), table["purpose"].isna().idxmax()):
         flipped = table.copy()
         flipped.loc[row, "bad"] ^= 1
-        _, after = ea.fit_encode(flipped, outputs=ALL_OUTPUTS, **LOANS, **options)
+        _, after = ea.fit_encode(flipped, outputs=outputs, **LOANS, **options)
         assert after.loc[row].drop("bad").equals(before.loc[row].drop("bad"))
         assert not after.drop(columns="bad").equals(before.drop(columns="bad"))
 

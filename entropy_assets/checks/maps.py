@@ -42,6 +42,20 @@ def check_map(emap: EntropyMap) -> CheckReport:
             _WEIGHTED_ROUNDING,
             "group {label} has entropy {entropy:.6g}, but its counts give {expected:.6g}",
         ),
+        Bound(
+            "counts_add_up",
+            "gap",
+            0,
+            _WEIGHTED_ROUNDING,
+            "group {label} has a share or a weight of evidence that its counts do not give",
+        ),
+        Bound(
+            "counts_add_up",
+            "outside",
+            0,
+            _WEIGHTED_ROUNDING,
+            "group {label} has a share that lies {outside:.3g} outside its own 95% interval",
+        ),
     ]
     columns = [
         Bound("missing_mapped", "homes", 0, 1, "{homes} groups claim the missing values"),
@@ -85,11 +99,26 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
         }
         for name, group in named
     ).astype({"entropy": float})
+    # Maps of formats 1 and 2 could smooth towards a trend, and past an interval.
+    is_new = emap.format_version >= 3
+    bounded = [
+        column.name
+        for column in emap.columns
+        if is_new and not column.by_level and emap.spec.for_column(column.name).smoothing == "auto"
+    ]
+    effects = {column.name: column.design_effect for column in emap.columns}
     stated = {
         "counts": pa.array(
             [[float(n) for n in group.counts] for _, group in named], pa.list_(pa.float64())
         ),
-        "toward": pa.array([group.toward for _, group in named], pa.list_(pa.float64())),
+        **{
+            field: pa.array([getattr(group, field) for _, group in named], pa.list_(pa.float64()))
+            for field in ("probability", "woe")
+        },
+        "toward": pa.array(
+            [None if is_new else group.toward for _, group in named], pa.list_(pa.float64())
+        ),
+        "design_effect": [effects[name] for name, _ in named],
         "smoothing": [float(group.smoothing) for _, group in named],
     }
     with statistics_session() as database:
@@ -99,6 +128,8 @@ def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
             "measure/audit", prior=prior, nats_per_unit=emap.spec.nats_per_unit
         )
     audit["expected"] = expected["entropy"].to_numpy()
+    audit["gap"] = expected["gap"].to_numpy()
+    audit["outside"] = expected["outside"].to_numpy() * audit["column"].isin(bounded)
     return audit.assign(misfit=(audit["entropy"] - audit["expected"]).abs())
 
 

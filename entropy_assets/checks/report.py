@@ -10,7 +10,8 @@ from entropy_assets.errors import CheckError
 MAP_CHECKS = {
     "entropy_in_range": "Every entropy lies in [0, log k].",
     "missing_mapped": "Missing and unseen values have one home, and every output is finite.",
-    "counts_add_up": "Groups add up to the table, and entropies follow from the counts.",
+    "counts_add_up": "Groups add up to the table. Each value follows from its group's counts and "
+    "the table's mix; by default, for all but many levels, within the group's 95% interval.",
 }
 TABLE_CHECKS = {
     "entropy_in_range": MAP_CHECKS["entropy_in_range"],

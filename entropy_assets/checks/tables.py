@@ -21,7 +21,10 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
     table = encoded.table
     stamp = table.stamp()
     outputs = {
-        as_written(name, table): (output, output != "imputed" or column.type == "number")
+        as_written(name, table): (
+            output,
+            column.type == "number" if output == "imputed" else output != "label",
+        )
         for column in emap.columns
         for name, (output, _) in emap.output_names(column).items()
     }

@@ -15,7 +15,7 @@ from entropy_assets.drafts import replacing, write_text
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.files import as_path, find_files, refuse_overwriting
 from entropy_assets.model import DriftLimits, Reading, Spec
-from entropy_assets.report import render_report
+from entropy_assets.report import described, render_report
 from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)
@@ -200,7 +200,8 @@ def stability(
         measured = batch.stability(every, time, fitted.spec.updated(as_of=as_of) if as_of else None)
         checks = check_stability(measured, DriftLimits())
         if out:
-            write_text(out, render_report(fitted, api.check(fitted) + checks, stability=measured))
+            results, tables = api.check(fitted) + checks, {"Batch": described(batch.rows.table)}
+            write_text(out, render_report(fitted, results, tables=tables, stability=measured))
     display.show(
         (measured.by_group() if groups else measured.by_column()).dropna(axis=1, how="all")
     )
@@ -221,6 +222,17 @@ def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags
     refuse_overwriting(out, [as_path(emap)])
     with display.watching():
         api.write_report(emap, out, encoded=encoded, batch=batch, **given(flags))
+    display.say(f"Saved: {out}")
+
+
+@main.command()
+@click.argument("emap", metavar="MAP")
+@click.option("--out", type=_PATH, required=True, help="The YAML file to write.")
+@click.option("--column", multiple=True, help="One to freeze; by default all. Repeat for more.")
+def freeze(emap: str, out: Path, column: tuple[str, ...]) -> None:
+    """Write a map's groups as a spec, to edit and to fit again with --spec."""
+    refuse_overwriting(out, [as_path(emap)])
+    api.as_map(emap).to_spec(column or None).save(out)
     display.say(f"Saved: {out}")
 
 
@@ -247,6 +259,7 @@ def diff(old: str, new: str, store: str | None) -> None:
     changes = api.diff(before, after)
     display.say(f"{before.version} → {after.version}: {len(changes):,} changes", "bold")
     if len(changes):
+        display.say(after.woe_means)
         display.show(changes)
 
 

@@ -68,6 +68,7 @@ def show_map(emap: EntropyMap) -> None:
     )
     say(f"Entropy map {emap.version}", "bold")
     say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
+    say(emap.woe_means)
     if emap.dates:
         say(f"Fitted on {emap.dates}")
     if emap.entities:
@@ -77,7 +78,7 @@ def show_map(emap: EntropyMap) -> None:
     summary.insert(3, "entropy", [f"{each.min():.2f}–{each.max():.2f}" for _, each in entropies])
     # The tests behind each note are in the map; here they would crowd out the rest.
     summary["notes"] = summary["notes"].str.replace(
-        r"(, the most alike|; the most alike is group \d+)| \((chi|p =)[^)]*\)", "", regex=True
+        r"(, the most alike|; the most alike is group \d+)| \((chi|p [=<])[^)]*\)", "", regex=True
     )
     show(summary, _COLUMNS_SHOWN)
     if emap.dropped:

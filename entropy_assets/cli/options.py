@@ -55,10 +55,19 @@ def _value(name: str, typed: Any) -> Any:
     if name == "interactions" and typed != "auto" and not typed.startswith("["):
         return [[column.strip() for column in columns.split(",")] for columns in typed.split(";")]
     try:
+        if name in ("cuts", "missing") and ":" in typed and typed.lstrip("{")[:1].isalpha():
+            option, _, value = typed.strip("{}").partition(":")
+            return {
+                option.strip(): yaml.safe_load(value if name == "missing" else _bracketed(value))
+            }
         if name == "cuts" and not typed.isalpha():
-            return yaml.safe_load(f"[{typed.strip('[]')}]")
+            return yaml.safe_load(_bracketed(typed))
         return yaml.safe_load(typed) if name in _HINTS else typed
     except yaml.YAMLError as error:
         raise OptionError(
             f"--{name} is not valid YAML: {typed!r}. Mend it, or put it in a --spec file."
         ) from error
+
+
+def _bracketed(items: str) -> str:
+    return f"[{items.strip('[] ')}]"

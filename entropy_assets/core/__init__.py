@@ -3,7 +3,8 @@
 from entropy_assets.core.batches import Batch, check_encoded, open_batch, stacked, training_batch
 from entropy_assets.core.partitions import load_window
 from entropy_assets.core.ranking import ESTIMATORS, rank, rank_fitted
-from entropy_assets.core.releasing import ranking_of, rebuild, release, report_of
+from entropy_assets.core.rebuilding import rebuild
+from entropy_assets.core.releasing import ranking_of, release, report_of
 from entropy_assets.core.scoring import Scored, score
 from entropy_assets.core.snapshots import Snapshot, Snapshots
 from entropy_assets.core.watching import Watched, stability_of, watch

@@ -140,9 +140,10 @@ def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: A
 
 
 def training_batch(training: Training, fitted: Fitted) -> Batch:
-    plan = fitted.emap.plan_for(training.spec, fitted.fold_maps)
+    folded = fitted.refitted or fitted.emap
+    plan = folded.plan_for(training.spec, fitted.fold_maps)
     # The fit may have found copies of rows, which share a fold.
-    folds = training.folds and training.folds_by(fitted.emap.entities, training.folds.number)
+    folds = training.folds and training.folds_by(folded.entities, training.folds.number)
     split = training.timeline.split if training.timeline else None
     return Batch(fitted.emap, training.rows, plan, training.spec, folds, split)
 

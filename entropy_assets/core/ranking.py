@@ -54,7 +54,7 @@ def rank(rows: Rows, spec: Spec, estimator: str) -> pd.DataFrame:
 
 
 def rank_fitted(fitted: Fitted) -> pd.DataFrame:
-    return rank_map(fitted.emap, fitted.considered, fitted.held_out)
+    return rank_map(fitted.emap, fitted.considered, fitted.held_out or None)
 
 
 def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.files import reaching, read_bytes
 from entropy_assets.measure import Stability
 from entropy_assets.model import DriftLimits
-from entropy_assets.report import render_report
+from entropy_assets.report import described, render_report
 from entropy_assets.store import MapStore, Root
 
 
@@ -39,7 +39,8 @@ def watch(
     checks = check_stability(stability, limits)
     if publishes:
         ranking = ranking_of(root, emap)
-        page = render_report(emap, check_map(emap) + checks, ranking=ranking, stability=stability)
+        results, tables = check_map(emap) + checks, {"Batch": described(batch.rows.table)}
+        page = render_report(emap, results, tables=tables, ranking=ranking, stability=stability)
         write_text(root.stability_page, page)
         with replacing(root.stability) as draft:
             table = stability.by_column()

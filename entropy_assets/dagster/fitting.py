@@ -86,6 +86,9 @@ def _options_as_config(spec: Spec) -> dict[str, dg.Field]:
 
 def _configured(spec: Spec, config: dict[str, Any]) -> Spec:
     """The launchpad hides nulls, so a column's rules that lack only those are unchanged."""
+    # Today's values are filled in too, and would win over another preset.
+    today = spec.model_dump(mode="json")
+    config = {name: value for name, value in config.items() if value != today[name]}
     if not isinstance(given := config.get("columns"), dict):
         return spec.updated(**config)
     offered = {

@@ -31,6 +31,7 @@ _MEANINGS = {
     "woe": "Weight of evidence of the value's group",
     "probability": "Class probability in the value's group",
     "group": "Number of the value's group",
+    "label": "Label of the value's group",
     "imputed": "The value, filled where it is missing",
 }
 
@@ -89,11 +90,14 @@ def of_candidate(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
 
 
 def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
-    groups = emap.to_frame().filter(regex="^(column|group|label|rows|entropy|woe|probability)$")
+    groups = emap.to_frame().filter(
+        regex="^(column|group|label|rows|rate|entropy|woe|probability)$"
+    )
     options = emap.spec.model_dump(mode="json", exclude_defaults=True)
     return {
         "version": emap.version,
         **tables(groups=groups),
+        "woe": emap.woe_means,
         "strongest_columns": _charts(emap),
         "classes": ", ".join(emap.classes),
         "rows": emap.rows,
@@ -190,9 +194,13 @@ def _of_columns(
         raw[SPLIT_COLUMN] = [emap.spec.time or ""]
     for column in emap.columns:
         sources = ", ".join(map(_as_code, column.sources))
-        for name, (output, _) in emap.output_names(column).items():
-            stored = {"group": "int64", "imputed": column.type}.get(output, "float64")
-            columns.append(dg.TableColumn(name, stored, f"From {sources}. {_MEANINGS[output]}"))
+        for name, (output, index) in emap.output_names(column).items():
+            stored = {"group": "int64", "label": "text", "imputed": column.type}.get(
+                output, "float64"
+            )
+            of_class = "" if index is None else f", for the class {_as_code(emap.classes[index])}"
+            meaning = f"From {sources}. {_MEANINGS[output]}{of_class}"
+            columns.append(dg.TableColumn(name, stored, meaning))
             raw[name] = column.sources
     columns += [dg.TableColumn(name, "text", "The map's version") for name in emap.constants]
     deps = {name: [dg.TableColumnDep(source, own) for own in raw[name]] for name in raw if source}

@@ -64,7 +64,11 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
 def _keys(lookup: Lookup) -> list[int]:
     """For each cell, a number shared by all that encode alike: its group's, unless by fold."""
     if lookup.by_fold:
-        return np.unique(lookup.groups, axis=1, return_inverse=True)[1].ravel().tolist()
+        # The outputs `group` and `label` follow the map's groups, and not the folds'.
+        named = (table for table in lookup.values.values() if table.dtype.kind != "f")
+        codes = (np.unique(table, return_inverse=True)[1].reshape(table.shape) for table in named)
+        alike = np.vstack([lookup.groups, *codes])
+        return np.unique(alike, axis=1, return_inverse=True)[1].ravel().tolist()
     return lookup.group_numbers[lookup.groups[0]].tolist()
 
 
@@ -89,14 +93,19 @@ def _place(lookup: Lookup, keys: list[int], locator: Locator) -> str:
 
 def _looked_up(table: np.ndarray, keys: list[int], place: str, fold: str, dialect: Dialect) -> str:
     cells = dict(sorted({key: cell for cell, key in enumerate(keys)}.items()))
-    is_float, span = table.dtype.kind == "f", max(cells) + 1
+    write, stored = {
+        "f": (lambda value: as_double(value.item()), dialect.double),
+        "i": (str, "bigint"),
+        "O": (dialect.text, dialect.string),
+    }[table.dtype.kind]
+    span = max(cells) + 1
     choices = {
-        key + span * number: as_double(row[cell].item()) if is_float else str(row[cell])
+        key + span * number: write(row[cell])
         for number, row in enumerate(table)
         for key, cell in cells.items()
     }
     index = f"{place} + {span} * {fold}" if len(table) > 1 else place
-    return f"cast({dialect.pick(index, choices)} as {dialect.double if is_float else 'bigint'})"
+    return f"cast({dialect.pick(index, choices)} as {stored})"
 
 
 def _imputed(rule: Imputation, slots: Slots, fold: str, locator: Locator) -> str:

@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from entropy_assets.fitting.evidence import explain
 from entropy_assets.fitting.group import Grouped
-from entropy_assets.fitting.intervals import cut_between
 from entropy_assets.fitting.tallies import Counted
 from entropy_assets.model import (
+    ANY_OTHER,
     FIRST_SPECIAL,
     MISSING,
     UNSEEN,
@@ -75,7 +75,7 @@ class _Builder:
     def __init__(self, counted: Counted) -> None:
         self._layout, self._met = counted.layout, list(counted.slots_met())
         self._axes = tuple(map(_as_axis, counted.layout.axes))
-        self._cut_after = cache(self._word_cut)
+        self._cut_after = cache(counted.layout.cut_after)
 
     def column_map(self, rows: list[Row], reason: Row) -> ColumnMap:
         layout, slots = self._layout, self._layout.slots
@@ -84,9 +84,12 @@ class _Builder:
             observed = [row for row in rows if row["grp"] > 0]
             cuts = tuple(self._cut_after(int(row["slots"][-1])) for row in observed[:-1])
         groups = [self._group(row, cuts) for row in rows]
-        for at, masks in enumerate(reason["masks"] or ()):
-            rule = tuple(map(_allowed, layout.axes, masks, self._met))
+        grown = (tuple(map(_allowed, layout.axes, own, self._met)) for own in reason["masks"] or ())
+        rules = [*layout.rules, (None,) * len(layout.axes)] if layout.rules else list(grown)
+        for at, rule in enumerate(rules[: len(groups) - 1]):
             ruled = {"rule": rule, "label": rule_label(self._axes, rule)}
+            if layout.rules and at == len(layout.rules):
+                ruled["label"] = ANY_OTHER
             groups[at] = groups[at].model_copy(update=ruled)
         chose_ranking = layout.trials[reason["trial"] - 1].method == "ranked"
         return ColumnMap(
@@ -97,19 +100,11 @@ class _Builder:
             cuts=cuts,
             missing_rows=reason["missing_rows"] or 0,
             design_effect=reason["design_effect"],
+            by_level=any(row["by_level"] for row in rows),
             special=slots.special,
             groups=tuple(group for group in groups if group.group != UNSEEN),
             unseen=next(group for group in groups if group.group == UNSEEN),
         )
-
-    def _word_cut(self, slot: int) -> Number:
-        layout = self._layout
-        if layout.gaps is None:
-            return (layout.slots.edges or ())[slot - 1]
-        low, high = (side[slot - 1] for side in layout.gaps)
-        # Published trees and MDLP cut at the midpoint itself.
-        rounded = layout.options.cuts not in ("tree", "mdlp")
-        return cut_between(low, high, layout.slots.type, rounded=rounded)
 
     def _group(self, row: Row, cuts: tuple[Number, ...] | None) -> Group:
         number, members, slots = row["grp"], row["slots"], self._layout.slots
@@ -123,7 +118,7 @@ class _Builder:
             values = interval_label(cuts, number, slots.type)
         else:
             values = levels_label(levels)
-        also = {"(any other)": others, "(unseen)": number == UNSEEN, "(missing)": missing}
+        also = {ANY_OTHER: others, "(unseen)": number == UNSEEN, "(missing)": missing}
         return Group(
             group=number,
             label=" | ".join(filter(None, [values, *filter(also.get, also)])),
@@ -133,10 +128,10 @@ class _Builder:
             rows=row["rows"],
             counts=rounded_counts(row["counts"]),
             smoothing=row["smoothing"],
-            toward=row["toward"],
             entropy=row["entropy"],
             probability=row["probability"],
             woe=row["woe"],
+            counterpart=row.get("counterpart"),
         )
 
 

@@ -12,6 +12,7 @@ from entropy_assets.errors import OptionError, listing
 from entropy_assets.fitting.intervals import spread
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
 from entropy_assets.model import (
+    ANY_OTHER,
     MISSING,
     MOST_CATEGORIES,
     UNSEEN,
@@ -86,21 +87,25 @@ def level_counts(survey: Survey, slots: Slots, *, is_target: bool = False) -> Le
 def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Layout:
     name = slots.column
     found = _in_given_order(name, found, options) if options.order else found
-    found = replace(found, ordered=True) if options.monotonic and found.type == "boolean" else found
+    if options.orders_two_values and found.type == "boolean":
+        found = replace(found, ordered=True)
     kind = _kind(name, found, options)
     slots = replace(slots, levels=found.levels)
-    if found.unlisted.size and (options.groups or found.ordered):
+    names_others = any(ANY_OTHER in group for group in options.groups or ())
+    if found.unlisted.size and ((options.groups and not names_others) or found.ordered):
         raise OptionError(
             f"Column {name!r} has {found.distinct:,} levels, too many for groups or an order."
         )
     if options.groups:
         return _fixed_groups(slots, kind, options)
-    if options.monotonic and found.distinct and not found.ordered:
+    has_own_trend = options.monotonic and "monotonic" in options.model_fields_set
+    if has_own_trend and found.distinct and not found.ordered:
         raise OptionError(
             f"Column {name!r} has no order, so it cannot be monotonic. List its levels in `order`."
         )
     if found.ordered and (
-        options.monotonic or (kind == "high_cardinality" and options.merge != "none")
+        has_own_trend
+        or ((options.monotonic or kind == "high_cardinality") and options.merge != "none")
     ):
         cuts = spread(np.cumsum(found.counts)[:-1], found.rows, tuned.candidate_steps)
         trial = Trial(
@@ -112,6 +117,11 @@ def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Lay
     trials: tuple[Trial, ...] = (ranked,) if kind == "high_cardinality" else (merged,)
     if options.merge == "none":
         trials = (Trial("none", "unmerged"),)
+        if options.min_group_events:
+            raise OptionError(
+                f"The levels of column {name!r} cannot meet min_group_events with merge=none. "
+                "Drop one of the two."
+            )
     elif (
         options.max_categories == "auto"
         and kind == "categorical"
@@ -156,14 +166,21 @@ def _listed(found: LevelCounts, may_pool: bool) -> np.ndarray:
 
 
 def _fixed_groups(slots: Slots, kind: Kind, options: ColumnSpec) -> Layout:
-    """Levels that no group names form one more. Named levels that the data lacks are kept."""
+    """Named levels that the data lacks are kept.
+
+    Levels that no group names go unlisted to the group with `ANY_OTHER`, or else form one more.
+    """
     members = [
         (number, level) for number, group in enumerate(options.groups or (), 1) for level in group
     ]
+    takers = [number for number, level in members if level == ANY_OTHER]
+    members = [member for member in members if member[1] != ANY_OTHER]
+    if not all(options.groups or ()):
+        raise OptionError(f"Column {slots.column!r} has an empty group. Remove it.")
     named = spelled_options("" if level is None else level for _, level in members)
     special = [code for codes in slots.special.values() for code in codes]
     found = places_among(slots.levels, pa.array([level or None for level in named], TEXT)).tolist()
-    if len(slots.levels) and max(found) <= MISSING and any(named):
+    if len(slots.levels) and any(named) and max(found) <= MISSING and not takers:
         raise OptionError(
             f"Column {slots.column!r} has none of the levels in its groups. It holds "
             f"{listing(slots.levels[:50].to_pylist())}; in YAML, quote a level such as 'yes'."
@@ -173,12 +190,17 @@ def _fixed_groups(slots: Slots, kind: Kind, options: ColumnSpec) -> Layout:
         known[slot - 1] if slot > 0 else level for level, slot in zip(named, found, strict=True)
     ]
     refuse_repeats(slots.column, "level", [level or "missing" for level in named] + special)
+    refuse_repeats(slots.column, "level", [ANY_OTHER] * len(takers))
     known += [level for level, slot in zip(named, found, strict=True) if slot < 0]
     group_of = {level: number for level, (number, _) in zip(named, members, strict=True)}
-    pinned = {slot: group_of.get(level, len(members) + 1) for slot, level in enumerate(known, 1)}
+    known = [level for level in known if level in group_of or not takers]
+    left_over = len(options.groups or ()) + 1
+    pinned = {slot: group_of.get(level, left_over) for slot, level in enumerate(known, 1)}
+    pinned |= {len(known) + 1: number for number in takers}
     pinned |= {MISSING: group_of[""]} if "" in group_of else {}
     trial = Trial("listed groups", "fixed", pinned)
-    return Layout(replace(slots, levels=pa.array(known, TEXT)), kind, options, (trial,))
+    slots = replace(slots, levels=pa.array(known, TEXT))
+    return Layout(slots, kind, options, (trial,), others=bool(takers))
 
 
 def _in_given_order(name: str, found: LevelCounts, options: ColumnSpec) -> LevelCounts:

@@ -1,6 +1,7 @@
 """Measures what each column's rows are worth, where entities have several."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.tallies import Counted, class_weights_of
 from entropy_assets.fitting.training import Training
 from entropy_assets.model import MISSING, UNSEEN, Spec
+from entropy_assets.spelling import plain_list
 
 _CELLS_WORTH_THREADS = 100_000
 _NO_TESTS = pa.schema(
@@ -88,7 +90,11 @@ def _pooled(col: int, counted: Counted) -> tuple[View, pa.Table]:
     """A view with what no test reads at 0, missing at 1 and the pools after; and their table."""
     layout, sizes = counted.layout, counted.sizes
     pool = _runs(len(sizes), tuned.pools)
-    if layout.ordered and len(sizes) > tuned.pools:
+    if layout.pools:
+        edges, sizes = layout.pools
+        layout = replace(layout, slots=replace(layout.slots, edges=tuple(plain_list(edges))))
+        pool = np.arange(len(sizes))
+    elif layout.ordered and len(sizes) > tuned.pools:
         pool = np.floor(tuned.pools * _midranks(sizes)).astype(int)
     remap = np.append(np.zeros(1 - layout.slots.lowest, int), 2 + pool)
     remap[MISSING - layout.slots.lowest] = 1

@@ -8,13 +8,13 @@ import pyarrow as pa
 from entropy_assets.database import tuned
 from entropy_assets.errors import listing
 from entropy_assets.fitting.entities import names_a_time
-from entropy_assets.fitting.intervals import cut_between
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.model import (
     Candidate,
     ColumnMap,
     EntropyMap,
     Evidence,
+    Like,
     Merge,
     levels_label,
     span_label,
@@ -31,6 +31,7 @@ _DIGITS = (
     "Its digits are taken as codes, since they are stored as text or have leading zeros. "
     "For amounts, set kind=continuous; to keep codes without this note, kind=categorical."
 )
+WARNINGS = (_TIMES, _DIGITS)
 
 
 def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
@@ -59,6 +60,8 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
     return Evidence(
         likely_leak=leak,
         identifier=layout.identifier,
+        ordered=layout.ordered,
+        missing_counts=tuple(reason["missing_counts"]) if reason["missing_rows"] else (),
         method=trial.name,
         p_value=reason["p_value"],
         notes=(
@@ -76,7 +79,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
 
 
 def warn_of_notes(emap: EntropyMap) -> None:
-    for note in (_TIMES, _DIGITS):
+    for note in WARNINGS:
         if noted := [
             own.name for own in emap.columns if own.evidence and note in own.evidence.notes
         ]:
@@ -122,10 +125,7 @@ def _name(atoms: list[int], layout: Layout, trial: Trial) -> str:
     slots = sorted([slot for slot, atom in trial.pinned.items() if atom in atoms] or atoms)
     if layout.gaps is None:
         return levels_label([layout.slots.levels[slot - 1].as_py() for slot in slots])
-    low, high = layout.gaps
-    cuts = [
-        cut_between(a, b, layout.slots.type, rounded=True) for a, b in zip(low, high, strict=True)
-    ]
+    cuts = [layout.cut_after(slot) for slot in range(1, layout.slots.highest)]
     return span_label(cuts, slots[0], slots[-1], layout.slots.type)
 
 
@@ -134,7 +134,7 @@ def _on_groups(
 ) -> list[str]:
     observed = sum(group.group > 0 for group in column.groups)
     slots, alone = layout.slots, observed == 1
-    test = f"p = {reason['p_value']:.2g}, alpha = {layout.options.alpha:g}"
+    test = f"p {_is(reason['p_value'])}, alpha = {layout.options.alpha:g}"
     # Why it was not split: only the first that holds is said.
     causes = {
         "No ordinary value was observed.": not observed,
@@ -147,7 +147,7 @@ def _on_groups(
         "The signal lies in being missing; there is no evidence that the observed values "
         "differ.": not reason["split"],
         "One group: no cut pays for its description length.": alone and trial.method == "mdlp",
-        "One group: no grouping meets min_group_share, max_groups and any monotonic trend.": alone
+        "One group: no grouping meets the limits on its groups, and any monotonic trend.": alone
         and layout.gated,
     }
     rare = f"with fewer than {tuned.rare_rows} rows"
@@ -168,10 +168,18 @@ def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> li
         return []
     if 0 in layout.trials[0].pinned:
         return [f"Missing is in group {home}, as listed."]
-    test = f"chi-square {reason['missing_statistic']:.3g}, p = {reason['missing_p_value']:.2g}"
+    if isinstance(like := layout.options.missing, Like):
+        return [f"Missing joins group {home}, which holds {like.like}, as asked."]
+    if like == "highest":
+        return [f"Missing joins group {home}, with the highest share of the positive class."]
+    test = f"chi-square {reason['missing_statistic']:.3g}, p {_is(reason['missing_p_value'])}"
     asked = (
         "" if layout.options.missing == "auto" else f", as missing={layout.options.missing} asks"
     )
     apart = f"has its own group{asked}; the most alike is group {reason['nearest']}"
     where = f"joins group {home}, the most alike{asked}" if home else apart
     return [f"Missing {where} ({test})."]
+
+
+def _is(p_value: float) -> str:
+    return "< 0.0001" if p_value < 0.0001 else f"= {p_value:.2g}"

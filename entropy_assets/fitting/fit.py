@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.fitting.assemble import Assembled, assemble, rounded_counts
@@ -13,12 +14,13 @@ from entropy_assets.fitting.habits import written_in
 from entropy_assets.fitting.impute import with_fills
 from entropy_assets.fitting.interactions import lay_out_interactions
 from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.overrides import refuse_broken_trends
 from entropy_assets.fitting.profile import lay_out_features, question_about
 from entropy_assets.fitting.select import columns_to_drop
 from entropy_assets.fitting.tallies import count_slots, tabulate
 from entropy_assets.fitting.training import Training, with_copies_together
 from entropy_assets.measure import gains_out_of_time
-from entropy_assets.model import SPLIT_COLUMN, ColumnMap, EntropyMap, FoldMaps, Spec
+from entropy_assets.model import SPLIT_COLUMN, ColumnMap, EntropyMap, FoldMaps, Origin, Spec
 from entropy_assets.tables import name_key
 
 
@@ -28,6 +30,7 @@ class Fitted:
     fold_maps: FoldMaps  # with a window, each ends with the full map, for the rows outside it
     considered: list[ColumnMap] = field(default_factory=list)  # with those that selection dropped
     held_out: dict[str, float] = field(default_factory=dict)  # each one's gain out of fold
+    refitted: EntropyMap | None = None  # the folds' map, if `emap` is an earlier release's
 
 
 def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool = False) -> Fitted:
@@ -77,6 +80,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         dates=timeline.dates(sample) if timeline else None,
         entities=training.entities,
         table_rows=None if is_all_counted else table_rows,
+        origin=Origin(data=training.rows.table.origin, fitted=datetime.now(UTC)),
         spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
     _refuse_clashing_names(emap, columns)
@@ -109,7 +113,9 @@ def _group(
     elif training.entities:
         design = measure_design(training, counted)
     weights = training.sample.class_weights
-    return group_counts(training, counted, tallies, weights, design, held_out=held_out)
+    grouped = group_counts(training, counted, tallies, weights, design, held_out=held_out)
+    refuse_broken_trends(grouped, training)
+    return grouped
 
 
 def _gains_for_selection(training: Training, features: list[Assembled]) -> dict[str, float]:

@@ -6,24 +6,32 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import ClassWeights
-from entropy_assets.database import Step, run_in_lanes, statistics_session, tuned
+from entropy_assets.database import Session, Step, run_in_lanes, statistics_session, tuned
 from entropy_assets.fitting.design import Design
 from entropy_assets.fitting.layout import Layout, Trial
 from entropy_assets.fitting.tallies import Counted, class_weights_of
 from entropy_assets.fitting.training import Training
-from entropy_assets.model import MISSING, strides_of
+from entropy_assets.model import MISSING, ColumnSpec, Like, strides_of
 
 _UNITS_WORTH_THREADS = 200
 _COUNTS_WORTH_THREADS = 250_000
-_DIRECTIONS = {None: [0], "ascending": [1], "descending": [-1], "auto": [1, -1]}
+# The shape to find; then, to see if the data contradicts it, its opposite and what both allow.
+_SHAPES = {
+    None: ["any"],
+    "auto": ["auto"],
+    "ascending": ["ascending", "descending"],
+    "descending": ["descending", "ascending"],
+    "peak": ["peak", "valley", "auto"],
+    "valley": ["valley", "peak", "auto"],
+}
 _PINNED = pa.schema(dict.fromkeys(("col", "trial", "slot", "atom"), pa.int32()))
 _OFTEN_EMPTY = {
     "smoothing": pa.float64(),
     "others_slot": pa.int32(),
+    "like_slot": pa.int32(),
     "strides": pa.list_(pa.int32()),
     "extents": pa.list_(pa.int32()),
 }
@@ -57,7 +65,7 @@ def group_counts(
     spec, classes, folds = training.spec, training.classes, len(weights.mass)
     layouts = [each.layout for each in counted]
     trials, pinned = _trials(layouts, positive=classes.index(training.positive) + 1)
-    shape = {
+    shape: dict[str, Any] = {
         "classes": len(classes),
         "folds": folds if folds > 1 else 0,
         "weighted": bool(spec.weight),
@@ -67,8 +75,8 @@ def group_counts(
         "ordered": any(layout.ordered for layout in layouts),
         "missing": MISSING in tallies["slot"].to_numpy(),
         "competing": len(trials) > len(layouts),
-        "monotonic": any(layout.options.monotonic for layout in layouts),
-        "trended": pc.any(trials["trended"]).as_py(),
+        "monotonic": any(layout.trend for layout in layouts),
+        "events": any(layout.options.min_group_events for layout in layouts),
     }
     steps = statements(shape, weights.heaviest, spec.nats_per_unit)
     units, counts = len(trials) * (shape["folds"] + 1), len(tallies) * len(classes)
@@ -91,16 +99,28 @@ def group_counts(
                 "group/4_finish/held_out", nats_per_unit=spec.nats_per_unit
             ).to_pylist()
         scores = database.table("scores").drop_columns(["prior", "cushioned"])
+        if shape["folds"] and {"group", "label"} & set(spec.outputs):
+            scores = _with_counterparts(database, scores, counted)
         by_col = {row["col"]: row["gain"] for row in gains}
         return Grouped(counted, scores, database.table("reasons"), by_col, design)
 
 
+def _with_counterparts(database: Session, scores: pa.Table, counted: list[Counted]) -> pa.Table:
+    """Among many levels, the map's group of a level would tell of the row's own label."""
+    cols = [col for col, own in enumerate(counted) if own.has_many_levels]
+    if not cols:
+        return scores
+    found = database.query("group/4_finish/counterparts", cols=cols).to_pylist()
+    nearest = {(row["col"], row["sample"], row["grp"]): row["counterpart"] for row in found}
+    keys = zip(*(scores[name].to_pylist() for name in ("col", "sample", "grp")), strict=True)
+    return scores.append_column("counterpart", pa.array(map(nearest.get, keys), pa.int32()))
+
+
 def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) -> dict[str, Step]:
     """Each statement, with those that must end before it starts."""
-    methods, trended, weighted = shape["methods"], shape["trended"], shape["weighted"]
+    methods, weighted = shape["methods"], shape["weighted"]
     by_penalty, by_tree = bool(methods & {"optimal", "ranked"}), bool(methods & {"tree", "mdlp"})
     is_scaled = weighted or shape["clustered"]
-    first, final = {"first_cut": True}, {"first_cut": False}
     return {
         "samples": Step(
             "group/1_prepare/samples", parameters={"heaviest": heaviest} if weighted else {}
@@ -111,15 +131,12 @@ def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) ->
         "results": Step("group/1_prepare/results"),
         "buckets": Step("group/2_judge/buckets", ("atoms",)),
         "signal": Step("group/2_judge/signal", ("buckets",)),
-        # A column with a trend is first cut without it, to see which of the two fits better.
-        "first_rungs": Step("group/3_join/rungs", ("atoms", "results"), trended, first),
-        "first_optimal": Step("group/3_join/optimal", ("first_rungs", "signal"), trended, first),
-        "trend": Step("group/2_judge/trend", ("buckets",), trended),
-        "smoothing": Step("group/2_judge/smoothing", ("trend",)),
-        "anchors": Step("group/2_judge/anchors", ("smoothing",)),
-        "retry": Step("group/2_judge/retry", ("anchors", "first_optimal"), trended),
-        "rungs": Step("group/3_join/rungs", ("retry",), by_penalty or by_tree, final),
-        "optimal": Step("group/3_join/optimal", ("rungs",), by_penalty, final),
+        "anchors": Step("group/2_judge/anchors", ("atoms",)),
+        "rungs": Step(
+            "group/3_join/rungs", ("anchors", "signal", "results"), by_penalty or by_tree
+        ),
+        "segments": Step("group/3_join/segments", ("rungs",), by_penalty),
+        "optimal": Step("group/3_join/optimal", ("segments",), by_penalty),
         "tree": Step("group/3_join/tree", ("optimal",), by_tree),
         "merge": Step("group/3_join/merge", ("signal", "results"), "merge" in methods),
         "grid": Step("group/3_join/grid", ("atoms",), "leaves" in methods),
@@ -155,24 +172,28 @@ def _trials(layouts: list[Layout], positive: int) -> tuple[pa.Table, pa.Table]:
 def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
     options, slots = layout.options, layout.slots
     unmerged = trial.method == "unmerged"
+    is_auto = options.min_group_share == "auto"
     only_ranked = {each.method for each in layout.trials} == {"ranked"}
     extents = [axis.size for axis in layout.axes]
     return {
         "method": trial.method,
         "gated": layout.gated,
         "ordered": layout.ordered,
-        "trended": trial.method == "optimal"
-        and options.smoothing == "auto"
-        and not options.monotonic,
-        "directions": _DIRECTIONS[options.monotonic],
+        "by_level": options.smoothing == "auto"
+        and (
+            trial.method == "ranked" or bool(options.groups and options.kind == "high_cardinality")
+        ),
+        "shapes": _SHAPES[layout.trend],
         "criterion": options.criterion if trial.method in ("tree", "leaves") else "entropy",
         "search_score": options.search_score,
         "tolerance": options.tolerance if trial.name == "proportion" else 1.0,
-        # Missing is one more level, so where no level merges it does not either.
-        "missing": "separate" if unmerged and options.missing == "auto" else options.missing,
+        "missing": _way_of_missing(options),
+        "like_slot": layout.like_slot,
         "alpha": options.alpha,
         "max_groups": options.max_groups or (slots.size if unmerged else tuned.max_groups),
-        "min_group_share": float(options.min_group_share),
+        "min_group_share": 0.0 if is_auto else float(options.min_group_share),
+        "small_share": is_auto * (tuned.small_blind_share if unmerged else tuned.small_share),
+        "min_group_events": options.min_group_events,
         "smoothing": None if options.smoothing == "auto" else options.smoothing,
         # Ranking treats levels with the same counts alike, so they need only one row.
         "interchangeable": slots.highest if only_ranked else 0,
@@ -181,6 +202,13 @@ def _settings(layout: Layout, trial: Trial) -> dict[str, Any]:
         "extents": extents,
         "strides": strides_of(extents),
     }
+
+
+def _way_of_missing(options: ColumnSpec) -> str:
+    if isinstance(options.missing, Like):
+        return "like"
+    # Missing is one more level, so where no level merges it does not either.
+    return "separate" if (options.merge, options.missing) == ("none", "auto") else options.missing
 
 
 def _axes(counted: list[Counted]) -> pa.Table:

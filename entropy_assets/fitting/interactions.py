@@ -15,8 +15,9 @@ from entropy_assets.contract import Sample, View
 from entropy_assets.database import statistics_session, tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.group import Grouped
-from entropy_assets.fitting.intervals import cut_between, spread
+from entropy_assets.fitting.intervals import spread
 from entropy_assets.fitting.layout import Layout, Trial
+from entropy_assets.fitting.leaves import lay_out_leaves
 from entropy_assets.fitting.tallies import Counted, joint_counts
 from entropy_assets.model import Slots, Spec
 
@@ -32,29 +33,26 @@ def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> Iterat
     else:
         sets = [[by_name[name] for name in names] for names in spec.interactions or ()]
     for members in sets:
+        name = "_x_".join(member.layout.slots.column for member in members)
+        options = spec.for_column(name).model_copy(update={"missing": "auto"})
+        if options.leaves:
+            yield lay_out_leaves(name, [member.layout.slots for member in members], options)
+            continue
         axes = tuple(_coarse(member, tuned.axis_steps[len(members) - 2]) for member in members)
-        name = "_x_".join(axis.column for axis in axes)
         slots = Slots(name, "text", cells=prod(axis.size for axis in axes))
-        yield Layout(
-            slots, "interaction", spec.for_column(None), (Trial("tree", "leaves"),), axes=axes
-        )
+        yield Layout(slots, "interaction", options, (Trial("tree", "leaves"),), axes=axes)
 
 
 def _coarse(counted: Counted, steps: int) -> Slots:
     """About `steps` intervals of equal frequency, or the commonest levels. No label is read."""
-    slots, gaps, sizes = counted.layout.slots, counted.layout.gaps, counted.sizes
+    slots, sizes = counted.layout.slots, counted.sizes
     if slots.edges is None:
         commonest = np.sort(np.argsort(-sizes, kind="stable")[:steps])
         levels = slots.levels.take(commonest[sizes[commonest] >= tuned.rare_rows])
         slots = replace(slots, levels=levels)
     else:
-        edges = (
-            cut_between(gaps[0][at], gaps[1][at], slots.type, rounded=True)
-            if gaps
-            else slots.edges[at]
-            for at in spread(np.cumsum(sizes[:-1]), int(sizes.sum()), steps, tails=False)
-        )
-        slots = replace(slots, edges=tuple(edges))
+        chosen = spread(np.cumsum(sizes[:-1]), int(sizes.sum()), steps, tails=False)
+        slots = replace(slots, edges=tuple(counted.layout.cut_after(at + 1) for at in chosen))
     if slots.size > _MOST_POSITIONS:
         raise OptionError(
             f"Column {slots.column!r} has too many special codes for an interaction. Group them."

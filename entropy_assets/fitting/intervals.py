@@ -1,6 +1,9 @@
 """Lays out a continuous column: the gaps where it could be cut, and the methods that choose."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from fractions import Fraction
+from math import ceil, lcm
 from typing import Any
 
 import numpy as np
@@ -10,11 +13,12 @@ from entropy_assets.contract import Order
 from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
-from entropy_assets.model import ColumnSpec, Slots, refuse_repeats
+from entropy_assets.fitting.rounding import cut_between, roundest
+from entropy_assets.model import ColumnSpec, Quantiles, Slots, refuse_repeats
 from entropy_assets.spelling import Number, ValueType, dates, plain, plain_list, whole_if_possible
 
 _MOST_STEPS_BETWEEN_SERIALS = 10
-_MICROSECONDS = (86_400_000_000, 3_600_000_000, 60_000_000, 1_000_000, 1_000, 1)
+_FINEST_QUANTILE = 30_000  # thirds and four decimals are whole numbers of these
 
 
 @dataclass(frozen=True)
@@ -31,53 +35,110 @@ class Gaps:
 def resolution(options: ColumnSpec) -> int:
     if options.cuts in ("tree", "mdlp"):
         return tuned.ranks_for_trees
-    groups = _quantile_count(options) if options.cuts == "quantile" else 1
-    return -(-tuned.ranks_surveyed // groups) * groups
+    parts = lcm(tuned.pools, *(share.denominator for share in _shares_asked(options)))
+    return -(-tuned.ranks_surveyed // parts) * parts
 
 
 def lay_out_intervals(slots: Slots, gaps: Gaps | None, options: ColumnSpec) -> Layout:
     cuts, beside = options.cuts, None
+    name = cuts if isinstance(cuts, str) else "chosen quantiles"
     if isinstance(cuts, tuple):
-        edges, trials = _listed_cuts(slots, cuts), [Trial("listed cuts", "fixed")]
+        edges, trials = listed_cuts(slots, cuts), [Trial("listed cuts", "fixed")]
     elif gaps is None:
-        edges, trials = (), [Trial(cuts, "optimal")]
-    elif cuts in ("median", "quantile"):
-        edges, trials = _quantile_cuts(slots, gaps, options), [Trial(cuts, "fixed")]
+        edges, trials = (), [Trial(name, "optimal")]
+    elif shares := _shares_asked(options):
+        edges, trials = _quantile_cuts(slots, gaps, shares, options), [Trial(name, "fixed")]
     else:
         at, trials = _candidates(gaps, options)
-        edges, beside = tuple(plain_list(gaps.low[at])), (gaps.low[at], gaps.high[at])
+        beside = gaps.low[at], gaps.high[at]
+        numbers = _round_cuts(gaps, at, slots.type) if cuts == "optimal" else gaps.low[at]
+        edges = tuple(plain_list(numbers))
     slots = replace(slots, edges=edges)
-    return Layout(slots, "continuous", options, tuple(trials), ordered=True, gaps=beside)
+    pools = _pools(gaps) if gaps else None
+    return Layout(slots, "continuous", options, tuple(trials), True, gaps=beside, pools=pools)
 
 
-def _quantile_cuts(slots: Slots, gaps: Gaps, options: ColumnSpec) -> tuple[Number, ...]:
-    groups, share = (
-        (2, 0) if options.cuts == "median" else (_quantile_count(options), options.min_group_share)
-    )
+def _pools(gaps: Gaps) -> tuple[np.ndarray, np.ndarray]:
+    """Each value, if there are few; else steps of equal frequency, with heavy values apart."""
+    at = np.arange(len(gaps.ranks))
+    if len(at) >= tuned.pools:
+        steps = np.searchsorted(gaps.ranks * tuned.pools, np.arange(1, tuned.pools) * gaps.rows)
+        heavy = np.flatnonzero(_sizes(gaps) * tuned.pools >= gaps.rows)
+        at = np.intersect1d(at, np.r_[steps, heavy - 1])
+    return gaps.low[at], np.diff(gaps.ranks[at], prepend=0, append=gaps.rows)
+
+
+def _sizes(gaps: Gaps) -> np.ndarray:
+    return np.diff(gaps.ranks, prepend=0, append=gaps.rows)
+
+
+def _shares_asked(options: ColumnSpec) -> list[Fraction]:
+    """Of the rows below each cut, where the option `cuts` fixes them."""
+    if isinstance(options.cuts, Quantiles):
+        steps = {round(share * _FINEST_QUANTILE) for share in options.cuts.quantiles}
+        return [Fraction(step, _FINEST_QUANTILE) for step in sorted(steps)]
+    if options.cuts == "quantile":
+        return _even_shares(_quantile_count(options)) or [Fraction(1)]
+    return _even_shares(2) if options.cuts == "median" else []
+
+
+def _even_shares(groups: int) -> list[Fraction]:
+    return [Fraction(step, groups) for step in range(1, groups)]
+
+
+def _blind_share(options: ColumnSpec) -> float:
+    """The least share of a group that is drawn without the labels."""
+    return tuned.small_blind_share if options.min_group_share == "auto" else options.min_group_share
+
+
+def _quantile_cuts(
+    slots: Slots, gaps: Gaps, shares: Sequence[Fraction], options: ColumnSpec
+) -> tuple[Number, ...]:
+    if options.min_group_events:
+        raise OptionError(
+            f"Column {slots.column!r} is cut at quantiles, which cannot meet min_group_events. "
+            "Use cuts=chimerge, or give the column min_group_events=0."
+        )
+    least = _blind_share(options) if options.cuts == "quantile" else 0
     return tuple(
         cut_between(gaps.low[at], gaps.high[at], slots.type, rounded=False)
         if inside
         else plain(gaps.low[at])
-        for at, inside in quantile_gaps(gaps, groups, share).items()
+        for at, inside in quantile_gaps(gaps, shares, least).items()
     )
+
+
+def _round_cuts(gaps: Gaps, at: np.ndarray, value_type: ValueType) -> np.ndarray:
+    """Each candidate moves to the roundest number up to half way to the next, on either side."""
+    ranks = np.r_[0, gaps.ranks[at], gaps.rows]
+    halves = (ranks[:-1] + ranks[1:]) / 2
+    first = np.searchsorted(gaps.ranks, halves[:-1], "right")
+    last = np.searchsorted(gaps.ranks, halves[1:], "left") - 1
+    # One beside a value that fills a step stays there, to part that value from the rest.
+    is_heavy = _sizes(gaps) * tuned.candidate_steps >= gaps.rows
+    stays = is_heavy[at] | is_heavy[at + 1]
+    first, last = np.where(stays, at, first), np.where(stays, at, last)
+    return roundest(gaps.low[first], gaps.high[last], value_type)
 
 
 def _candidates(gaps: Gaps, options: ColumnSpec) -> tuple[np.ndarray, list[Trial]]:
     """The gaps to count between, and the methods that choose among them."""
-    cuts, share = options.cuts, options.min_group_share
+    cuts, share = str(options.cuts), _blind_share(options)
     if cuts in ("tree", "mdlp"):
-        return np.arange(len(gaps.ranks)), [Trial(cuts, cuts)]
+        return np.arange(len(gaps.ranks)), [Trial(cuts, "tree" if cuts == "tree" else "mdlp")]
     if cuts == "chimerge":
-        return np.array(list(quantile_gaps(gaps, tuned.chimerge_start, share)), int), [
-            Trial(cuts, "merge")
-        ]
+        start = quantile_gaps(gaps, _even_shares(tuned.chimerge_start), share)
+        return np.array(list(start), int), [Trial(cuts, "merge")]
     at, optimal = spread(gaps.ranks, gaps.rows, tuned.candidate_steps), Trial("optimal", "optimal")
     if cuts == "optimal":
         return at, [optimal]
     counts = [
         n for n in (2, *tuned.search_quantiles) if n <= (options.max_groups or tuned.max_groups)
     ]
-    starts = {n: list(quantile_gaps(gaps, n, share)) for n in (*counts, tuned.chimerge_start)}
+    starts = {
+        n: list(quantile_gaps(gaps, _even_shares(n), share))
+        for n in (*counts, tuned.chimerge_start)
+    }
     at = np.union1d(at, [gap for own in starts.values() for gap in own]).astype(int)
     pins = {n: pins_to(np.searchsorted(own, [*at, len(gaps.ranks)])) for n, own in starts.items()}
     return at, [
@@ -88,7 +149,7 @@ def _candidates(gaps: Gaps, options: ColumnSpec) -> tuple[np.ndarray, list[Trial
     ]
 
 
-def _listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:
+def listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, ...]:
     is_dates = slots.type == "datetime"
     edges: list[Any] = (
         dates.named(pa.array(map(str, cuts), pa.string()))
@@ -105,7 +166,7 @@ def _listed_cuts(slots: Slots, cuts: tuple[Number | str, ...]) -> tuple[Number, 
 
 
 def _quantile_count(options: ColumnSpec) -> int:
-    room = int(1 / options.min_group_share + 1e-9) if options.min_group_share else None
+    room = int(1 / share + 1e-9) if (share := _blind_share(options)) else None
     return min(filter(None, (options.max_groups or tuned.quantiles, room)))
 
 
@@ -165,33 +226,20 @@ def spread(ranks: np.ndarray, rows: int, steps: int, *, tails: bool = True) -> n
     return np.unique(chosen.clip(0, len(ranks) - 1))
 
 
-def quantile_gaps(gaps: Gaps, groups: int, least_share: float) -> dict[int, bool]:
-    """The gap after each quantile, and whether the quantile is inside it, not on its low value."""
+def quantile_gaps(gaps: Gaps, shares: Sequence[Fraction], least_share: float) -> dict[int, bool]:
+    """The gap after each quantile, and whether the quantile is inside it, not on its low value.
+
+    A tied value that holds several quantiles, or leaves no room above, also has the gap before it.
+    """
+    fewest = max(least_share * gaps.rows - 1e-9, 1)
+    ranks = np.append(gaps.ranks, gaps.rows)
+    after = np.searchsorted(ranks, [ceil(share * gaps.rows) for share in shares]).tolist()
     chosen: dict[int, bool] = {}
     below = 0
-    for step in range(1, groups):
-        index = int(np.searchsorted(gaps.ranks * groups, step * gaps.rows))
-        if index == len(gaps.ranks):
-            break
-        rank = int(gaps.ranks[index])
-        if min(rank - below, gaps.rows - rank) >= max(least_share * gaps.rows - 1e-9, 1):
-            chosen[index], below = rank * groups == step * gaps.rows, rank
+    for share, index in zip(shares, after, strict=True):
+        is_tied = after.count(index) > 1 or gaps.rows - ranks[index] < fewest
+        for gap in (index - 1, index) if is_tied and index and share < 1 else (index,):
+            rank = int(ranks[gap])
+            if min(rank - below, gaps.rows - rank) >= fewest:
+                chosen[gap], below = rank == share * gaps.rows, rank
     return chosen
-
-
-def cut_between(low: Any, high: Any, value_type: ValueType, *, rounded: bool) -> Number:
-    """The midpoint or, if `rounded`, the shortest number near it that parts `low` from `high`."""
-    a, b = plain(low), plain(high)
-    if value_type == "datetime":
-        return next(cut for unit in _MICROSECONDS if (cut := int(a + b) // 2 // unit * unit) >= a)
-    if isinstance(a, int) and isinstance(b, int) and max(abs(a), abs(b)) > 2**50:
-        cut = (a + b) // 2
-        return cut if type(low)(cut) < high else a
-    middle = a / 2 + b / 2
-    slack = (b / 2 - a / 2) * (0.5 if rounded else 1e-9)
-    short = (float(f"{middle:.{digits}g}") for digits in range(1, 18))
-    nearest = (
-        0.0 if abs(middle) <= slack else next(cut for cut in short if abs(cut - middle) <= slack)
-    )
-    stored = type(low)(nearest) if isinstance(low, np.floating) else nearest
-    return whole_if_possible(nearest) if low <= stored < high else a

@@ -18,6 +18,7 @@ from entropy_assets.fitting.categories import LevelCounts, lay_out_levels, level
 from entropy_assets.fitting.habits import with_range
 from entropy_assets.fitting.intervals import gaps_of, marked_ranks
 from entropy_assets.fitting.layout import Layout
+from entropy_assets.fitting.overrides import with_missing_placed
 from entropy_assets.fitting.training import Training
 from entropy_assets.model import ColumnSpec, Slots, Spec, Spread
 from entropy_assets.spelling import NEARLY_ALL, NUMERIC, plain, spelled, value_label
@@ -47,6 +48,7 @@ def lay_out_features(
     surveys = progress.tracked("Profiling columns", sample.survey(questions), len(questions))
     for question, survey in zip(questions, surveys, strict=True):
         layout = _lay_out(question.slots, survey, spec.for_column(question.slots.column))
+        layout = with_missing_placed(layout)
         if survey.type in NUMERIC:
             layout = with_range(layout, survey)
         yield replace(layout, agreement=_agreement(survey, training.counted_rows)), survey
@@ -109,7 +111,7 @@ def _is_continuous(survey: Survey, options: ColumnSpec) -> bool:
         return bool(options.special)
     values = survey.order.values
     is_binary = survey.type == "number" and len(values) == 2 and survey.order.is_complete
-    return not (is_binary and np.isfinite(values).all()) or bool(options.monotonic)
+    return not (is_binary and np.isfinite(values).all()) or options.orders_two_values
 
 
 def capacity_bits(levels: pa.Array, survey: Survey) -> float:

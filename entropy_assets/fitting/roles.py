@@ -43,7 +43,9 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
     table.require_rows()
 
     columns = {
-        table.resolve(name, "column in `columns`"): own for name, own in spec.columns.items()
+        table.resolve(name, "column in `columns`"): own
+        for name, own in spec.columns.items()
+        if not own.leaves
     }
     for name in columns.keys() - set(features):
         if name_key(name) in roles:
@@ -62,6 +64,11 @@ def assign_roles(table: Header, spec: Spec) -> tuple[Spec, list[str]]:
                 raise OptionError(
                     f"The interaction {list(members)} must name different features, none excluded."
                 )
+    joint = {name_key("_x_".join(own)): "_x_".join(own) for own in sets or () if sets != "auto"}
+    for name in (name for name, own in spec.columns.items() if own.leaves):
+        if name_key(name) not in joint:
+            raise OptionError(f"{name!r} has leaves, so list its columns in interactions.")
+        columns[joint[name_key(name)]] = spec.columns[name]
     named = {
         **{
             role: (name := getattr(spec, role)) and table.resolve(name)

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from entropy_assets import progress
 from entropy_assets.contract import ClassWeights, Sample, Tally, View
-from entropy_assets.database import lists
+from entropy_assets.database import lists, tuned
 from entropy_assets.fitting.layout import Layout
-from entropy_assets.model import UNSEEN
+from entropy_assets.model import MISSING, UNSEEN
 
 _TALLIES = pa.schema(
     dict.fromkeys(("col", "slot", "fold"), pa.int32())
@@ -23,6 +23,15 @@ class Counted:
     layout: Layout
     sizes: np.ndarray  # the rows in slots 1 and up
     tally: Tally
+
+    @property
+    def has_many_levels(self) -> bool:
+        """That their labels have grouped, and so few rows in each that one label may move it."""
+        layout, levels = self.layout, np.count_nonzero(self.sizes)
+        if layout.ordered or not layout.gated:
+            return False
+        is_thin = levels > tuned.few_levels and self.sizes.mean() < tuned.rows_in_steady_level
+        return layout.kind == "high_cardinality" or bool(is_thin)
 
     def slots_met(self) -> Iterator[list[int]]:
         """For each axis of an interaction, its intervals and the other slots that hold rows."""
@@ -55,7 +64,11 @@ def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
     numbers = np.arange(len(tally.rows), dtype=np.int32) + (1 if layout.axes else slots.lowest)
     rows = np.einsum("sfc->sf", tally.rows)
     listed = rows > 0
-    listed[((numbers < 0) | (not layout.gated and not layout.axes)) & (numbers != UNSEEN), 0] = True
+    is_kept = (numbers < 0) | (not layout.gated and not layout.axes)
+    is_kept |= (numbers == MISSING) & layout.options.places_missing
+    if layout.rules:
+        is_kept |= np.array(list(layout.trials[0].pinned.values())) <= len(layout.rules)
+    listed[is_kept & ((numbers != UNSEEN) | (layout.others and not layout.gated)), 0] = True
     kept = np.flatnonzero(listed)
     at, fold = np.divmod(kept, rows.shape[1])
     # At fit, an unseen level is one that the layout left unlisted. The truly unseen have no rows.

@@ -22,6 +22,7 @@ _OF_GROUPS = ["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_e
 class Drift:
     columns: pd.DataFrame
     groups: pd.DataFrame
+    details: pd.DataFrame  # the groups, with every field of sql/measure/drift_by_group.sql
 
 
 class Compared(NamedTuple):
@@ -51,7 +52,8 @@ def measure_drift(
     found = compare(emap, plan, rows, reading, all_at_once, within)
     groups = found.groups[["column", "group", "label", *_OF_GROUPS]]
     groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
-    return Drift(found.columns.drop(columns=["period", "information_value"]), groups)
+    columns = found.columns.drop(columns=["period", "information_value"])
+    return Drift(columns, groups, found.groups)
 
 
 def gains_out_of_time(

@@ -9,22 +9,7 @@ import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.database import statistics_session
-from entropy_assets.model import ColumnMap, EntropyMap
-
-
-def stated_groups(columns: Sequence[ColumnMap]) -> pa.Table:
-    rows = [(col, group) for col, column in enumerate(columns) for group in column.groups]
-    counts = pa.array(
-        [[float(n) for n in group.counts] for _, group in rows], pa.list_(pa.float64())
-    )
-    return pa.table(
-        {
-            "col": [col for col, _ in rows],
-            "grp": [group.group for _, group in rows],
-            "counts": counts,
-            "design_effect": [columns[col].design_effect for col, _ in rows],
-        }
-    )
+from entropy_assets.model import ColumnMap, EntropyMap, figures_of, stated_groups
 
 
 def information(columns: Sequence[ColumnMap], nats_per_unit: float) -> pd.DataFrame:
@@ -83,9 +68,10 @@ def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class ColumnSummary:
-    """`intervals` holds a row of sql/measure/intervals.sql for each group with rows."""
+    """By group, a row of sql/measure/figures.sql and, if it has rows, of intervals.sql."""
 
     column: ColumnMap
+    figures: dict[int, dict[str, Any]]
     intervals: dict[int, dict[str, Any]]
     lookalikes: list[tuple[int, int]]
 
@@ -98,7 +84,11 @@ def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSumm
             "measure/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
         )
         pairs = database.query("measure/lookalikes")
-    summaries = [ColumnSummary(column, {}, []) for column in columns]
+    figures = iter(figures_of(columns))
+    summaries = [
+        ColumnSummary(column, {group.group: next(figures) for group in column.groups}, {}, [])
+        for column in columns
+    ]
     for row in rows.to_pylist():
         summaries[row["col"]].intervals[row["grp"]] = row
     for pair in pairs.to_pylist():

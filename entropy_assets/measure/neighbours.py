@@ -13,6 +13,8 @@ import pandas as pd
 import scipy
 
 _JITTER = 1e-10
+_JITTER_FOR_EACH_ROW = 1e-12  # among many ties, so that a double can still tell them apart
+_VALUES_PROBED = 1000
 
 
 def information_of(
@@ -43,7 +45,7 @@ def information_of(
 
     def one(job: tuple[np.ndarray, np.ndarray | None]) -> float:
         values, column_noise = job
-        if column_noise is None:
+        if column_noise is None or np.fmin.reduce(values) == np.fmax.reduce(values):
             return with_discrete(_codes(values), y)
         present = ~np.isnan(values)
         if present.all():
@@ -70,6 +72,9 @@ def _jittered(values: np.ndarray, noise: np.ndarray) -> np.ndarray:
         values = np.clip(values, finite.min(), finite.max()) if len(finite) else np.sign(values)
     spread = values.std()
     scaled = values / (spread if spread > 10 * np.finfo(float).eps else 1)
+    probe = scaled[:: max(len(scaled) // _VALUES_PROBED, 1)]
+    if 10 * len(np.unique(probe)) < 9 * len(probe):
+        return scaled - scaled.mean() + max(_JITTER, _JITTER_FOR_EACH_ROW * len(scaled)) * noise
     return scaled + _JITTER * max(1, np.abs(scaled).mean()) * noise
 
 

@@ -1,21 +1,42 @@
 """Plain data: the options, the map, and the plan that it compiles to."""
 
 from entropy_assets.model.entropy_map import EntropyMap
+from entropy_assets.model.figures import figures_of, stated_groups
+from entropy_assets.model.freezing import SAW_LABELS
+from entropy_assets.model.grouping import (
+    ANY_OTHER,
+    MOST_CATEGORIES,
+    PRESETS,
+    ColumnSpec,
+    Leaf,
+    Like,
+    Quantiles,
+    Trend,
+)
 from entropy_assets.model.groups import (
     Axis,
     Candidate,
     ColumnMap,
     Evidence,
     Group,
+    Kind,
     Merge,
     Record,
+    Rule,
     Spread,
 )
-from entropy_assets.model.labels import interval_label, levels_label, rule_label, span_label
+from entropy_assets.model.labels import (
+    interval_label,
+    labels_in_full,
+    levels_label,
+    reserved_slots,
+    rule_label,
+    span_label,
+)
 from entropy_assets.model.limits import DriftLimits
-from entropy_assets.model.options import Options, refuse_repeats
-from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, resolve, slots_of
-from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities
+from entropy_assets.model.options import Options, as_yaml, refuse_repeats
+from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, first_rules, resolve, slots_of
+from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities, Origin
 from entropy_assets.model.slots import (
     FIRST_SPECIAL,
     MISSING,
@@ -25,10 +46,7 @@ from entropy_assets.model.slots import (
     strides_of,
 )
 from entropy_assets.model.spec import (
-    MOST_CATEGORIES,
     UNNAMED_ENTITY,
-    ColumnSpec,
-    Kind,
     Reading,
     Spec,
 )
@@ -39,5 +57,6 @@ from entropy_assets.model.stamps import (
     STAMP_IN_FILE,
     EncodeReport,
 )
+from entropy_assets.model.versions import FORMAT_VERSION
 from entropy_assets.model.window import Window
 from entropy_assets.model.written import Written

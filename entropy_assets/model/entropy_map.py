@@ -2,8 +2,10 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from html import escape
 from typing import Any, Self
 
 import numpy as np
@@ -13,13 +15,15 @@ from pydantic import Field, ValidationError
 from entropy_assets.drafts import write_text
 from entropy_assets.errors import MapError, listing, suggestion
 from entropy_assets.files import Location, as_path
+from entropy_assets.model.figures import figures_of
+from entropy_assets.model.freezing import frozen
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
-from entropy_assets.model.population import Dates, Entities
+from entropy_assets.model.population import Dates, Entities, Origin
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.spec import Reading, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
-from entropy_assets.model.versions import FORMAT_VERSION, checksum, version_of
+from entropy_assets.model.versions import FORMAT_VERSION, checksum, early_options, version_of
 from entropy_assets.model.written import Written
 from entropy_assets.spelling import Number, centuries
 
@@ -44,6 +48,7 @@ class EntropyMap(Record):
     dropped: dict[str, str] = Field({})  # what selection left out, each with the reason
     dates: Dates | None = None
     # The rest is not in the version.
+    origin: Origin | None = None
     entities: Entities | None = None
     spreads: dict[str, Spread] = Field({})  # of every feature, for the gate
     out_of_time: dict[str, float] = Field({})  # each column's gain on the holdout's labels
@@ -54,9 +59,15 @@ class EntropyMap(Record):
         """A hash of all that can change an answer: the same version, the same answers."""
         return self._version(self._checksums())
 
-    def version_in(self, format_version: int) -> str:
-        """The version that a release with that format gave the same fit."""
-        return self.model_copy(update={"format_version": format_version}).version
+    def could_repeat(self, earlier: "EntropyMap") -> bool:
+        """Whether it has the rows and options of a map from a release that grouped otherwise."""
+
+        def fit_of(emap: EntropyMap) -> list[Any]:
+            options = early_options(emap.spec)
+            missing = {column.name: column.missing_rows for column in emap.columns}
+            return [options, missing, emap.model_dump(include=_TOTALS)]
+
+        return earlier.format_version < FORMAT_VERSION and fit_of(self) == fit_of(earlier)
 
     @cached_property
     def lookups(self) -> list[Lookup]:
@@ -119,6 +130,16 @@ class EntropyMap(Record):
         return math.log(len(self.classes)) / self.spec.nats_per_unit
 
     @property
+    def woe_means(self) -> str:
+        """A sentence to stand wherever a weight of evidence is shown."""
+        if len(self.classes) > 2:
+            return "Each weight of evidence is of one class against the rest."
+        return (
+            f"The positive class is {self.spec.target} = {self.positive}: "
+            "a weight of evidence above 0 means more of it."
+        )
+
+    @property
     def training_table_rows(self) -> int:
         return self.table_rows or self.rows + self.unlabelled_rows
 
@@ -165,32 +186,54 @@ class EntropyMap(Record):
         return {STAMP_COLUMN: self.version} if self.spec.stamp else {}
 
     def to_frame(self) -> pd.DataFrame:
-        """A row per group."""
-        fields = {output: self.output_fields(output) for output in ("woe", "probability")}
+        """A row per group: its counts, what they show, and what it encodes to."""
 
-        def row(column: ColumnMap, group: Group) -> dict[str, Any]:
+        def by_class(name: str, values: Sequence[Any]) -> dict[str, Any]:
+            fields = self.output_fields("woe").items()
+            return {name + field.removeprefix("woe"): values[at or 0] for field, at in fields}
+
+        def row(column: ColumnMap, group: Group, figures: dict[str, Any]) -> dict[str, Any]:
+            counts = zip(self.classes, group.counts, strict=True)
             return {
                 "column": column.name,
                 "kind": column.kind,
                 "group": group.group,
                 "label": group.label,
                 "rows": group.rows,
-                **{
-                    f"count_{name}": count
-                    for name, count in zip(self.classes, group.counts, strict=True)
-                },
+                **{f"count_{name}": count for name, count in counts},
                 "entropy": group.entropy,
-                **{
-                    f: getattr(group, output)[i]
-                    for output in fields
-                    for f, i in fields[output].items()
-                },
+                **by_class("woe", group.woe),
+                **by_class("probability", group.probability),
                 "missing": group.missing,
+                "share": figures["share"],
+                **by_class("rate", figures["rate"]),
+                **by_class("observed_woe", figures["observed_woe"]),
+                "iv": figures["iv"],
+                "smoothing": group.smoothing,
+                **({"positive": self.positive} if len(self.classes) == 2 else {}),
             }
 
-        return pd.DataFrame(
-            [row(column, group) for column in self.columns for group in column.groups]
-        )
+        groups = [(column, group) for column in self.columns for group in column.groups]
+        listed = zip(groups, figures_of(self.columns), strict=True)
+        return pd.DataFrame([row(*pair, figures) for pair, figures in listed])
+
+    def to_spec(self, columns: str | Sequence[str] | None = None) -> Spec:
+        """The options, with these columns' groups and missing's home fixed, to edit and refit.
+
+        By default that is every column, and the choice of features and interactions too. Frozen
+        groups have seen the labels of the rows that chose them, so judge them on other rows.
+        """
+        names = [columns] if isinstance(columns, str) else columns
+        chosen = self.columns if names is None else [self.column(name) for name in names]
+        rules = {
+            own.name: frozen(own, self.spec.for_column(own.name), self.version) for own in chosen
+        }
+        options: dict[str, Any] = {"columns": {name: own for name, own in rules.items() if own}}
+        if names is None or any(column.axes for column in chosen):
+            options["interactions"] = [own.sources for own in self.columns if own.axes] or None
+        if names is None and self.spec.selects:
+            options |= {"features": self.sources, "select_top": None, "select_min_gain": None}
+        return self.spec.updated(**options)
 
     def summary(self) -> pd.DataFrame:
         """A row per column: how it was grouped, and why."""
@@ -219,14 +262,14 @@ class EntropyMap(Record):
         return pd.DataFrame(log, columns=["column", *Merge.model_fields])
 
     def save(self, path: Location) -> None:
-        write_text(path, self.to_json())
+        """The file also says what it was fitted on, and when."""
+        write_text(path, self.to_json(with_origin=True))
 
-    def to_json(self) -> str:
+    def to_json(self, *, with_origin: bool = False) -> str:
         checksums = self._checksums()
         head = {"format_version": self.format_version, "version": self._version(checksums)}
-        body = self.model_dump(
-            mode="json", exclude_defaults=True, exclude={"spec", "format_version"}
-        )
+        apart = {"spec", "format_version", *(() if with_origin else ["origin"])}
+        body = self.model_dump(mode="json", exclude_defaults=True, exclude=apart)
         spec = self.spec.model_dump(mode="json")
         return json.dumps(
             {**head, "spec": spec, **body, "checksums": checksums}, indent=1, ensure_ascii=False
@@ -291,7 +334,7 @@ class EntropyMap(Record):
         groups = sum(len(column.groups) for column in self.columns)
         return (
             f"<EntropyMap {self.version}: target {self.spec.target!r}, "
-            f"{len(self.classes)} classes, "
+            f"{len(self.classes)} classes, positive {self.positive!r}, "
             f"{self.rows:,} rows, {len(self.columns)} columns, {groups} groups>"
         )
 
@@ -300,11 +343,10 @@ class EntropyMap(Record):
     def _repr_html_(self) -> str:
         with pd.option_context("display.max_colwidth", None):
             why = self.summary().to_html(index=False, float_format="{:.2g}".format, max_rows=200)
-            groups = (
-                self.to_frame().drop(columns=["kind", "missing"]).set_index(["column", "group"])
-            )
+            groups = self.to_frame().set_index(["column", "group"])
+            groups = groups.drop(columns=["kind", "missing", "positive"], errors="ignore")
             table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
-        return f"<h4>Entropy map {self.version}</h4>{why}{table}"
+        return f"<h4>Entropy map {self.version}</h4>{why}<p>{escape(self.woe_means)}</p>{table}"
 
 
 def _fault(error: Exception) -> str:

@@ -7,8 +7,10 @@ import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
 
 from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Kind
 from entropy_assets.spelling import TEXT, Number, ValueType
+
+Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
+Rule = tuple[tuple[int, ...] | None, ...]  # the slots allowed on each axis, or None for any
 
 
 class Record(BaseModel):
@@ -23,15 +25,15 @@ class Group(Record):
     levels: tuple[str, ...] = ()
     missing: bool = False
     others: bool = False  # also takes every level that no group lists
-    # In an interaction: the slots allowed on each axis, or None for any.
-    rule: tuple[tuple[int, ...] | None, ...] = ()
+    rule: Rule = ()  # in an interaction; the first that a row meets counts
     rows: int
     counts: tuple[Number, ...]
-    smoothing: float  # rows added to the counts: at the mix `toward`, or else at the table's
-    toward: tuple[float, ...] | None = None
+    smoothing: float  # rows added to the counts, at the table's mix
+    toward: tuple[float, ...] | None = None  # in formats 1 and 2, another mix in its place
     entropy: float
     probability: tuple[float, ...]
     woe: tuple[float, ...]
+    counterpart: int | None = None  # in a fold of many levels: the map's group that is most alike
 
 
 class Merge(Record):
@@ -59,6 +61,8 @@ class Evidence(Record):
     p_value: float
     likely_leak: bool = False
     identifier: bool = False
+    ordered: bool = False
+    missing_counts: tuple[Number, ...] = ()
     notes: tuple[str, ...] = ()
     merges: tuple[Merge, ...] = ()
     candidates: tuple[Candidate, ...] = ()
@@ -99,6 +103,7 @@ class ColumnMap(Record):
     unseen: Group
     missing_rows: int = 0
     design_effect: float = 1.0  # how many of its rows are worth one independent row
+    by_level: bool = False  # each level is smoothed on its own, since their rates grouped them
     # What the output `imputed` puts in place of a missing value, and of an infinite one.
     fill: Number | str | None = None
     limits: tuple[Number, Number] | None = None

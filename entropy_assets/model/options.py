@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from itertools import islice
 from textwrap import fill
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
 import yaml
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import to_jsonable_python
 
+from entropy_assets.drafts import write_text
 from entropy_assets.errors import OptionError, listing, suggestion
 from entropy_assets.files import Location, as_path
 
@@ -46,6 +47,11 @@ def _items(value: Any) -> Iterator[Any]:
 
 def listed(value: Any) -> Any:
     return [value] if isinstance(value, str | int | float) else value
+
+
+Value = bool | int | float | str
+Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
+Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
 
 
 def refuse_repeats(column: str, what: str, items: Iterable[object]) -> None:
@@ -122,3 +128,28 @@ def read_options(path: Location) -> dict[str, Any]:
             f"The spec {path} must hold `option: value` lines, such as `target: bad`."
         )
     return _plain(options)
+
+
+def as_yaml(options: Mapping[str, Any]) -> str:
+    """Each option on a line of its own, with a list of plain values on that line."""
+
+    class Dumper(yaml.SafeDumper):
+        def ignore_aliases(self, data: Any) -> bool:
+            return True
+
+    Dumper.add_representer(
+        dict, lambda own, data: own.represent_mapping("tag:yaml.org,2002:map", data, False)
+    )
+    return yaml.dump(
+        dict(options), Dumper=Dumper, allow_unicode=True, sort_keys=False, default_flow_style=None
+    )
+
+
+def write_options(path: Location, options: Mapping[str, Any]) -> None:
+    text = as_yaml(options)
+    if len(text.encode()) > MOST_SPEC_BYTES:
+        raise OptionError(
+            f"The spec is over the limit of {MOST_SPEC_BYTES:,} bytes for a file. "
+            "Leave columns of very many levels out of to_spec, or use it without saving."
+        )
+    write_text(path, text)

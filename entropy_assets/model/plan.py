@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from entropy_assets.model.groups import ColumnMap
+from entropy_assets.model.groups import ColumnMap, Rule
 from entropy_assets.model.slots import FIRST_SPECIAL, MISSING, UNSEEN, Slots
 from entropy_assets.spelling import NUMERIC, TEXT, loose
 
@@ -89,6 +89,10 @@ def compile_lookup(
     for name, (output, index) in names.items():
         if output == "imputed":
             imputation = _imputation(name, axes[0], column, variants)
+        elif output in ("group", "label"):
+            values[name] = _values(column, output, None)[
+                _named_groups(column, axes, policy, variants)
+            ]
         else:
             values[name] = np.stack([_values(v, output, index)[chosen] for v, chosen in resolved])
     met = {
@@ -113,7 +117,7 @@ def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray
     # A column with one group is one constant, whatever arrives.
     prior = 0 if len(column.groups) == 1 else len(column.groups)
     if column.axes:
-        return _resolve_rules(column, axes, prior)
+        return first_rules([group.rule for group in column.groups], axes, prior)
     (slots,) = axes
     index = {group.group: position for position, group in enumerate(column.groups)}
     missing = next((index[group.group] for group in column.groups if group.missing), prior)
@@ -132,19 +136,40 @@ def resolve(column: ColumnMap, axes: Sequence[Slots], policy: str) -> np.ndarray
     return np.array([*special, unseen, missing, *observed])
 
 
-def _resolve_rules(column: ColumnMap, axes: Sequence[Slots], prior: int) -> np.ndarray:
-    grid = np.full([slots.size for slots in axes], prior)
-    for position, group in enumerate(column.groups):
+def first_rules(rules: Sequence[Rule], axes: Sequence[Slots], otherwise: int) -> np.ndarray:
+    """For each cell, the index of the first rule that allows it."""
+    grid = np.full([slots.size for slots in axes], otherwise)
+    for position, rule in reversed(list(enumerate(rules))):
         allowed = [
-            np.array(slots.every if rule is None else rule) - slots.lowest
-            for slots, rule in zip(axes, group.rule, strict=True)
+            np.array(slots.every if own is None else own, int) - slots.lowest
+            for slots, own in zip(axes, rule, strict=True)
         ]
         grid[np.ix_(*allowed)] = position
     return grid.ravel()
 
 
+def _named_groups(
+    column: ColumnMap, axes: Sequence[Slots], policy: str, variants: Sequence[ColumnMap]
+) -> np.ndarray:
+    """By [fold, cell], the index of the map's own group, whatever groups the fold has.
+
+    But a fold of many levels names the `counterpart` of its group, which saw none of its labels.
+    """
+    own = resolve(column, axes, policy)
+    index = {group.group: at for at, group in enumerate(column.groups)}
+    named = np.tile(own, (len(variants), 1))
+    for row, variant in zip(named, variants, strict=True):
+        if variant.unseen.counterpart is not None:
+            alike = np.array([index[g.counterpart or 1] for g in (*variant.groups, variant.unseen)])
+            slots = np.array(axes[0].every)
+            is_level = (slots > MISSING) | (slots == UNSEEN)
+            row[is_level] = alike[resolve(variant, axes, "prior")[is_level]]
+    return named
+
+
 def _values(column: ColumnMap, output: str, index: int | None) -> np.ndarray:
-    values = np.array([getattr(group, output) for group in (*column.groups, column.unseen)])
+    listed = [getattr(group, output) for group in (*column.groups, column.unseen)]
+    values = np.array(listed, object if output == "label" else None)
     return values if index is None else values[:, index]
 
 

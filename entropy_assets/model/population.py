@@ -1,5 +1,6 @@
-"""Whose rows a map was fitted on, and from when."""
+"""Whose rows a map was fitted on, from where, and from when."""
 
+from datetime import datetime
 from typing import Literal
 
 import pandas as pd
@@ -9,6 +10,11 @@ from entropy_assets.spelling.periods import last_moment, moment_of
 
 SPLIT_COLUMN = "entropy_split"
 SPLITS = ("unused", "train", "holdout")
+
+
+class Origin(Record):
+    data: str
+    fitted: datetime
 
 
 class Entities(Record):

@@ -4,7 +4,7 @@ import codecs
 import io
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import (
@@ -17,19 +17,14 @@ from pydantic import (
 
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location
-from entropy_assets.model.options import Options, listed, read_options, refuse_repeats
+from entropy_assets.model.grouping import PRESETS, ColumnSpec, Grouping
+from entropy_assets.model.options import Names, Options, Value, listed, read_options, write_options
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.window import Window
-from entropy_assets.spelling import name_key, spelled_options
+from entropy_assets.spelling import name_key
 
-Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
-Output = Literal["entropy", "woe", "group", "probability", "imputed"]
-CutMethod = Literal["optimal", "median", "quantile", "chimerge", "mdlp", "tree", "search"]
-Value = bool | int | float | str
-Values = Annotated[tuple[Value, ...], BeforeValidator(listed)]
-Names = Annotated[tuple[str, ...], BeforeValidator(listed)]
+Output = Literal["entropy", "woe", "group", "label", "probability", "imputed"]
 
-MOST_CATEGORIES = 500
 UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
 # These are no part of a version, and new rows do not inherit them.
@@ -69,135 +64,6 @@ class Reading(Options):
     def slots(self, name: str) -> Slots:
         """A column's slots before any is laid out: they say how it is read."""
         return Slots(name, missing_values=self.missing_values)
-
-
-class Grouping(Options):
-    """Options that hold for the whole table and that a column may override."""
-
-    cuts: CutMethod | tuple[int | float | str, ...] = Field(
-        "optimal",
-        description="How continuous columns are cut: optimal, median, quantile, chimerge, mdlp, "
-        "tree, "
-        "search, or a list of cut points.",
-    )
-    criterion: Literal["entropy", "gain_ratio", "gini"] = Field(
-        "entropy", description="What a tree split improves: entropy, gain_ratio or gini."
-    )
-    search_score: Literal["bic", "aic", "cv"] = Field(
-        "bic", description="The goodness of fit that compares groupings: bic, aic or cv."
-    )
-    merge: Literal["chi2", "proportion", "none"] = Field(
-        "chi2", description="How categories merge: chi2, proportion or none."
-    )
-    tolerance: float = Field(
-        0.05,
-        ge=0,
-        le=1,
-        description="The widest gap in class share that merge=proportion closes, 0 to 1.",
-    )
-    missing: Literal["auto", "separate", "merge"] = Field(
-        "auto", description="Where missing values go: auto, separate or merge."
-    )
-    unseen: Literal["prior", "missing", "error"] = Field(
-        "prior", description="What a value first met at scoring gets: prior, missing or error."
-    )
-    max_categories: Annotated[int, Field(ge=2, le=MOST_CATEGORIES)] | Literal["auto"] = Field(
-        50, description=f"The most levels of a categorical column: 2 to {MOST_CATEGORIES}, or auto."
-    )
-    max_groups: int | None = Field(
-        None,
-        ge=1,
-        le=1000,
-        description="The most groups of observed values in a column, 1 to 1000.",
-    )
-    min_group_share: float = Field(
-        0.0025,
-        ge=0,
-        le=0.5,
-        description="The least share of the rows in a group of observed values, 0 to 0.5.",
-    )
-    alpha: float = Field(
-        0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."
-    )
-    smoothing: Annotated[float, Field(ge=0)] | Literal["auto"] = Field(
-        "auto",
-        description="Rows at the table's class mix added to each group: 0 or more, "
-        "or auto to estimate it.",
-    )
-
-    @field_validator("cuts", mode="before")
-    @classmethod
-    def _drop_open_ends(cls, cuts: Any) -> Any:
-        """The first and the last interval are open anyway, but pandas.cut wants them said."""
-        if not isinstance(cuts, list):
-            return cuts
-        return [cut for cut in cuts if str(cut).lower().lstrip("+-.") not in ("inf", "infinity")]
-
-
-class ColumnSpec(Grouping):
-    """An analyst's controls for one column."""
-
-    kind: Kind | None = Field(
-        None, description="One of binary, categorical, high_cardinality, continuous."
-    )
-    special: Values | dict[str, Values] = Field(
-        (), description="Codes kept in groups of their own: a list, or names to lists."
-    )
-    groups: tuple[Annotated[tuple[Value | None, ...], BeforeValidator(listed)], ...] | None = Field(
-        None,
-        min_length=1,
-        description="Fixed groups: a list of lists of levels; null stands for missing.",
-    )
-    order: Values | None = Field(
-        None, description="The levels of an ordered category, lowest first."
-    )
-    monotonic: Literal["ascending", "descending", "auto"] | None = Field(
-        None, description="The trend of the positive class: ascending, descending or auto."
-    )
-    reason: str | None = Field(None, description="Free text that says why, kept in the map.")
-
-    @model_validator(mode="after")
-    def _refuse_conflicts(self) -> Self:
-        cut_here = "cuts" in self.model_fields_set
-        fixed = len(self.groups or ()) or (
-            len(self.cuts) + 1 if isinstance(self.cuts, tuple) else 0
-        )
-        conflicts = {
-            "groups fixes levels, so it cannot go with cuts, monotonic or kind=continuous.": (
-                self.groups and (cut_here or self.monotonic or self.kind == "continuous")
-            ),
-            f"cuts needs a continuous column, not kind={self.kind}. Drop one of the two.": (
-                cut_here and self.kind not in (None, "continuous")
-            ),
-            "monotonic is solved inside cuts=optimal, and no other. Drop one of the two.": (
-                self.monotonic and self.cuts != "optimal"
-            ),
-            f"{fixed} groups are fixed, but max_groups is {self.max_groups}. Raise it.": (
-                self.max_groups and fixed > self.max_groups
-            ),
-        }
-        if conflict := next(filter(conflicts.get, conflicts), None):
-            raise OptionError(conflict)
-        return self
-
-    @property
-    def overrides(self) -> dict[str, Any]:
-        return self.model_dump(mode="json", exclude_unset=True)
-
-    @property
-    def asked_kind(self) -> Kind | None:
-        """Levels, as "categorical", or intervals, as "continuous", if an option needs either."""
-        if self.kind not in (None, "continuous") or self.groups or self.order:
-            return "categorical"
-        return "continuous" if self.kind or "cuts" in self.model_fields_set else None
-
-    def special_codes(self, column: str) -> dict[str, tuple[str, ...]]:
-        if isinstance(self.special, dict):
-            named = {label: tuple(spelled_options(own)) for label, own in self.special.items()}
-        else:
-            named = {code: (code,) for code in spelled_options(self.special)}
-        refuse_repeats(column, "special code", [code for own in named.values() for code in own])
-        return named
 
 
 class Roles(Options):
@@ -265,10 +131,16 @@ class Roles(Options):
 
 
 class Spec(Reading, Grouping, Window, Roles):
+    preset: Literal["scorecard", "textbook"] | None = Field(
+        None,
+        description="scorecard: woe alone, monotone, missing apart, at most 6 groups of at least "
+        "5%. textbook: entropy alone, unsmoothed, missing apart. Other options win over it.",
+    )
     outputs: Annotated[tuple[Output, ...], BeforeValidator(listed)] = Field(
         ("entropy", "woe"),
         min_length=1,
-        description="What each feature becomes: any of entropy, woe, group, probability, imputed.",
+        description="What each feature becomes: any of entropy, woe, group, label, probability, "
+        "imputed.",
     )
     stamp: bool = Field(
         False,
@@ -307,6 +179,14 @@ class Spec(Reading, Grouping, Window, Roles):
         {}, description="Column names, each with its own options."
     )
 
+    @model_validator(mode="before")
+    @classmethod
+    def _fill_in_preset(cls, options: Any) -> Any:
+        preset = dict(PRESETS.get(str(options.get("preset")), {}))
+        if options.get("cuts", "optimal") != "optimal":
+            preset.pop("monotonic", None)
+        return preset | options
+
     @field_validator("base", mode="before")
     @classmethod
     def _name_base(cls, base: Any) -> Any:
@@ -326,6 +206,16 @@ class Spec(Reading, Grouping, Window, Roles):
         """Read the options from a YAML or JSON file."""
         return cls(**read_options(path))
 
+    def save(self, path: Location) -> None:
+        """Write the options that are not defaults, as YAML that a person can edit."""
+        write_options(path, self.chosen())
+
+    def chosen(self) -> dict[str, Any]:
+        """As JSON, the options that neither a default nor the preset gives."""
+        own, given = (spec.model_dump(mode="json") for spec in (self, Spec(preset=self.preset)))
+        given["preset"] = None
+        return {name: value for name, value in own.items() if value != given[name]}
+
     @classmethod
     def _instead_of(cls, unknown: str) -> str:
         if unknown in ColumnSpec.model_fields:
@@ -341,17 +231,17 @@ class Spec(Reading, Grouping, Window, Roles):
         return math.log(2) if self.base == 2 else 1.0
 
     def deciding_options(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
-        """As JSON, the options that bear on the map."""
+        """As JSON, the options that bear on the map. A preset does through those that it sets."""
         ordered = self.missing_values and tuple(sorted(set(self.missing_values)))
         return self.model_copy(update={"missing_values": ordered}).model_dump(
-            mode="json", exclude=_FINDING_THE_DATA, exclude_defaults=exclude_defaults
+            mode="json", exclude={"preset", *_FINDING_THE_DATA}, exclude_defaults=exclude_defaults
         )
 
     def updated(self, **options: Any) -> "Spec":
         """With these options in place of its own. `columns` changes only those that it names."""
         if not options:
             return self
-        own = self.model_dump()
+        own: dict[str, Any] = {"columns": {}} | self.chosen()
         if isinstance(given := options.get("columns"), Mapping):
             named, ruled = ({name_key(str(name)) for name in of} for of in (given, self.columns))
             for name in given:
@@ -371,7 +261,9 @@ class Spec(Reading, Grouping, Window, Roles):
     def for_column(self, name: str | None) -> ColumnSpec:
         """The table's grouping options under the column's own, which alone count as `overrides`."""
         own = self.columns.get(name or "", _PLAIN_COLUMN)
-        kept = own.model_fields_set | ({"cuts"} if own.monotonic else set())
+        # Cuts and a trend go together, so a column that names one takes neither from the table.
+        is_own_way = own.monotonic or own.groups or own.cuts != "optimal"
+        kept = own.model_fields_set | ({"cuts", "monotonic"} if is_own_way else set())
         shared = {
             option: getattr(self, option) for option in Grouping.model_fields if option not in kept
         }

@@ -28,11 +28,17 @@ def version_of(
         options: dict[str, Any] = {"columns": {}, **spec.deciding_options(exclude_defaults=True)}
         conventions = written.deciding().model_dump(mode="json", exclude_defaults=True)
         return _digest([format_version, options, conventions, totals, checksums])
-    options = spec.model_dump(mode="json", include=_EARLY_OPTIONS)
+    options = early_options(spec)
     codes = sorted(text for text in spec.missing_values or () if any(map(str.isdigit, text)))
     if codes and format_version == 2:
         options["missing_values"] = codes
     return _digest([options, totals, checksums])
+
+
+def early_options(spec: Spec) -> dict[str, Any]:
+    """With the default of `min_group_share` as formats 1 and 2 wrote it."""
+    options = spec.model_dump(mode="json", include=_EARLY_OPTIONS)
+    return options | ({"min_group_share": 0.0025} if spec.min_group_share == "auto" else {})
 
 
 def checksum(column: ColumnMap) -> str:

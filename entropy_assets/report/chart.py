@@ -1,18 +1,22 @@
-"""A column's groups as an SVG: their sizes, class mixes and entropies."""
+"""A column's groups as an SVG: sizes as bars, with the rate or the class mix of each."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from entropy_assets.drafts import write_text
 from entropy_assets.files import Location
 from entropy_assets.measure import ColumnSummary, information, summarise
 from entropy_assets.model import ColumnMap, EntropyMap
+from entropy_assets.report.axes import fitted, scale_to
 from entropy_assets.report.rendering import render
+from entropy_assets.spelling import value_label
 
 GROUPS_DRAWN = 30
-# Okabe and Ito's colours, which most colour-blind readers can tell apart.
-_COLOURS = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#f0e442", "#d55e00", "#555555")
-_REST, _POSITIVE = "#b8d8ee", "#d55e00"
+_WIDTH, _HEIGHT = 520, 150
+_LETTERS_IN_A_LINE = 74
+_LINES_OF_A_LABEL = 4
+_LETTERS_OF_A_CLASS = 18
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,18 +42,43 @@ def charts_of_strongest(emap: EntropyMap, most: int) -> list[Chart]:
 
 
 def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
-    groups = summary.column.groups
-    largest = {
-        group.group for group in sorted(groups, key=lambda group: -group.rows)[:GROUPS_DRAWN]
-    }
-    colours = [_COLOURS[at % len(_COLOURS)] for at in range(len(emap.classes))]
-    if len(emap.classes) == 2:
-        colours = [_POSITIVE if name == emap.positive else _REST for name in emap.classes]
-    # The positive class is drawn first, so that its shares line up.
-    order = sorted(
-        range(len(colours)), key=lambda at: len(colours) == 2 and emap.classes[at] != emap.positive
+    column, is_binary = summary.column, len(emap.classes) == 2
+    largest = sorted(column.groups, key=lambda group: -group.rows)[:GROUPS_DRAWN]
+    numbers = {group.group for group in largest}
+    groups = [group for group in column.groups if group.group in numbers]
+    # Cuts stand between the bars, and any other group is named below the chart.
+    cuts = column.cuts if len(groups) == len(column.groups) else None
+    named = [group for group in groups if cuts is None or group.group <= 0]
+    is_ordered = column.cuts is not None or bool(column.evidence and column.evidence.ordered)
+    highs = (summary.intervals.get(number, {}).get("share_high", 0) for number in numbers)
+    svg = render(
+        "chart.svg",
+        emap=emap,
+        summary=summary,
+        groups=groups,
+        width=_WIDTH,
+        title=fitted(column.name, _LETTERS_IN_A_LINE * 3 // 4)[0],
+        positive=fitted(emap.positive, _LETTERS_OF_A_CLASS)[0],
+        classes=[] if is_binary else [fitted(own, _LETTERS_OF_A_CLASS)[0] for own in emap.classes],
+        sizes=scale_to(
+            max(summary.figures[number]["share"] for number in numbers),
+            _HEIGHT if is_binary else _HEIGHT // 2,
+        ),
+        rates=scale_to(max(highs), _HEIGHT),
+        is_ordered=is_ordered,
+        cuts=[value_label(cut, column.type) for cut in cuts or ()],
+        names=[
+            (group.group, fitted(group.label, _LETTERS_IN_A_LINE, _LINES_OF_A_LABEL))
+            for group in named
+        ],
     )
-    drawn = [group for group in groups if group.group in largest]
-    return Chart(
-        render("chart.svg", emap=emap, summary=summary, groups=drawn, colours=colours, order=order)
+    return Chart(svg)
+
+
+def batch_chart(name: str, shifts: Sequence[Mapping[str, Any]]) -> str:
+    """Each group's share at fit beside its share of the batch."""
+    drawn = shifts[:GROUPS_DRAWN]
+    shares = scale_to(max(max(own["share"], own["new_share"]) for own in drawn), _HEIGHT * 2 // 3)
+    return render(
+        "batch.svg", name=name, shifts=drawn, groups=len(shifts), shares=shares, width=_WIDTH
     )

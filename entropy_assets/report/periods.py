@@ -8,12 +8,12 @@ import pandas as pd
 
 from entropy_assets.measure import Stability
 from entropy_assets.model import EntropyMap
+from entropy_assets.report.axes import scale_to
 from entropy_assets.report.chart import GROUPS_DRAWN
 from entropy_assets.report.rendering import render
 
 PANEL_WIDTH, PANEL_HEIGHT = 380, 190
 _LABELS_ON_AXIS = 5
-_TICKS = (0.001, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.25)
 # From blue through green to brown, so that neighbouring groups look alike. None is the marks' red.
 _RAMP = np.array([(59, 28, 140), (0, 114, 178), (0, 158, 115), (190, 170, 0), (140, 81, 10)])
 _APART = "#6b7480"  # missing, special and unseen
@@ -73,16 +73,12 @@ def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, places: dict[str, 
 
 def _panel(title: str, groups: pd.DataFrame, field: str) -> dict[str, Any]:
     known = groups.dropna(subset=field)
-    highest = max(known[field].max(), _TICKS[0])
-    tick = next(own for own in _TICKS if 5 * own >= highest)
-    ticks = np.arange(np.ceil(highest / tick - 1e-9) + 1) * tick
-    known = known.assign(y=PANEL_HEIGHT * (1 - known[field] / ticks[-1])).round({"x": 1, "y": 1})
+    scale = scale_to(known[field].max(), PANEL_HEIGHT)
+    known = known.assign(x=known["x"].round(1), y=known[field].map(scale.y))
     marked = known[known["changes_order"] & (field == "rate")]
     return {
         "title": title,
-        "ticks": [
-            (f"{100 * own:.3g}%", round(PANEL_HEIGHT * (1 - own / ticks[-1]))) for own in ticks
-        ],
+        "ticks": scale.ticks,
         "lines": [
             (number, own["label"].iloc[0], list(zip(own["x"], own["y"], strict=True)))
             for number, own in known.groupby("group")

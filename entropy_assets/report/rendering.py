@@ -8,7 +8,13 @@ import jinja2
 
 def _number(value: Any, form: str = ".3f") -> str:
     text = cell_text(value, form)
-    return f"−{text[1:]}" if text.startswith("-") else text
+    if not text.startswith("-"):
+        return text
+    return f"−{text[1:]}" if text.strip("-0.%") else text[1:]
+
+
+def _p_value(value: float) -> str:
+    return "< 0.0001" if value < 0.0001 else cell_text(value, ".2g")
 
 
 def _without_control_codes(value: Any) -> Any:
@@ -40,7 +46,7 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
     finalize=_without_control_codes,
 )
-_environment.filters["number"] = _number
+_environment.filters |= {"number": _number, "p_value": _p_value}
 
 
 def render(template: str, **context: Any) -> str:

@@ -58,7 +58,8 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
 
 def spelled_options(values: Iterable[object]) -> list[str]:
     """The levels that a user named in an option."""
-    return [spelled(pa.array([value]))[0].as_py() or "" for value in values]
+    texts = [own if type(own) is str else spelled(pa.array([own]))[0].as_py() for own in values]
+    return spelled(pa.array(texts, TEXT)).fill_null("").to_pylist()
 
 
 def in_form(form: Literal["NFC", "NFD"], text: pa.Array) -> pa.Array:

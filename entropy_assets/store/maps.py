@@ -249,12 +249,17 @@ class MapStore:
         if current == candidate.version:
             return Proposal(candidate.version, "unchanged")
         history = self._history()
-        # The same fit had another version under each earlier format.
-        names = {candidate.version, *map(candidate.version_in, range(1, candidate.format_version))}
-        if names & history.rolled_back:
+        if candidate.version in history.rolled_back or any(
+            self._repeats(candidate, version) for version in filter(None, history.rolled_back)
+        ):
             return Proposal(candidate.version, "rolled back")
         gate = check_gate(self.get(current) if current else None, candidate)
         return Proposal(candidate.version, "promoted" if gate.success else "held", gate)
+
+    def _repeats(self, candidate: EntropyMap, version: str) -> bool:
+        with suppress(MapError):
+            return candidate.could_repeat(self.get(version))
+        return False
 
     def _history(self, *, with_promotions: bool = True) -> History:
         with reaching(self.folder, "read"):

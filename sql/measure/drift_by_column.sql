@@ -16,7 +16,8 @@ with summed as (
         coalesce(sum(unseen_rows), 0) / sum(new_rows) as unseen_share,
         coalesce(sum(missing_rows), 0) / sum(new_rows) as missing_share,
         any_value(known_missing.rows) / sum(shifts.rows) as fitted_missing_share,
-        sum(labelled_share * abs(new_entropy - entropy) order by position) as entropy_change,
+        sum(labelled_share * abs(new_entropy - entropy) order by position)
+            / sum(if(new_entropy - entropy is null, null, labelled_share) order by position) as entropy_change,
         sum(information_value order by position) as information_value,
         sum(new_gain order by position) as information_gain,
         nullif(greatest(sum(gain order by position), 1e-12), 1e-12) as fitted_gain,

@@ -31,7 +31,6 @@ def test_each_file_is_named():
 def test_the_statements_stand_in_an_order_that_they_may_run_in():
     shape = {
         "methods": set(),
-        "trended": True,
         "weighted": True,
         "competing": True,
         "clustered": True,

@@ -1,17 +1,19 @@
 """Pins the default method: its parts by an independent reference, the whole by golden fits."""
 
 import json
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy.special import expit
 from scipy.stats import chi2_contingency
 
 import entropy_assets as ea
+from entropy_assets.database import sessions
 from entropy_assets.database.sessions import render
 from entropy_assets.database.templates import tuned
 from entropy_assets.demo import synthetic_loans
@@ -45,22 +47,77 @@ def test_a_sparse_table_is_judged_by_the_exact_moments_of_its_statistic(counts):
     assert emap.column("x").evidence.p_value == pytest.approx(expected)
 
 
-@given(st.integers(0, 999), st.integers(2, 3), st.sampled_from([2, 10, 40]))
-def test_auto_smoothing_is_empirical_bayes_on_the_levels(seed, classes, concentration):
+@given(st.integers(0, 999), st.integers(2, 3), st.sampled_from([0.02, 0.3]))
+def test_smoothing_adds_the_usual_rows_or_as_many_as_stay_within_the_interval(seed, classes, rare):
     random = np.random.default_rng(seed)
-    x = random.integers(12, size=4000)
-    y = draw_classes(random, random.dirichlet([concentration / classes] * classes, 12)[x])
-    column = ea.fit(pd.DataFrame({"x": [f"level {at}" for at in x], "y": y}), target="y").column(
-        "x"
-    )
-    counts = reference.table_of(x, y)[1]
-    strength = reference.empirical_bayes_strength(counts, counts.sum(0), most=64)
-    assert len(column.groups) > 1
-    for group in column.groups:
-        shares = reference.shares(np.array(group.counts), counts.sum(0), strength)
-        assert (group.smoothing, group.probability) == (strength, pytest.approx(shares))
+    x = random.geometric(0.3, size=2000).clip(1, 12)
+    y = np.where(random.random(2000) < rare + (x > 9) * 0.7, random.integers(1, classes, 2000), 0)
+    emap = ea.fit(pd.DataFrame({"x": x, "y": y}), target="y", cuts=[1, 3, 6, 9, 10])
+    for group in emap.column("x").groups:
+        counts, totals = np.array(group.counts), np.bincount(y)
+        added = reference.rows_to_add(counts, totals)
+        assert group.smoothing == added
+        assert group.probability == pytest.approx(reference.shares(counts, totals, added))
 
 
+@given(st.integers(0, 999), st.integers(2, 3), st.sampled_from([2, 10, 40]))
+def test_many_levels_are_each_smoothed_by_empirical_bayes(seed, classes, concentration):
+    random = np.random.default_rng(seed)
+    x = random.integers(60, size=6000)
+    y = draw_classes(random, random.dirichlet([concentration / classes] * classes, 60)[x])
+    table = pd.DataFrame({"x": [f"level {at}" for at in x], "y": y})
+    groups, counts = ea.fit(table, target="y").column("x").groups, reference.table_of(x, y)[1]
+    strength = reference.empirical_bayes_strength(counts, counts.sum(0), most=1024)
+    assert len(groups) > 1
+    for group in groups:
+        added = strength * len(group.levels)
+        shares = reference.shares(np.array(group.counts), counts.sum(0), added)
+        assert (group.smoothing, group.probability) == (added, pytest.approx(shares))
+
+
+def uneven(seed, classes):
+    """Nine values, of which some are rare, each with a mix of its own."""
+    random = np.random.default_rng(seed)
+    x = random.choice(9, size=1500, p=0.995 * random.dirichlet([1] * 9) + 0.005 / 9)
+    y = draw_classes(random, random.dirichlet([2] * classes, 9)[x])
+    return pd.DataFrame({"x": x, "y": y}), *reference.table_of(x, y)
+
+
+def cost_of_fit(table, distinct, counts, limits, **options):
+    column = ea.fit(table, target="y", smoothing=0, alpha=1, **options).column("x")
+    return reference.cost_of(counts, np.searchsorted(distinct, column.cuts, "right"), **limits)
+
+
+@settings(max_examples=40)
+@given(
+    seed=st.integers(0, 999),
+    classes=st.integers(2, 4),
+    max_groups=st.integers(2, 6),
+    share=st.sampled_from(["auto", 0, 0.1]),
+    trend=st.sampled_from(["ascending", "descending", "auto", "peak", "valley"]),
+)
+def test_cuts_under_a_trend_are_as_cheap_as_brute_force(seed, classes, max_groups, share, trend):
+    table, distinct, counts = uneven(seed, classes)
+    limits = {"least_share": share, "trend": trend}
+    options = {"max_groups": max_groups, "min_group_share": share, "monotonic": trend}
+    try:
+        found = cost_of_fit(table, distinct, counts, limits, **options)
+    except ea.EntropyAssetsError as error:
+        assume("contradicts" not in str(error))
+        raise
+    assert found == pytest.approx(reference.least_cost(counts, max_groups, **limits), abs=1e-4)
+
+
+def test_the_default_cuts_are_nearly_always_as_cheap_as_brute_force():
+    gaps = [
+        cost_of_fit(table, distinct, counts, {}) - reference.least_cost(counts, 10)
+        for table, distinct, counts in (uneven(seed, 2) for seed in range(40))
+    ]
+    assert min(gaps) > -1e-4
+    assert np.mean(np.array(gaps) < 1e-4) >= 0.9
+
+
+@cache
 def golden_tables():
     loans = synthetic_loans(3000).drop(columns="loan_id")
     random = np.random.default_rng(0)
@@ -72,7 +129,28 @@ def golden_tables():
     small["level"] = [f"l{at}" for at in (z[3] * 2).round()]
     small["telling"] = np.where(small["bad"] ^ (z[4] > 2.3), "a", "b")
     three = loans.assign(bad=loans["bad"] + (loans["age"] > 60) * (loans["lucky_number"] % 2))
-    return {"loans": loans, "small": small, "three classes": three}
+    lone = from_counts({1: (200, 0), 2: (100, 100), 3: (0, 200), np.nan: (0, 1)})
+    return {
+        "loans": loans,
+        "small": small,
+        "three classes": three,
+        "edges": edges(),
+        "one missing row": lone.rename(columns={"y": "bad"}),
+    }
+
+
+def edges():
+    """Narrow effects of many strengths, on either side of each limit on small groups."""
+    random = np.random.default_rng(0)
+    y, columns = (random.random(20_000) < 0.2).astype(int), {}
+    for rows in (10, 12, 30, 60, 100, 150, 300, 1200, 1700):
+        for rate in (0.4, 0.6, 0.8, 1):
+            bads = int(rows * rate)
+            picked = [random.permutation(np.flatnonzero(y == own)) for own in (1, 0)]
+            flag = np.isin(np.arange(len(y)), np.r_[picked[0][:bads], picked[1][: rows - bads]])
+            columns[f"end {rows} {rate}"] = np.where(flag, 9, random.integers(3, size=len(y)))
+            columns[f"mid {rows} {rate}"] = np.where(flag, 1, 2 * random.integers(2, size=len(y)))
+    return pd.DataFrame(columns | {"bad": y})
 
 
 def fits():
@@ -95,40 +173,41 @@ def test_the_golden_fits_stand():
 CHANGED = {
     "candidate_steps": 50,
     "tail_shares": [0.02],
-    "ranks_surveyed": 500,
-    "max_groups": 8,
+    "ranks_surveyed": 100,
+    "max_groups": 9,
     "rare_rows": 12,
     "coarse_buckets": 4,
-    "rows_in_fine_bucket": 10,
+    "rows_in_fine_bucket": 30,
     "most_fine_buckets": 32,
     "tail_bucket_share": 0.1,
     "least_atoms_for_tails": 13,
     "sparse_expected_count": 1,
-    "least_strength": 2,
-    "most_strength": 32,
-    "most_ranked_strength": 16,
+    "small_share": 0.005,
+    "overwhelming_nats": 20,
+    "overwhelming_share": 0.003,
+    "overwhelming_nats_each": 0.25,
+    "step_penalty": 0.2,
+    "narrow_share": 0.01,
+    "turn_penalty": 1,
+    "spike_share": 0.05,
+    "spike_entropy_share": 0.03,
+    "smoothing_events": 1,
+    "missing_match_strength": 0,
+    "most_level_strength": 16,
     "ranked_steps": 32,
     "least_penalty": 0.3,
-    "class_penalty": 0.5,
+    "class_penalty": 1,
     "search_penalty": 0.5,
-    "missing_match_strength": 0,
-    "trend_least_buckets": 12,
-    "trend_pooled_rows": 20,
-    "trend_variance_floor": 0.1,
-    "trend_window": 0.1,
-    "trend_correction_rows": 1,
-    "trend_least_strength": 64,
-    "trend_most_strength": 512,
-    "trend_strength_factor": 1,
-    "trend_step_charge": 0,
 }
 
 
 @pytest.mark.parametrize("name", CHANGED)
 def test_the_golden_fits_notice_each_constant_of_the_default_method(name, monkeypatch, request):
     monkeypatch.setattr(tuned, name, CHANGED[name])
-    render.cache_clear()
-    request.addfinalizer(render.cache_clear)
+    # The database that is kept between fits holds some constants in its macros.
+    for forget in (render.cache_clear, sessions._spare.clear):
+        forget()
+        request.addfinalizer(forget)
     assert fits() != json.loads(GOLDEN.read_text(encoding="utf-8"))
 
 

@@ -3,6 +3,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from scipy.special import expit
+from scipy.stats import entropy
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
@@ -141,5 +142,5 @@ def test_the_pair_test_converges_to_a_logistic_regression_on_correlated_columns(
     model = LogisticRegression(C=1e12, tol=1e-10, max_iter=5000).fit(dummies, y)
     additive = log_loss(y, model.predict_proba(dummies), normalize=False)
     assert found == pytest.approx(
-        2 * (additive - reference.cost_of(counts, range(1, 25), 0)), rel=1e-4
+        2 * (additive - counts.sum(1) @ entropy(counts, axis=1)), rel=1e-4
     )

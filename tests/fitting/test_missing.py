@@ -19,10 +19,10 @@ def home_of_missing(emap):
 @pytest.mark.parametrize(
     ("counts", "policy", "home"),
     [
-        (ALIKE, "auto", "(1.5, 2.5] | (missing)"),
+        (ALIKE, "auto", "(1, 2] | (missing)"),
         (ALIKE, "separate", "(missing)"),
         (APART, "auto", "(missing)"),
-        (APART, "merge", "(2.5, inf) | (missing)"),
+        (APART, "merge", "(2, inf) | (missing)"),
     ],
 )
 def test_missing_goes_where_the_policy_says(counts, policy, home):
@@ -50,7 +50,7 @@ def test_null_stays_apart_from_every_real_value(repeats):
 
 def test_one_missing_row_is_not_drawn_to_a_pure_group():
     table = from_counts({1.0: (200, 0), 2.0: (100, 100), 3.0: (0, 200), np.nan: (0, 1)})
-    assert home_of_missing(ea.fit(table, target="y")) == "(1.5, 2.5] | (missing)"
+    assert home_of_missing(ea.fit(table, target="y")) == "(1, 2] | (missing)"
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_special_codes_get_groups_of_their_own():
     assert emap.column("x").kind == "continuous"
     rows = dict(emap.to_frame()[["label", "rows"]].values)
     assert rows == {
-        "(-inf, 1.5]": 100,
-        "(1.5, inf)": 200,
+        "(-inf, 1]": 100,
+        "(1, inf)": 200,
         "special: refused": 101,
         "special: thin file": 10,
     }

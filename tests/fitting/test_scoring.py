@@ -73,28 +73,6 @@ def test_positive_turns_the_evidence_round():
         ea.fit(table, target="y", positive="bad")
 
 
-def test_estimated_smoothing_is_stronger_where_levels_differ_less():
-    def strength(spread):
-        random = np.random.default_rng(0)
-        positives = random.binomial(60, random.beta(spread, spread, 400))
-        table = from_counts({f"l{at}": (60 - n, n) for at, n in enumerate(positives)})
-        return (
-            ea.fit(table, target="y", merge="none", min_group_share=0)
-            .columns[0]
-            .groups[0]
-            .smoothing
-        )
-
-    # Rates drawn from Beta(a, a) are a Dirichlet of strength 2a.
-    assert (strength(1), strength(4)) == (2, 8)
-
-
-def test_a_groups_own_rows_keep_half_the_weight_against_the_trend(loans):
-    groups = [g for c in ea.fit(loans, target="bad").columns for g in c.groups if g.toward]
-    assert groups
-    assert all(group.smoothing <= group.rows for group in groups)
-
-
 def weighted_table():
     random = np.random.default_rng(3)
     x = random.choice([1.0, 2.0, 3.0, 4.0, np.nan, -999.0], 600)
@@ -161,7 +139,7 @@ def test_an_unusable_weight_is_refused(weight):
         ea.fit(table, target="y", weight="w")
 
 
-def test_a_trend_makes_no_group_surer_than_its_rows_allow():
+def test_no_group_is_surer_than_its_rows_allow():
     random = np.random.default_rng(0)
     x = random.normal(size=3000)
     groups = (
@@ -169,5 +147,4 @@ def test_a_trend_makes_no_group_surer_than_its_rows_allow():
         .columns[0]
         .groups
     )
-    assert all(group.toward for group in groups)
     assert all(min(group.probability) > 0.2 / group.rows for group in groups)

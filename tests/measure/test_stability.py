@@ -140,7 +140,7 @@ def test_the_command_and_the_report_plot_and_mark_the_groups(emap, table, tmp_pa
     for name in ("own.html", "report.html"):
         page = (tmp_path / name).read_text()
         lines = 2 * sum(len(column.groups) for column in emap.columns)
-        assert (page.count("<polyline"), page.count("⇅ changes order")) == (lines, 2)
+        assert (page.count('<g class="line">'), page.count("⇅ changes order")) == (lines, 2)
         assert page.count("<small>train</small>") == 4
 
 

@@ -9,7 +9,7 @@ import entropy_assets as ea
 from entropy_assets.model.versions import FORMAT_VERSION
 
 FORMATS = Path(__file__).parent / "formats"
-VERSIONS = {1: "730bd24cd1ce35f8", 2: "35ce3074104815be", 3: "5c5b1b5874ce2a0d"}
+VERSIONS = {1: "730bd24cd1ce35f8", 2: "35ce3074104815be", 3: "1c455072b6750a95"}
 
 
 @pytest.mark.parametrize("format_version", range(1, FORMAT_VERSION + 1))

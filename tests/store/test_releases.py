@@ -250,9 +250,15 @@ class TestAReleasedRoot:
         assert version_of(store.root.scored("2026-01-01")) == store.versions()[1]
         assert read(store.root.scored("2026-01-01")).equals(before)
 
-    def test_a_rebuilt_table_is_the_one_that_it_wrote(self, store, tmp_path):
+    def test_a_table_is_rebuilt_out_of_fold_from_its_own_rows_alone(self, store, tmp_path):
         written, third = read(store.root.encoded), store.versions()[2]
         store.root.encoded.unlink()
-        assert read(ea.rebuild(store, third, tmp_path / "fit3.parquet")).equals(written)
+        with pytest.raises(ea.EntropyAssetsError, match="gives other counts in column"):
+            ea.rebuild(store, third, tmp_path / "fit2.parquet")
+        rebuilt = read(ea.rebuild(store, third, tmp_path / "fit3.parquet"))
+        in_sample = ea.encode(store.get(third), tmp_path / "fit3.parquet")
+        assert rebuilt.dtypes.equals(written.dtypes)
+        assert rebuilt["income__woe"].corr(written["income__woe"]) > 0.9
+        assert rebuilt["income__woe"].nunique() > in_sample["income__woe"].nunique()
         ea.rebuild(store.folder, "current", tmp_path / "fit1.parquet")
         assert version_of(store.root.encoded) == store.versions()[0]

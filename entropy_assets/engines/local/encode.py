@@ -137,7 +137,11 @@ def _look_up(lookup: Lookup, located: list[np.ndarray], folds: np.ndarray | None
     for slots, slot in zip(lookup.axes, located, strict=True):
         position = np.subtract(slot, slots.lowest, dtype=cells, casting="unsafe")
         index = position if index is None else index * slots.size + position
-    return {name: taken(table.ravel(), np.asarray(index)) for name, table in lookup.values.items()}
+    return {name: _at(table.ravel(), np.asarray(index)) for name, table in lookup.values.items()}
+
+
+def _at(table: np.ndarray, index: np.ndarray) -> np.ndarray | pa.Array:
+    return pa.array(table, TEXT).take(index) if table.dtype == object else taken(table, index)
 
 
 def _imputed(

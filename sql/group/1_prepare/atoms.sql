@@ -6,7 +6,7 @@
 create table atoms as
 with observed as (
     select
-        unit, method, min_size, max_groups, slot, repeats, counts, size,
+        unit, method, min_size, small_size, max_groups, slot, repeats, counts, size,
         coalesce(
             {{ "pinned.atom," if pins }}
             if(slot = others_slot or rows < rare_rows, 0, slot)
@@ -23,7 +23,7 @@ placed as (
     -- With merge = 'none' the pool takes the smallest levels until it, too, is large enough.
     select * replace (if(
         method = 'unmerged' and (
-            size < min_size
+            size < greatest(min_size, small_size)
             or (sum(size) over smallest_first - size) between 1e-9 and min_size
             or (
                 count(*) over whole > max_groups

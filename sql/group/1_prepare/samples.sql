@@ -46,6 +46,8 @@ select
     scale,
     times(mass, scale) as totals,
     list_sum(mass) * scale as total,
+    -- A fold's sample meets the limits on groups in proportion, so that its groups are like the map's.
+    list_sum(mass) / max(list_sum(mass)) over () as share_of_all,
     -- Ordering by the rarest class makes the groups independent of how the classes are spelled.
     list_position(mass, list_min(present(mass))) as rarest
 from scaled

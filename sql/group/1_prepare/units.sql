@@ -5,7 +5,11 @@ create table units as
 select
     row_number() over (order by col, sample, trial)::integer as unit,
     *,
-    min_group_share * total - 1e-9 as min_size
+    min_group_share * total - 1e-9 as min_size,
+    small_share * total - 1e-9 as small_size,
+    total * entropy_of(prior, 1) as whole_entropy,
+    min_group_events * share_of_all / design_effect - 1e-9 as min_events,
+    ceil(round({{ tuned.smoothing_events }} / greatest(1 - list_max(prior), 1e-9), 6)) as usual_rows
 {% if clustered %}
 from (
     select * replace (
@@ -19,6 +23,6 @@ from (
     join (select col, sample, effect as design_effect from effects where view = 'column') using (col, sample)
 )
 {% else %}
-from trials
+from (select *, 1 as design_effect from trials)
 cross join samples
 {% endif %}

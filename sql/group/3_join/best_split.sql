@@ -1,9 +1,11 @@
 -- Part of tree.sql. Reads the `fresh` leaves of `trees`; returns the best split of each, its gain,
 -- and whether it `pays` for its description (Fayyad and Irani 1993).
+{% from "parts.sql" import may_part %}
 
 with new_leaves as materialized (
     select
         trees.unit, start, stop, method, criterion, min_size,
+        small_size, whole_entropy, share_of_all, prior, min_events,
         first.below as low,
         last.below as high,
         first.size_below as low_size,
@@ -28,13 +30,14 @@ splits as (
         unsplit - burden(criterion, a_counts, a_size) - burden(criterion, b_counts, b_size), 7
     ) as gain
     from (
-        select unit, start, position, criterion, unsplit, {{ sides }}
+        select new_leaves.*, position, {{ sides }}
         from rungs
         join new_leaves using (unit)
         where position > start
             and position < stop
             and least(size_below - low_size, high_size - size_below) >= min_size
     )
+    where {{ may_part("plus(a_counts, b_counts)", events) }}
 ),
 
 winners as (

@@ -1,11 +1,12 @@
 -- Part of merge.sql. Reads the last of the `rounds`; returns, for each unit, the pairs to merge now.
 -- A pair's `need` says why it would merge. Only pairs with the unit's most pressing need do.
-{% from "parts.sql" import compared %}
-{% set alike, too_small, too_many = 1, 2, 3 %}
+{% from "parts.sql" import compared, may_part %}
+{% set alike, too_small, too_few, too_many = 1, 2, 3, 4 %}
 
 with pairs as (
     select
         unit, a.groups, alpha, tolerance, min_size, max_groups,
+        small_size, whole_entropy, share_of_all, prior, min_events,
         a.id as a,
         b.id as b,
         a.counts as a_counts,
@@ -25,6 +26,11 @@ judged as (
             list_transform(a_counts, lambda n, class: abs(n / a_size - b_counts[class] / b_size))
         ) then {{ alike }}
         when least(a_size, b_size) < min_size then {{ too_small }}
+{% if events %}
+        when not (holds_each(a_counts, prior, min_events) and holds_each(b_counts, prior, min_events))
+            then {{ too_few }}
+{% endif %}
+        when not {{ may_part("plus(a_counts, b_counts)", false) }} then {{ too_small }}
         when groups > max_groups then {{ too_many }}
     end as need
     from ({{ compared("pairs") }})

@@ -1,6 +1,7 @@
 -- Reads `atoms`; adds every round of chi-square merging to `clusters`. In a round, two groups merge
 -- if they are alike and each is the other's likeliest partner. Once none are alike, groups merge to
--- meet min_size, then max_groups. Ordered atoms merge only with neighbours: ChiMerge (Kerber 1992).
+-- meet the limits on size, then max_groups. Ordered atoms merge only with neighbours: ChiMerge
+-- (Kerber 1992).
 
 insert into clusters
 with recursive rounds as (
@@ -43,7 +44,7 @@ with recursive rounds as (
                 b: other.atoms,
                 statistic: pair.statistic,
                 p_value: pair.p_value,
-                reason: ['alike', 'min_group_share', 'max_groups'][pair.need]
+                reason: ['alike', 'min_group_share', 'min_group_events', 'max_groups'][pair.need]
             }) as merged
         from (from partnered where id is distinct from pair.b) as own
         left join rounds as other on other.unit = own.unit and other.id = own.pair.b

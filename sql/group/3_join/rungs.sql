@@ -1,18 +1,14 @@
 -- Reads `atoms` and `anchors`; fills `rungs`, which lines the atoms up for cutting, with the smoothed
 -- counts at or below each position. Many levels line up by class mix. `trust` is the weight that
--- smoothing leaves on the data. The `first_cut` lines up the raw counts of columns with a trend.
+-- smoothing leaves on the data.
 {% from "parts.sql" import sum_counts %}
 
 insert into rungs
 with chosen as (
-{% if first_cut %}
-    select unit, atom, repeats, counts, size, 1::double as trust
-    from atoms
-    semi join (from units where trended) using (unit)
-{% else %}
     select
         unit, method, prior, rarest, atom, repeats, size, trust,
-        if(added is null, counts, times(plus(counts, added), trust)) as counts
+        atoms.counts as counted,
+        if(added is null, counted, times(plus(counted, added), trust)) as counts
     from (
         -- Rows of next to no weight can have a size of 0.
         select *, if(size > 0, size / (size + coalesce(list_sum(added), 0)), 0) as trust
@@ -20,22 +16,20 @@ with chosen as (
         join units using (unit)
         join signal using (col, sample)
         left join anchors using (unit, atom)
-        anti join rungs using (unit)
         where split and method in ('optimal', 'ranked', 'tree', 'mdlp')
-    )
-{% endif %}
+    ) as atoms
 ),
 
 stepped as (
-    select unit, atom, repeats, counts, size, trust, atom as step
+    select unit, atom, repeats, counts, counted, size, trust, atom as step
     from chosen
-{% if "ranked" in methods and not first_cut %}
+{% if "ranked" in methods %}
     where method <> 'ranked'
 
     union all
 
     -- Levels sort by the class that they favour, then by how much: with two, by the event rate.
-    select unit, atom, repeats, counts, size, trust, ceil(
+    select unit, atom, repeats, counts, counted, size, trust, ceil(
         {{ tuned.ranked_steps }} * sum(size * repeats) over by_mix / sum(size * repeats) over whole
     ) as step
     from (
@@ -64,6 +58,7 @@ steps as (
         step,
         list(atom) as atoms,
         {{ sum_counts("counts", classes, times="repeats") }} as counts,
+        {{ sum_counts("counted", classes, times="repeats") if events else "null::double[]" }} as counted,
         sum(size * repeats) as size,
         sum((size * trust)::decimal(18, 6) * repeats::decimal(10)) as trusted
     from (select * replace (summable(counts) as counts) from stepped)
@@ -77,6 +72,7 @@ climbed as (
         atoms,
         (count(*) over whole)::integer as top,
         {{ sum_counts("counts", classes, "upwards") }} as below,
+        {{ sum_counts("counted", classes, "upwards") if events else "counted" }} as counted_below,
         sum(size) over upwards as size_below,
         (sum(trusted) over whole)::double / sum(size) over whole as trust
     from steps
@@ -85,6 +81,12 @@ climbed as (
 
 from climbed
 union all
-select * replace (0 as position, [] as atoms, times(below, 0) as below, 0 as size_below)
+select * replace (
+    0 as position,
+    [] as atoms,
+    times(below, 0) as below,
+    times(counted_below, 0) as counted_below,
+    0 as size_below
+)
 from climbed
 where position = 1

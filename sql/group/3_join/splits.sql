@@ -2,7 +2,7 @@
 -- the gain and a G-test of each, corrected for the number tried. Each axis is lined up twice. An
 -- ordered one has missing first, then last. Levels are set apart one by one, then cut in the order
 -- of their class mix, which Scheffé's degrees of freedom allow for.
-{% from "parts.sql" import sum_counts %}
+{% from "parts.sql" import may_part, sum_counts %}
 
 with margins as (
     select unit, path, axis, position, {{ sum_counts("counts", classes) }} as counts, sum(size) as size
@@ -66,6 +66,7 @@ measured as (
     from halves
     join (select * exclude (totals, total) from units) using (unit)
     where least(a_size, halves.total - a_size) >= greatest(min_size, {{ tuned.leaf_least_rows }})
+        and {{ may_part("totals", events) }}
 )
 
 select

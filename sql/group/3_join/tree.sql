@@ -66,7 +66,7 @@ grown as (
     group by all
 )
 
-select unit, stops, null as cost
+select unit, stops, false as contradicted
 from (
     select
         *,

@@ -12,7 +12,8 @@ with totalled as (
 {% if competing %}
         -exact_sum(list_sum(list_transform(counts, lambda n, class: if(
             n > 0, n * ln((greatest(n - 1, 0) + prior[class]) / greatest(size, 1)), 0
-        )))) as left_out_loss
+        )))) as left_out_loss,
+        bool_and(grp <= 0 or holds_each(counts, prior, min_events)) as has_events
 {% endif %}
     from (select *, list_sum(counts) as size from groups)
     {{ "join units using (unit)" if competing }}
@@ -30,7 +31,7 @@ select
     end as score,
     -- A column that carries signal is cut at least once, so a trial that did not cut it comes last.
     row_number() over (
-        partition by col, sample order by observed_groups < 2, round(score, 9), trial
+        partition by col, sample order by not has_events, observed_groups < 2, round(score, 9), trial
     ) = 1 as chosen
 {% else %}
     true as chosen

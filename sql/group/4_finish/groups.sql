@@ -13,7 +13,7 @@ with members as (
     join slot_counts using (col, sample)
     left join placements using (unit)
     where slot < 0 or (
-        slot = 0 and rows > 0 {{ "and col not in (select col from pinned where slot = 0)" if pins }}
+        slot = 0 and (rows > 0 or joins) {{ "and col not in (select col from pinned where slot = 0)" if pins }}
     )
 )
 

@@ -1,49 +1,62 @@
--- Reads `proposals`; makes `placements`: for each unit, the observed group whose class mix is nearest
--- to that of the missing values, the chi-square test between the two, and whether missing joins it.
-{% from "parts.sql" import compared %}
+-- Reads `proposals`; makes `placements`: for each unit, the observed group that missing would join, the
+-- chi-square test between the two, and whether it does. Unless an option names the group, it is the one
+-- with the nearest class mix.
+{% from "parts.sql" import compared, may_part %}
+
+{# The share of the positive class, as observed and as encoded. #}
+{% macro rates(counts) -%}
+list_transform([{{ counts }}], lambda own: [
+    (own[positive] + m * prior[positive]) / (list_sum(own) + m)
+    for m in [0, coalesce(smoothing, rows_to_add(own, list_sum(own), prior, usual_rows))]
+])[1]
+{%- endmacro %}
 
 {% if not missing %}
-create table placements (unit integer, grp integer, statistic double, p_value double, joins boolean)
+create table placements (
+    unit integer, grp integer, statistic double, p_value double, joins boolean, breaks_trend boolean
+)
 {% else %}
 create table placements as
 with pairs as (
     select
         unit, grp, missing, alpha, gated, live,
-        {{ "directions, positive, prior, strength," if monotonic }}
+        prior, small_size, whole_entropy, share_of_all, min_events,
+        {{ "shapes, positive, smoothing, usual_rows," if monotonic }}
         slot_counts.counts as a_counts,
         slot_counts.size as a_size,
         proposals.counts as b_counts,
         proposals.size as b_size,
         list_contains(proposals.slots, 0) as pinned,
-        round(hellinger(
-            smoothed(a_counts, a_size, prior, {{ tuned.missing_match_strength }}),
-            smoothed(b_counts, b_size, prior, {{ tuned.missing_match_strength }})
-        ), 12) as distance
+        round(case
+            when missing = 'highest' then coalesce(-b_counts[positive] / nullif(b_size, 0), 1)
+            -- An empty interval belongs to the group above it, or else to the last.
+            when missing = 'like' and ordered and like_slot > list_max(proposals.slots) then 1e6 - grp
+            when missing = 'like' and ordered then grp
+            when missing = 'like' then (not list_contains(proposals.slots, like_slot))::int
+            else hellinger(
+                smoothed(a_counts, a_size, prior, {{ tuned.missing_match_strength }}),
+                smoothed(b_counts, b_size, prior, {{ tuned.missing_match_strength }})
+            )
+        end, 12) as distance
     from proposals
     join units using (unit)
     join slot_counts using (col, sample)
     join signal using (col, sample)
-    {{ "join strengths using (col, sample)" if monotonic }}
-    where slot = 0 and slot_counts.size > 0 and proposals.size > 0
+    where slot = 0
+        and (missing in ('highest', 'like') or pinned or (slot_counts.size > 0 and proposals.size > 0))
 ),
 
--- With a direction, the group that takes missing must stay between its neighbours, smoothed or not.
+-- With a trend, the group that takes missing must stay between its neighbours, smoothed or not.
 directed as (
 {% if monotonic %}
-    select *, directions = [0] or list_bool_and(list_transform(joined, lambda rate, i:
+    select *, shapes = ['any'] or list_bool_and(list_transform(joined, lambda rate, i:
         coalesce((rate - before[i]) * (own[i] - before[i]) > 0, true)
         and coalesce((after[i] - rate) * (after[i] - own[i]) > 0, true)
     )) as keeps_direction
     from (
         select *, lag(own) over in_order as before, lead(own) over in_order as after
         from (
-            select
-                *,
-                [(b_counts[positive] + m * prior[positive]) / (b_size + m) for m in [0, strength]] as own,
-                [
-                    (a_counts[positive] + b_counts[positive] + m * prior[positive]) / (a_size + b_size + m)
-                    for m in [0, strength]
-                ] as joined
+            select *, {{ rates("b_counts") }} as own, {{ rates("plus(a_counts, b_counts)") }} as joined
             from pairs
         )
         window in_order as (partition by unit order by grp)
@@ -59,7 +72,8 @@ nearest as (
         select unit, count(*) as groups, arg_min(
             struct_pack(
                 grp, a_counts, a_size, b_counts, b_size,
-                missing, alpha, gated, live, pinned, keeps_direction
+                missing, alpha, gated, live, pinned, keeps_direction,
+                prior, small_size, whole_entropy, share_of_all, min_events
             ),
             (not pinned, missing = 'merge' and not keeps_direction, distance, -b_size, grp)
         ) as pair
@@ -68,12 +82,17 @@ nearest as (
     )
 )
 
-select unit, grp, statistic, p_value, case
-    when pinned or missing = 'merge' then true
-    when missing = 'separate' then false
-    when not live then true
-    when gated and groups = 1 then false  -- being missing is the column's only signal
-    else p_value > alpha and keeps_direction
-end as joins
+select
+    unit, grp, statistic, p_value,
+    case
+        when pinned or missing in ('merge', 'highest', 'like') then true
+        when missing = 'separate' then false
+        when not live then true
+        when not keeps_direction then false
+        when not {{ may_part("plus(a_counts, b_counts)", events) }} and a_size <= b_size then true
+        when gated and groups = 1 then false  -- being missing is the column's only signal
+        else p_value > alpha
+    end as joins,
+    missing in ('highest', 'like') and not keeps_direction as breaks_trend
 from ({{ compared("nearest") }})
 {% endif %}

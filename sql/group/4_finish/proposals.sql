@@ -24,7 +24,7 @@ gathered as (
         split,
         if(split, coalesce(id, atom), 0) as id,
         flatten(list(slots)) as slots,
-        {{ sum_counts("added", classes, times="repeats", exact=true) }} as added,
+        round(exact_sum(list_sum(added) * repeats)) as anchored,
         {{ sum_counts("counts", classes, times="repeats") }} as counts,
         sum(size * repeats) as size
     from atoms
@@ -37,7 +37,7 @@ gathered as (
 
 select
     unit, slots, counts, size,
-    if(split, added, null) as added,
+    if(split, anchored, null) as anchored,
     row_number() over (
         partition by unit
         order by if(ordered or method in ('fixed', 'leaves'), 0, round(counts[rarest] / size, 12)), id

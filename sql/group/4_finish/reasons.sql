@@ -21,6 +21,9 @@ with merges as (
 
 select
     col, sample, trial, totals, scale, missing_rows, signal.p_value, live, split, merges,
+    times(missing_mass::double[], scale) as missing_counts,
+    contradicted,
+    breaks_trend,
     {{ "effect" if clustered else "1::double" }} as design_effect,
     {{ weighted }} as weighted,
     -- The share of the target's entropy that the groups remove: Theil's U.
@@ -37,10 +40,11 @@ join signal using (col, sample)
 {{ "join (select col, sample, effect from effects where view = 'column') using (col, sample)" if clustered }}
 left join merges using (unit)
 left join (
-    select col, sample, rows as missing_rows from slot_counts where slot = 0
+    select col, sample, rows as missing_rows, mass as missing_mass from slot_counts where slot = 0
 ) using (col, sample)
 left join (select unit from atoms where atom = 0) as pools using (unit)
 left join placements using (unit)
+left join solutions using (unit)
 {% if competing %}
 left join contests using (col, sample)
 {% endif %}
