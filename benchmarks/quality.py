@@ -94,6 +94,8 @@ def lightgbm(X, y, X_test):
 METHODS = {
     "entropy-assets": ours,
     "interactions": partial(ours, interactions="auto"),
+    "WoE alone": partial(ours, outputs=["woe"]),
+    "scorecard": partial(ours, preset="scorecard"),
     "entropy alone": partial(ours, outputs=["entropy"]),
     "optbinning": optbinning,
     "TargetEncoder": partial(
@@ -120,6 +122,20 @@ def held_out(method, table, seed=0):
     return np.mean(scores, axis=0)
 
 
+def groups_of(table):
+    """On all rows, over the columns that have several groups, leaving out missing on its own."""
+    groups = ea.fit(table, target="y").to_frame().query("group > 0")
+    sizes = groups["rows"].groupby(groups["column"]).filter(lambda own: len(own) > 1) / len(table)
+    counts = groups["column"][sizes.index].value_counts()
+    return {
+        "columns": len(counts),
+        "groups": len(sizes),
+        "most in a column": counts.max(),
+        "under 1%": (sizes < 0.01).sum(),
+        "least, %": 100 * sizes.min(),
+    }
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -143,6 +159,8 @@ def main():
         table = results[metric].unstack(sort=False)
         table.loc["mean"] = table.mean()
         print(f"\n{metric}\n{table.to_string(float_format='{:.4f}'.format)}")
+    groups = {name: groups_of(table) for name, table in public_tables(arguments.folder)}
+    print(f"\nGroups\n{pd.DataFrame(groups).T.to_string(float_format='{:.3g}'.format)}")
 
 
 if __name__ == "__main__":
