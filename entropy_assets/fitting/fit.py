@@ -80,7 +80,9 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         dates=timeline.dates(sample) if timeline else None,
         entities=training.entities,
         table_rows=None if is_all_counted else table_rows,
-        origin=Origin(data=training.rows.table.origin, fitted=datetime.now(UTC)),
+        origin=Origin(
+            data=training.rows.table.origin, fitted=f"{datetime.now(UTC):%Y-%m-%d %H:%M}"
+        ),
         spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
     _refuse_clashing_names(emap, columns)

@@ -1,6 +1,5 @@
 """Whose rows a map was fitted on, from where, and from when."""
 
-from datetime import datetime
 from typing import Literal
 
 import pandas as pd
@@ -14,7 +13,7 @@ SPLITS = ("unused", "train", "holdout")
 
 class Origin(Record):
     data: str
-    fitted: datetime
+    fitted: str  # in UTC, as 2026-03-31 14:30
 
 
 class Entities(Record):
