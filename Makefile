@@ -1,11 +1,11 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 DEFINITIONS ?= definitions.py
 BIN := .venv/bin
-LOWEST := .venv/lowest
+PLAIN := .venv/plain
 export DAGSTER_DISABLE_TELEMETRY := 1
 
 # Tests of Spark, object storage, PostgreSQL and the UI skip unless `make integration` has run.
-.PHONY: integration demo test lowest lint ui bench quality
+.PHONY: integration demo test plain lint ui bench quality
 
 demo: .venv/.has-core
 	$(BIN)/entropy-assets demo
@@ -13,14 +13,15 @@ demo: .venv/.has-core
 test: .venv/.has-test
 	$(BIN)/pytest -n 2
 
-# A plain install of the lowest version of each dependency: the demo, from the checkout and from
-# outside it, and the tests that need no extra.
-lowest: .venv/.has-integration
-	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --compile-bytecode ".[test]"
-	$(LOWEST)/bin/python -m entropy_assets demo --out $(LOWEST)/from-checkout
-	cd $(LOWEST) && bin/entropy-assets demo
-	$(LOWEST)/bin/pytest -n 2
+# An install with no extra, which also gets a newer Dagster than `dg` allows: the demo, from the
+# checkout and from outside it, and the tests of the assets.
+plain: .venv/.has-integration
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(PLAIN)
+	$(BIN)/uv pip install --quiet --python $(PLAIN) --compile-bytecode .
+	$(PLAIN)/bin/python -m entropy_assets demo --out $(PLAIN)/from-checkout
+	cd $(PLAIN) && bin/entropy-assets demo
+	$(BIN)/uv pip install --quiet --python $(PLAIN) --compile-bytecode ".[test]"
+	$(PLAIN)/bin/pytest -n 2 tests/dagster
 
 integration: .venv/.has-integration
 

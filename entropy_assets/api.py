@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import pandas as pd
 
@@ -28,8 +28,6 @@ from entropy_assets.report import Chart, charts_of, described, render_report
 from entropy_assets.store import MapStore
 from entropy_assets.tables import output_path
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 _SHARED_ARGUMENTS = {
     "data": "A pandas, Arrow, Polars or Spark table, a DuckDB relation, or a path or glob.",
     "spec": "A `Spec`. Options given as keywords override it.",
@@ -39,7 +37,9 @@ _SHARED_ARGUMENTS = {
 }
 
 
-def _public(options: type[Options] | None = None) -> Callable[[Function], Function]:
+def _public[Function: Callable[..., Any]](
+    options: type[Options] | None = None,
+) -> Callable[[Function], Function]:
     """Fills in the arguments that several functions share, and lists `options` from their model.
 
     The function also names the setting if memory runs out.

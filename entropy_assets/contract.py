@@ -30,9 +30,9 @@ class Rows(Protocol):
     @property
     def table(self) -> Header: ...
 
-    def sample(self, strata: "Strata") -> "Sample": ...
+    def sample(self, strata: Strata) -> Sample: ...
 
-    def where(self, within: "View", columns: Sequence[str]) -> "Rows":
+    def where(self, within: View, columns: Sequence[str]) -> Rows:
         """The rows at position 1, with at least these columns."""
 
     def examples(self, name: str) -> pa.Array:
@@ -47,10 +47,10 @@ class Rows(Protocol):
     def carried_type(self, name: str) -> pa.DataType:
         """The type in which a column passes through."""
 
-    def encode(self, encoding: "Encoding") -> Any:
+    def encode(self, encoding: Encoding) -> Any:
         """As the kind of table that was opened."""
 
-    def write(self, encoding: "Encoding", path: Path) -> EncodeReport: ...
+    def write(self, encoding: Encoding, path: Path) -> EncodeReport: ...
 
     def audit(self, is_numeric: Mapping[str, bool]) -> Iterable[pa.Table]:
         """The rows of sql/scan/audit.sql for these columns, one for each part of the table."""
@@ -59,27 +59,27 @@ class Rows(Protocol):
 class Sample(Protocol):
     """The rows that count, each with its class, weight and fold."""
 
-    def survey(self, questions: Sequence["Question"]) -> Iterable["Survey"]: ...
+    def survey(self, questions: Sequence[Question]) -> Iterable[Survey]: ...
 
-    def tally(self, grids: Sequence[Sequence["View"]]) -> Iterable["Tally"]:
+    def tally(self, grids: Sequence[Sequence[View]]) -> Iterable[Tally]:
         """For each grid, the rows in its cells, with the last view's position changing fastest."""
 
-    def overlaps(self, halves: Sequence["View"]) -> np.ndarray:
+    def overlaps(self, halves: Sequence[View]) -> np.ndarray:
         """By [class, a, b], the rows at position 1 in both views."""
 
     def repeats(
         self,
         columns: Sequence[Slots],
         shares: np.ndarray | None = None,
-        apart: "View | None" = None,
-    ) -> "Repeats":
+        apart: View | None = None,
+    ) -> Repeats:
         """With `shares`, among about that part of each class's rows, each with all its copies.
 
         Rows at different positions of `apart` are different.
         """
 
     @property
-    def class_weights(self) -> "ClassWeights": ...
+    def class_weights(self) -> ClassWeights: ...
 
 
 class Folds(NamedTuple):
@@ -89,7 +89,7 @@ class Folds(NamedTuple):
     number: int
     by_value: bool = False  # the keys are features, and may hold any number
     is_entity: bool = False  # if not, the rows that a frequency counts are dealt to the folds
-    within: "View | None" = None  # only the rows at its position 1 take up a position
+    within: View | None = None  # only the rows at its position 1 take up a position
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ class Strata:
     weight: Slots | None = None
     folds: Folds | None = None
     frequency: Slots | None = None  # each row counts as this many, in surveys too
-    within: "View | None" = None  # only its position 1 is read
+    within: View | None = None  # only its position 1 is read
     is_filtered: bool = False  # rows with no class, or a weight of 0, are left out
     has_spare_class: bool = False  # rows with no class count under one more, and may lack a weight
 

@@ -4,9 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
 
-Item = TypeVar("Item")
 Watcher = Callable[[str, int, int], None]
 
 log = logging.getLogger("entropy_assets")
@@ -26,7 +24,7 @@ def report(stage: str, done: int = 0, total: int = 1) -> None:
     _watcher.get()(stage, done, total)
 
 
-def tracked(stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
+def tracked[Item](stage: str, items: Iterable[Item], total: int) -> Iterator[Item]:
     report(stage, 0, total)
     for done, item in enumerate(items, start=1):
         yield item

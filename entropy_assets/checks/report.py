@@ -97,7 +97,7 @@ class CheckReport:
     def failures(self) -> list[CheckResult]:
         return [result for result in self.results if result.blocking and not result.success]
 
-    def unchecked(self, name: str, why: str) -> "CheckReport":
+    def unchecked(self, name: str, why: str) -> CheckReport:
         """With that check marked as one that could not run."""
         return CheckReport(
             tuple(
@@ -119,7 +119,7 @@ class CheckReport:
             [{field: getattr(result, field) for field in fields} for result in self.results]
         )
 
-    def __add__(self, other: "CheckReport") -> "CheckReport":
+    def __add__(self, other: CheckReport) -> CheckReport:
         return CheckReport(self.results + other.results)
 
     def __bool__(self) -> bool:

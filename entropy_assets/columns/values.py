@@ -26,7 +26,7 @@ class Values:
     data: pa.Array
     worded: np.ndarray | None = None
 
-    def slice(self, start: int, length: int) -> "Values":
+    def slice(self, start: int, length: int) -> Values:
         worded = None if self.worded is None else self.worded[start : start + length]
         return Values(self.type, self.data.slice(start, length), worded)
 

@@ -102,7 +102,7 @@ class Batch:
             self.emap, self.plan, self.rows, self.reading, times, every, mature
         )
 
-    def during(self, start: datetime, end: datetime, time: str) -> "Batch":
+    def during(self, start: datetime, end: datetime, time: str) -> Batch:
         """The rows from `start` until `end`."""
         times = self.times(time)
         first, last = clock_span(start, end)

@@ -19,7 +19,7 @@ class _Source(dg.Model, dg.Resolvable):
     deps: list[str] = Field([], description="Keys of assets that must come first.")
 
     @model_validator(mode="after")
-    def _has_one_source(self) -> "_Source":
+    def _has_one_source(self) -> _Source:
         if (self.source is None) == (self.source_asset is None):
             raise ValueError("Give one of source and source_asset.")
         return self

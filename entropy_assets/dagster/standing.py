@@ -30,7 +30,7 @@ class Standing:
     before: EntropyMap | None  # what was live before, if nothing waits
 
     @classmethod
-    def of(cls, pipeline: Pipeline) -> "Standing":
+    def of(cls, pipeline: Pipeline) -> Standing:
         store = pipeline.store
         position, current = store.pointer.read()
         latest = store.resolve("latest")

@@ -51,12 +51,12 @@ class Session:
         for name, table in tables.items():
             self.connection.register(name, table)
 
-    def shaped(self, **shape: Any) -> "Session":
+    def shaped(self, **shape: Any) -> Session:
         """The same connection, with more of the statements' shape filled in."""
         return Session(self.connection, self._shape | shape)
 
     @contextmanager
-    def twin(self) -> Iterator["Session"]:
+    def twin(self) -> Iterator[Session]:
         """Another connection to the same tables. What it registers goes when it closes."""
         with self.connection.cursor() as cursor:
             twin = Session(cursor.execute(_QUIET), self._shape)

@@ -81,7 +81,7 @@ def _place(lookup: Lookup, keys: list[int], locator: Locator) -> str:
             for at, slots in enumerate(lookup.axes)
         )
         strides = strides_of([slots.size for slots in lookup.axes])
-        cell = "(" + " + ".join(map("{} * {}".format, strides, positions)) + ")"
+        cell = "(" + " + ".join(map("{} * {}".format, strides, positions, strict=True)) + ")"
         return intervals([(f"{cell} < 0", keys[0])], cell, range(len(keys) - 1), keys)
     (slots,), results = lookup.axes, list[object](keys)
     for slot in lookup.novel if lookup.refuse_novel else ():

@@ -84,7 +84,10 @@ class _Builder:
             observed = [row for row in rows if row["grp"] > 0]
             cuts = tuple(self._cut_after(int(row["slots"][-1])) for row in observed[:-1])
         groups = [self._group(row, cuts) for row in rows]
-        grown = (tuple(map(_allowed, layout.axes, own, self._met)) for own in reason["masks"] or ())
+        grown = (
+            tuple(map(_allowed, layout.axes, own, self._met, strict=True))
+            for own in reason["masks"] or ()
+        )
         rules = [*layout.rules, (None,) * len(layout.axes)] if layout.rules else list(grown)
         for at, rule in enumerate(rules[: len(groups) - 1]):
             ruled = {"rule": rule, "label": rule_label(self._axes, rule)}

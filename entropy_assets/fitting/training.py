@@ -83,7 +83,7 @@ class Training:
     def folds(self) -> Folds | None:
         return self.strata.folds
 
-    def in_folds(self, number: int) -> "Training":
+    def in_folds(self, number: int) -> Training:
         strata = replace(self.strata, folds=self.folds_by(self.entities, number))
         return replace(self, strata=strata, sample=self.rows.sample(strata))
 

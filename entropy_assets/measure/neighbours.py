@@ -99,7 +99,7 @@ def _ross(x: np.ndarray, codes: np.ndarray, neighbours: int) -> float:
     sizes = sizes[sizes > 0]
     used = np.minimum(neighbours, sizes - 1)
     for members, k in zip(np.split(by_class, np.cumsum(sizes)[:-1]), used, strict=True):
-        radii[members] = _distance_to_neighbour(ordered[members], k)
+        radii[members] = _distance_to_neighbour(ordered[members], int(k))
     within_classes = sizes @ (scipy.special.digamma(used) - scipy.special.digamma(sizes)) / len(x)
     return max(
         float(

@@ -59,7 +59,7 @@ class EntropyMap(Record):
         """A hash of all that can change an answer: the same version, the same answers."""
         return self._version(self._checksums())
 
-    def could_repeat(self, earlier: "EntropyMap") -> bool:
+    def could_repeat(self, earlier: EntropyMap) -> bool:
         """Whether it has the rows and options of a map from a release that grouped otherwise."""
 
         def fit_of(emap: EntropyMap) -> list[Any]:
@@ -276,7 +276,7 @@ class EntropyMap(Record):
         )
 
     @classmethod
-    def load(cls, path: Location) -> "EntropyMap":
+    def load(cls, path: Location) -> EntropyMap:
         """Read a saved map, refusing one that is damaged, edited or of a newer format."""
         try:
             file = as_path(path)

@@ -112,7 +112,9 @@ class Slots:
         if narrow:
             return Numbers(rounded, edges)
         # A float32 of the fit may come back as it prints, or widened.
-        return Numbers(named | rounded, edges and tuple(map(max, self.edges or (), edges)))
+        return Numbers(
+            named | rounded, edges and tuple(map(max, self.edges or (), edges, strict=True))
+        )
 
     def of_text(self, texts: pa.Array) -> np.ndarray:
         """The slot of each `spelled` text."""

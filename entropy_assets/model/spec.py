@@ -34,7 +34,7 @@ _FINDING_THE_DATA = {"sheet", "table"}
 def _as_encoding(name: Any) -> str | None:
     try:
         return name and io.TextIOWrapper(io.BytesIO(), codecs.lookup(name).name).encoding
-    except (LookupError, TypeError):
+    except LookupError, TypeError:
         raise ValueError from None
 
 
@@ -202,7 +202,7 @@ class Spec(Reading, Grouping, Window, Roles):
         return {name: column.overrides for name, column in columns.items()}
 
     @classmethod
-    def load(cls, path: Location) -> "Spec":
+    def load(cls, path: Location) -> Spec:
         """Read the options from a YAML or JSON file."""
         return cls(**read_options(path))
 
@@ -237,7 +237,7 @@ class Spec(Reading, Grouping, Window, Roles):
             mode="json", exclude={"preset", *_FINDING_THE_DATA}, exclude_defaults=exclude_defaults
         )
 
-    def updated(self, **options: Any) -> "Spec":
+    def updated(self, **options: Any) -> Spec:
         """With these options in place of its own. `columns` changes only those that it names."""
         if not options:
             return self

@@ -23,7 +23,7 @@ class Written(Record):
     class_labels: dict[str, str] = Field({})  # the same, of the target
     carried: dict[str, str] = Field({})  # Arrow's name for the type of each that is not text
 
-    def of(self, names: Collection[str]) -> "Written":
+    def of(self, names: Collection[str]) -> Written:
         """Only what can change how these columns are read. What is carried stays whole."""
         kept: dict[str, Any] = {
             field: {name: own[name] for name in sorted(names) if name in own}
@@ -40,7 +40,7 @@ class Written(Record):
         zone = self.zones.get(name)
         return None if zone in (NO_ZONE, UTC) else zone
 
-    def deciding(self) -> "Written":
+    def deciding(self) -> Written:
         """All that can change an encoded value, and so is in the version."""
         zones = {name: zone for name, zone in self.zones.items() if self.local_zone(name)}
         return self.model_copy(update={"zones": zones, "carried": {}, "class_labels": {}})

@@ -17,7 +17,7 @@ class Root:
     folder: Path
 
     @classmethod
-    def around(cls, store: Path) -> "Root":
+    def around(cls, store: Path) -> Root:
         """A store of any other name than `maps` stands alone, and touches nothing beside it."""
         for own in (store, store if is_remote(store) else store.resolve()):
             if own.name == "maps":

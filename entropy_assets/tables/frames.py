@@ -136,7 +136,7 @@ def _to_arrow(series: pd.Series) -> pa.Array:
         )
     try:
         return contiguous(pa.array(series, from_pandas=True))
-    except (pa.ArrowException, OverflowError):
+    except pa.ArrowException, OverflowError:
         # Objects of mixed types are read as they print.
         return pa.array(
             [str(value) for value in series], pa.large_string(), mask=series.isna().to_numpy()

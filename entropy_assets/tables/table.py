@@ -129,7 +129,7 @@ class Table(Header):
         stored = part.dictionary.type if pa.types.is_dictionary(part.type) else part.type
         return dates.UTC if name in self.in_utc else dates.zone_named(getattr(stored, "tz", None))
 
-    def filtered(self, kept: np.ndarray, names: Sequence[str]) -> "Table":
+    def filtered(self, kept: np.ndarray, names: Sequence[str]) -> Table:
         """The rows that `kept` marks, of the named columns."""
         parts, start = [], 0
         for batch in self.batches(list(dict.fromkeys(map(self.resolve, names)))):

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -16,9 +15,6 @@ from entropy_assets.contract import Frequencies, View
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import Number
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 _ROWS_WORTH_THREADS = 50_000  # on fewer, threads mostly wait for the interpreter
 _BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
@@ -26,7 +22,7 @@ _COMPARISONS_IN_CACHE = 1 << 20
 _ROWS_IN_A_PIECE = 1 << 20
 
 
-def in_parallel(
+def in_parallel[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], rows: int
 ) -> Iterator[Result]:
     """`map`, on threads where the columns are long enough to repay them."""

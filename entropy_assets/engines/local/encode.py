@@ -75,7 +75,7 @@ class Encoder:
             read = [
                 self._columns.read_part(own, batch.get(own.column), start) for own in lookup.axes
             ]
-            located = list(map(locate, read, lookup.axes))
+            located = list(map(locate, read, lookup.axes, strict=True))
             if len(located) == 1:
                 self._count(lookup, read[0], located[0])
             folds = own_folds if lookup.by_fold else None

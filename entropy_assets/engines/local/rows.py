@@ -27,7 +27,7 @@ class LocalRows:
     def sample(self, strata: Strata) -> LocalSample:
         return LocalSample(self.columns, strata, self._fold_of_each_row(strata.folds))
 
-    def where(self, within: View, columns: Sequence[str]) -> "LocalRows":
+    def where(self, within: View, columns: Sequence[str]) -> LocalRows:
         kept = positions_in(within, self.columns) == 1
         return LocalRows(self.table.filtered(kept, columns), self._reading, self._at_fit)
 

@@ -56,7 +56,7 @@ class SparkRows:
     def sample(self, strata: Strata) -> SparkSample:
         return SparkSample(self.table, strata, self._fold(strata.folds))
 
-    def where(self, within: View, columns: Sequence[str]) -> "SparkRows":
+    def where(self, within: View, columns: Sequence[str]) -> SparkRows:
         table = self.table
         return SparkRows(table.with_rows(inside(within, table)), self._written, self._source)
 

@@ -78,7 +78,7 @@ class SparkSample:
             else:
                 names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
                 strides = strides_of([view.size for view in grid])
-                cell = " + ".join(map("{}L * {}".format, strides, names))
+                cell = " + ".join(map("{}L * {}".format, strides, names, strict=True))
                 codes.append(f"{number << 40}L + ({cell}) * {strata} + stratum")
         counted = self._table.sql(
             "spark/count",

@@ -54,7 +54,7 @@ class SparkTable(Header):
         self.frame = frame.toDF(*(f"c{at}" for at in range(len(self._fields))))
         self.dialect = _KnownTypes(self)
 
-    def with_rows(self, frame: Any) -> "SparkTable":
+    def with_rows(self, frame: Any) -> SparkTable:
         return SparkTable(frame, self.origin, self.paths, self.unchanged, self.names, self._copies)
 
     def carried_position(self, name: str) -> int:
