@@ -103,7 +103,8 @@ def _by_months(moments: np.ndarray) -> bool:
     """All are near the start of a month, or all near its end, as its working days allow."""
     days = np.unique(moments // periods.DAY).astype("datetime64[D]")
     months = days.astype("datetime64[M]")
-    since, until = (own.astype(int) for own in (days - months, months + 1 - days - 1))
+    since = (days - months).astype(int)
+    until = (months + np.timedelta64(1, "M") - days).astype(int) - 1
     return len(np.unique(since)) > 1 and min(since.max(), until.max()) <= _MOST_DAYS_OFF
 
 

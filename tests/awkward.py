@@ -50,7 +50,9 @@ def awkward(rows=3000, seed=0, classes=2):
             "narrow": expit(z[3]).round(1).astype(np.float32),
             "halved": z[4],
             "vast": 2**53 + np.round(2 * z[5]).astype(np.int64),
-            "day": sometimes(np.datetime64("2026-01-01") + np.round(40 * z[6]).astype(int)),
+            "day": sometimes(
+                np.datetime64("2026-01-01") + np.round(40 * z[6]).astype(int).astype("m8[D]")
+            ),
             "flag": sometimes(z[7] > 0),
             "code": np.round(z[8]).astype(np.int64),
             "branch": [f"b{at}" for at in np.round(30 * z[9]).astype(int)],

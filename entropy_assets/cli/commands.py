@@ -12,7 +12,7 @@ from entropy_assets.cli import display
 from entropy_assets.cli.options import flags_of, given, spec_flags, spec_from
 from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, PERIODS, Engine
 from entropy_assets.drafts import replacing, write_text
-from entropy_assets.errors import EntropyAssetsError
+from entropy_assets.errors import EntropyAssetsError, OptionError
 from entropy_assets.files import as_path, find_files, refuse_overwriting
 from entropy_assets.model import DriftLimits, Reading, Spec
 from entropy_assets.report import described, render_report
@@ -232,6 +232,8 @@ def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags
 def freeze(emap: str, out: Path, column: tuple[str, ...]) -> None:
     """Write a map's groups as a spec, to edit and to fit again with --spec."""
     refuse_overwriting(out, [as_path(emap)])
+    if out.exists():
+        raise OptionError(f"{out} exists, and may hold edits. Delete it, or choose another name.")
     api.as_map(emap).to_spec(column or None).save(out)
     display.say(f"Saved: {out}")
 

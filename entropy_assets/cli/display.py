@@ -14,7 +14,7 @@ from rich.text import Text
 
 from entropy_assets import progress
 from entropy_assets.model import EncodeReport, EntropyMap
-from entropy_assets.report import cell_text
+from entropy_assets.report import cell_text, p_value_text
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
@@ -76,6 +76,7 @@ def show_map(emap: EntropyMap) -> None:
     summary = emap.summary().drop(columns="method")
     entropies = emap.to_frame().groupby("column", sort=False)["entropy"]
     summary.insert(3, "entropy", [f"{each.min():.2f}–{each.max():.2f}" for _, each in entropies])
+    summary["p_value"] = summary["p_value"].map(p_value_text)
     # The tests behind each note are in the map; here they would crowd out the rest.
     summary["notes"] = summary["notes"].str.replace(
         r"(, the most alike|; the most alike is group \d+)| \((chi|p [=<])[^)]*\)", "", regex=True

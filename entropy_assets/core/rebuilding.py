@@ -14,7 +14,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.training import Training, prepare
 from entropy_assets.measure import diff_maps
-from entropy_assets.model import FORMAT_VERSION, EntropyMap, Spec
+from entropy_assets.model import FORMAT_VERSION, SELECTING, EntropyMap, Spec
 from entropy_assets.store import MapStore
 
 
@@ -50,9 +50,7 @@ def _fitted_beside(
 ) -> tuple[Training, Fitted]:
     """No fit gives an earlier release's groups, so the rows must fill them, and folds are new."""
     joint = [column.sources for column in emap.columns if column.axes] or None
-    spec = spec.updated(
-        features=emap.sources, interactions=joint, select_top=None, select_min_gain=None
-    )
+    spec = spec.updated(features=emap.sources, interactions=joint, **dict.fromkeys(SELECTING))
     training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
     counted = Batch(emap, training.rows, emap.lookups, spec).drift().details
     is_same = np.isclose(counted["rate"], counted["fitted_rate"], equal_nan=True)

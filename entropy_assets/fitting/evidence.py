@@ -31,7 +31,8 @@ _DIGITS = (
     "Its digits are taken as codes, since they are stored as text or have leading zeros. "
     "For amounts, set kind=continuous; to keep codes without this note, kind=categorical."
 )
-WARNINGS = (_TIMES, _DIGITS)
+_ABSENT = "A group that it lists holds no row. If that is a surprise, check the spelling."
+WARNINGS = (_TIMES, _DIGITS, _ABSENT)
 
 
 def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Evidence:
@@ -69,6 +70,7 @@ def explain(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> Eviden
             *_on_missing(column, layout, reason),
             *_on_weights(reason),
             *([_DIGITS] if layout.is_digits and layout.kind != "binary" else []),
+            *([_ABSENT] if _lists_empty_group(column, layout) else []),
             *([_LEAK] if leak else []),
             *([_TIMES] if len(column.groups) > 1 and _holds_times(column, layout) else []),
         ),
@@ -95,6 +97,11 @@ def warn_of_kept_markers(emap: EntropyMap) -> None:
                 lookup.name,
                 listing(kept),
             )
+
+
+def _lists_empty_group(column: ColumnMap, layout: Layout) -> bool:
+    is_listed = layout.options.groups or layout.options.leaves
+    return bool(is_listed) and any(g.group > 0 and not (g.rows or g.others) for g in column.groups)
 
 
 def _holds_times(column: ColumnMap, layout: Layout) -> bool:

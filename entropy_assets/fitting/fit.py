@@ -61,7 +61,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     if "imputed" in spec.outputs:
         features = with_fills(sample, features)
     columns = [feature.variants[0] for feature in features]
-    dropped = columns_to_drop(columns, held_out, sample, spec) if spec.selects else {}
+    dropped = columns_to_drop(columns, held_out, sample, spec)
 
     kept = tuple(column for column in columns if column.name not in dropped)
     read = {name for column in kept for name in column.sources} | {spec.time or ""}

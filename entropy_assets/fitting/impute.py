@@ -1,6 +1,6 @@
 """What `imputed` fills in: the typical value of the group most like the missing rows.
 
-Where the fit met no missing value, the typical value is the whole column's.
+Where the fit met no missing value, or that group no other, it is the whole column's.
 """
 
 from bisect import bisect_right
@@ -35,7 +35,8 @@ def _levels(feature: Assembled) -> Iterator[dict[str, Any]]:
     layout = feature.counted.layout
     rows = dict(zip(layout.slots.levels.to_pylist(), feature.counted.sizes.tolist(), strict=False))
     for column, nearest in zip(feature.variants, feature.nearest, strict=True):
-        alike = next((group.levels for group in column.groups if group.group == nearest), None)
+        home = next((group.levels for group in column.groups if group.group == nearest), ())
+        alike = [level for level in home if rows[level]]
         none_listed = "(missing)" if layout.others else None
         yield {"fill": max(alike or rows, key=rows.__getitem__, default=none_listed)}
 
@@ -57,6 +58,8 @@ def _medians(feature: Assembled) -> Callable[[int], np.ndarray]:
     edges, ranks = feature.counted.layout.slots.edges or (), []
     for column, nearest in zip(feature.variants, feature.nearest, strict=True):
         bounds = [0, *(reach[bisect_right(edges, cut)] for cut in column.cuts or ()), reach[-1]]
-        start, stop = bounds[nearest - 1 : nearest + 1] if nearest else (0, reach[-1])
+        start, stop = bounds[nearest - 1 : nearest + 1] if nearest else (0, 0)
+        if start == stop:
+            start, stop = 0, reach[-1]
         ranks.append(((start + stop - 1) // 2, (start + stop) // 2))
     return lambda rows: np.array(ranks)

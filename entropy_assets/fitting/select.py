@@ -16,6 +16,20 @@ _PAIRS_IN_A_PASS = 2000
 def columns_to_drop(
     columns: list[ColumnMap], held_out: Mapping[str, float], sample: Sample, spec: Spec
 ) -> dict[str, str]:
+    """Those that the user drops, and then those that selection does."""
+    dropped = {
+        name: own.reason or "Its option drop is set."
+        for name, own in spec.columns.items()
+        if own.drop and any(column.name == name for column in columns)
+    }
+    if not (left := [column for column in columns if column.name not in dropped]):
+        raise OptionError("Every column has the option drop. Keep at least one.")
+    return dropped | (_not_selected(left, held_out, sample, spec) if spec.selects else {})
+
+
+def _not_selected(
+    columns: list[ColumnMap], held_out: Mapping[str, float], sample: Sample, spec: Spec
+) -> dict[str, str]:
     """In order of the gains `held_out`, since many groups gain on their own rows by chance.
 
     An interaction repeats its own columns by design, so it competes on gain alone.

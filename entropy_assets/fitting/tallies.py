@@ -75,7 +75,7 @@ def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
     numbers[numbers == UNSEEN] = slots.highest + 1
     mass = tally.mass.reshape(rows.size, -1).take(kept, axis=0)
     return {
-        "slot": np.append(UNSEEN, numbers[at]),
+        "slot": np.append(np.int32(UNSEEN), numbers[at]),
         "fold": np.append(1, fold + 1),
         "rows": np.append(0, rows.take(kept)),
         "mass": np.vstack([np.zeros(mass.shape[1], np.int64), mass]),

@@ -42,7 +42,7 @@ def rank_map(
         ranking["design_effect"] = [column.design_effect for column in columns]
     ranking["likely_leak"] = [bool(each and each.likely_leak) for each in evidence]
     ranking["identifier"] = [bool(each and each.identifier) for each in evidence]
-    if emap.spec.selects:
+    if emap.spec.selects or emap.dropped:
         ranking["dropped"] = ranking["column"].map(emap.dropped).fillna("")
     ranking.attrs["version"] = emap.version
     named = ranking["identifier"] & (ranking["kind"] != "continuous")

@@ -46,6 +46,7 @@ from entropy_assets.model.slots import (
     strides_of,
 )
 from entropy_assets.model.spec import (
+    SELECTING,
     UNNAMED_ENTITY,
     Reading,
     Spec,

@@ -21,7 +21,7 @@ from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.population import Dates, Entities, Origin
 from entropy_assets.model.slots import Slots
-from entropy_assets.model.spec import Reading, Spec
+from entropy_assets.model.spec import SELECTING, Reading, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, early_options, version_of
 from entropy_assets.model.written import Written
@@ -231,8 +231,14 @@ class EntropyMap(Record):
         options: dict[str, Any] = {"columns": {name: own for name, own in rules.items() if own}}
         if names is None or any(column.axes for column in chosen):
             options["interactions"] = [own.sources for own in self.columns if own.axes] or None
-        if names is None and self.spec.selects:
-            options |= {"features": self.sources, "select_top": None, "select_min_gain": None}
+        if names is None and (self.spec.selects or self.dropped):
+            # Copies of rows are known by all their columns.
+            has_copies = self.entities and self.entities.found_by == "repeats"
+            read = list(self.spreads) if has_copies else self.sources
+            for name in (name for name in read if name not in rules):
+                own = self.spec.for_column(name).overrides
+                options["columns"][name] = own | {"drop": True, "reason": self.dropped[name]}
+            options |= {"features": read, **dict.fromkeys(SELECTING)}
         return self.spec.updated(**options)
 
     def summary(self) -> pd.DataFrame:

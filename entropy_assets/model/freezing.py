@@ -26,7 +26,7 @@ def frozen(column: ColumnMap, rules: ColumnSpec, version: str) -> dict[str, Any]
     elif column.cuts is not None:
         fixed = {"cuts": [_written(cut, column.type) for cut in column.cuts]}
     else:
-        fixed = _levels(column, observed)
+        fixed = _levels(column, observed, rules)
     home = next((group.group for group in column.groups if group.missing), None)
     if home == MISSING:
         fixed["missing"] = "separate"
@@ -38,9 +38,10 @@ def frozen(column: ColumnMap, rules: ColumnSpec, version: str) -> dict[str, Any]
     return fixed | kept | ({"reason": " ".join(filter(None, said))} if any(said) else {})
 
 
-def _levels(column: ColumnMap, observed: Sequence[Group]) -> dict[str, Any]:
-    # Thousands of levels that all mean the same are not worth a list.
-    is_listed = len(observed) > 1 or column.by_level or column.kind != "high_cardinality"
+def _levels(column: ColumnMap, observed: Sequence[Group], rules: ColumnSpec) -> dict[str, Any]:
+    # Thousands of levels that mean the same as any new one are not worth a list.
+    tells_new = len(column.groups) > 1 or rules.unseen == "error"
+    is_listed = tells_new or column.by_level or column.kind != "high_cardinality"
     groups = [
         [
             *(group.levels if is_listed else ()),

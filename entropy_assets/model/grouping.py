@@ -150,6 +150,9 @@ class ColumnSpec(Grouping):
         description="Fixed groups of an interaction: for each, its columns with the levels or "
         "[low, high] that they allow.",
     )
+    drop: bool = Field(
+        False, description="Leaves the column out of the map; an interaction may still read it."
+    )
     reason: str | None = Field(None, description="Free text that says why, kept in the map.")
 
     @model_validator(mode="after")

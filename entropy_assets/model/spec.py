@@ -27,6 +27,8 @@ Output = Literal["entropy", "woe", "group", "label", "probability", "imputed"]
 
 UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
+SELECTING = ("select_top", "select_min_gain")  # each turns selection on
+
 # These are no part of a version, and new rows do not inherit them.
 _FINDING_THE_DATA = {"sheet", "table"}
 
@@ -224,7 +226,7 @@ class Spec(Reading, Grouping, Window, Roles):
 
     @property
     def selects(self) -> bool:
-        return self.select_top is not None or self.select_min_gain is not None
+        return any(getattr(self, name) is not None for name in SELECTING)
 
     @property
     def nats_per_unit(self) -> float:

@@ -13,7 +13,7 @@ def _number(value: Any, form: str = ".3f") -> str:
     return f"−{text[1:]}" if text.strip("-0.%") else text[1:]
 
 
-def _p_value(value: float) -> str:
+def p_value_text(value: float) -> str:
     return "< 0.0001" if value < 0.0001 else cell_text(value, ".2g")
 
 
@@ -46,7 +46,7 @@ _environment = jinja2.Environment(
     lstrip_blocks=True,
     finalize=_without_control_codes,
 )
-_environment.filters |= {"number": _number, "p_value": _p_value}
+_environment.filters |= {"number": _number, "p_value": p_value_text}
 
 
 def render(template: str, **context: Any) -> str:

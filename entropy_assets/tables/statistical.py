@@ -141,8 +141,10 @@ def _moments(counts: pa.Array, unit: str) -> pa.Array:
         whole = np.floor(number).astype(np.int64) - (1960 if unit == "year" else 0)
         # Each of Stata's years has 52 weeks, and the first begins on 1 January.
         months, days = (
-            (whole // 52 * 12, whole % 52 * 7) if unit == "week" else (whole * _MONTHS[unit], 0)
+            (whole // 52 * 12, whole % 52 * 7)
+            if unit == "week"
+            else (whole * _MONTHS[unit], 0 * whole)
         )
-        moments = (_EPOCH.astype("datetime64[M]") + months).astype("datetime64[D]") + days
+        moments = _EPOCH.astype("M8[M]") + months.astype("m8[M]") + days.astype("m8[D]")
     found = pa.array(moments.astype("datetime64[us]"), mask=np.asarray(counts.is_null()))
     return found if unit in ("ms", "second") else found.cast(pa.date32(), safe=False)

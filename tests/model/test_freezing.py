@@ -30,6 +30,7 @@ def assert_reproduced(table, folder, **options):
     assert ea.check(again).success
     before, after = (pa.table(ea.encode(own, table)).to_pandas() for own in (emap, again))
     pd.testing.assert_frame_equal(after, before, rtol=1e-7)
+    assert again.entities == emap.entities
     assert ea.fit(table, again.to_spec()).to_frame()["rows"].equals(again.to_frame()["rows"])
 
 
@@ -43,6 +44,7 @@ def assert_reproduced(table, folder, **options):
         {"cuts": "quantile", "missing": "highest", "weight": "age"},
         {"interactions": PAIRS, "columns": {"late_payments": {"special": {"no file": [-999]}}}},
         {"select_top": 3},
+        {"select_top": 2, "interactions": [["income", "owns_home"]]},
     ],
     ids=str,
 )
@@ -54,6 +56,49 @@ def test_on_the_same_rows_every_value_is_the_same(loans, options, tmp_path):
 def test_also_with_entities(cuts, tmp_path):
     table = panel(600).assign(place=lambda own: "p" + (own["driver"] * 20).round().astype(str))
     assert_reproduced(table, tmp_path, target="y", entity="customer_id", time="month", cuts=cuts)
+
+
+def test_also_with_copies_of_rows_that_only_dropped_columns_tell_apart(loans, tmp_path):
+    rows = loans.drop(columns="loan_id")[:3000]
+    copied = pd.concat([rows, rows[rows["bad"] == 1]], ignore_index=True)
+    assert ea.fit(copied, target="bad", select_top=1).entities
+    assert_reproduced(copied, tmp_path, target="bad", select_top=1)
+
+
+@pytest.mark.parametrize("missing_rate", [0.5, 0.9])
+def test_a_new_level_stays_unseen_where_the_known_ones_form_one_group(missing_rate):
+    bad = round(100 * missing_rate)
+    table = from_counts({f"l{at}": (5, 5) for at in range(60)} | {None: (100 - bad, bad)})
+    new = pd.DataFrame({"x": ["new"]})
+    again = ea.fit(table, ea.fit(table, target="y").to_spec())
+    assert ea.encode(again, new)["x__woe"].item() == pytest.approx(0)
+    strict = ea.fit(table, ea.fit(table, target="y", unseen="error").to_spec())
+    with pytest.raises(ea.EntropyAssetsError, match="never met"):
+        ea.encode(strict, new)
+
+
+@pytest.mark.parametrize(
+    ("values", "rules", "fill"),
+    [
+        ((1, 2, 3), {"cuts": [10], "missing": {"like": 20}}, 2),
+        ("abb", {"groups": [["typo", None], ["a", "b"]]}, "b"),
+    ],
+)
+def test_missing_alone_in_its_home_is_imputed_from_the_whole_column(values, rules, fill):
+    table = pd.DataFrame({"x": [*values, None] * 10, "y": [0, 0, 1, 1] * 10})
+    _, train = ea.fit_encode(table, target="y", outputs="imputed", columns={"x": rules})
+    assert set(train["x__imputed"][3::4]) == {fill}
+
+
+def test_a_listed_group_with_no_row_gets_a_notice(caplog):
+    table = from_counts({"yes": (9, 1), "maybe": (5, 5)})
+    ea.fit(table, target="y", columns={"x": {"groups": [["yes"], ["mabye"]]}})
+    assert "check the spelling" in caplog.text
+
+
+def test_dropping_every_column_is_refused():
+    with pytest.raises(ea.EntropyAssetsError, match="Keep at least one"):
+        ea.fit(from_counts({1: (9, 1), 2: (5, 5)}), target="y", columns={"x": {"drop": True}})
 
 
 def test_also_with_awkward_values(tmp_path):
@@ -100,6 +145,7 @@ def test_the_file_can_be_read_and_edited(tmp_path, monkeypatch):
     )
     assert "have seen the labels" in " ".join(text.split())
     (tmp_path / "spec.yaml").write_text(text.replace("[10, 20]", "[25]"))
+    assert "may hold edits" in CliRunner().invoke(main, "freeze map.json --out spec.yaml").output
     edited = ea.fit(table, ea.Spec.load("spec.yaml"))
     assert [own.label for own in edited.column("x").groups] == [
         "(-inf, 25] | (missing)",
