@@ -82,7 +82,7 @@ def by_cli(case, out):
     command(
         "encode", case["folder"] / "map.json", case["folder"] / "new.csv", "--out", out / "new.csv"
     )
-    return pd.read_csv(out / "new.csv", float_precision="round_trip")
+    return pd.read_csv(out / "new.csv")
 
 
 def in_a_new_process(case, out):

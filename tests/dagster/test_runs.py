@@ -32,7 +32,7 @@ def test_each_step_may_run_on_a_machine_of_its_own(build, loans, store, instance
         run(build(), "loans_fit", instance=instance, **steps(step), **options)
         shutil.rmtree(instance.storage_directory(), ignore_errors=True)
     emap, table = ea.fit_encode(loans, **given, **LOANS)
-    assert store.current().model_dump() == emap.model_dump()
+    assert store.current().to_json() == emap.to_json()
     assert pd.read_parquet(store.root.encoded).equals(table)
 
 

@@ -135,7 +135,7 @@ def test_search_scores_are_those_of_a_fitted_regression(classes, score):
 
     groups = ea.encode(emap, table)["x__group"].to_numpy()
     dummies = pd.get_dummies(groups, drop_first=True)
-    model = LogisticRegression(C=1e12, tol=1e-10, max_iter=5000).fit(dummies, table["y"])
+    model = LogisticRegression(alpha=1e-12, tol=1e-10, max_iter=5000).fit(dummies, table["y"])
     likelihood = -log_loss(table["y"], model.predict_proba(dummies), normalize=False)
     assert chosen.log_likelihood == pytest.approx(likelihood, abs=1e-2)
     counts, y, parameters = (

@@ -139,7 +139,7 @@ def test_the_pair_test_converges_to_a_logistic_regression_on_correlated_columns(
         ].to_pylist()
 
     dummies = pd.get_dummies(pd.DataFrame({"a": a, "b": b}).astype("category"), drop_first=True)
-    model = LogisticRegression(C=1e12, tol=1e-10, max_iter=5000).fit(dummies, y)
+    model = LogisticRegression(alpha=1e-12, tol=1e-10, max_iter=5000).fit(dummies, y)
     additive = log_loss(y, model.predict_proba(dummies), normalize=False)
     assert found == pytest.approx(
         2 * (additive - counts.sum(1) @ entropy(counts, axis=1)), rel=1e-4

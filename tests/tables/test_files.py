@@ -90,8 +90,8 @@ TEXTS = {
     "blank rows": "\n" + some_lines(lambda line: line + "\n  \n") + "\n\n",
     "separator rows": some_lines(lambda line: line + ",,,,,\n"),
     "underlined header": text().replace("\n", "\n-------,----,------,-,,-\n", 1),
-    "trailing separator": text(end=",\n"),
-    "trailing separator below the header": text(end=",\n").replace(",\n", "\n", 1),
+    "trailing separator": text().replace("\n", ",\n"),
+    "trailing separator below the header": text().replace("\n", ",\n").replace(",\n", "\n", 1),
     "row index": "".join(
         f"{at - 1 if at else ''},{line}" for at, line in enumerate(text().splitlines(True))
     ),
