@@ -44,6 +44,7 @@ bench: .venv/.has-bench
 
 quality: .venv/.has-bench
 	$(BIN)/python benchmarks/quality.py $(TABLES)
+	$(BIN)/python benchmarks/models.py $(TABLES) $(if $(EBM),--ebm $(EBM))
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -8,6 +8,7 @@ from entropy_assets.api import (
     encode,
     fit,
     fit_encode,
+    fit_scorecard,
     plot,
     profile,
     rank,
@@ -19,6 +20,7 @@ from entropy_assets.api import (
 from entropy_assets.errors import EntropyAssetsError
 from entropy_assets.model import DriftLimits, EntropyMap, Spec
 from entropy_assets.mutual_info import mutual_info_classif, mutual_info_regression
+from entropy_assets.scorecard import Scorecard
 from entropy_assets.settings import configure
 from entropy_assets.store import MapStore
 
@@ -27,6 +29,7 @@ __all__ = [
     "EntropyAssetsError",
     "EntropyMap",
     "MapStore",
+    "Scorecard",
     "Spec",
     "check",
     "check_drift",
@@ -36,6 +39,7 @@ __all__ = [
     "encode",
     "fit",
     "fit_encode",
+    "fit_scorecard",
     "mutual_info_classif",
     "mutual_info_regression",
     "plot",

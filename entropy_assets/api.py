@@ -23,8 +23,9 @@ from entropy_assets.files import (
     refuse_overwriting,
 )
 from entropy_assets.measure import diff_maps
-from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec
+from entropy_assets.model import DriftLimits, EntropyMap, Options, Reading, Spec, read_document
 from entropy_assets.report import Chart, charts_of, described, render_report
+from entropy_assets.scorecard import DEFAULT_REASONS, Scorecard, is_card
 from entropy_assets.store import MapStore
 from entropy_assets.tables import output_path
 
@@ -106,6 +107,36 @@ def fit_encode(
         output_path(out, training.rows.table)  # a wrong name need not wait for the fit
     fitted = core.fit(training)
     return fitted.emap, core.training_batch(training, fitted).encode(out)
+
+
+@_public(Spec)
+def fit_scorecard(
+    data: Any,
+    spec: Spec | EntropyMap | None = None,
+    *,
+    points: float | None = None,
+    odds: float | None = None,
+    pdo: float | None = None,
+    engine: Engine = "local",
+    **options: Any,
+) -> Scorecard:
+    """Fit a map, and a penalised logistic regression whose points sit on its groups.
+
+    By default it aims at accuracy; with preset="scorecard", at a table that a committee can sign.
+
+    Args:
+        {data}
+        spec: A `Spec`, which keywords override; or an `EntropyMap`, whose groups are kept.
+        points: The score at `odds`; by default 600. A higher score is safer.
+        odds: The good outcomes to one bad at that score; by default 50.
+        pdo: The points that double the odds; by default 20.
+        {engine}
+    """
+    if not isinstance(spec, EntropyMap):
+        _refuse_other_than_spec(spec)
+    scaling = {"points": points, "odds": odds, "pdo": pdo}
+    given = {name: value for name, value in scaling.items() if value is not None}
+    return core.fit_scorecard(data, spec, given, options, engine)
 
 
 @_public(Reading)
@@ -227,25 +258,31 @@ def stability(
 
 @_public()
 def to_sql(
-    emap: EntropyMap | Location,
+    emap: EntropyMap | Scorecard | Location,
     table: str,
     dialect: str = "duckdb",
     *,
     carry: Sequence[str] | None = None,
+    reasons: int = DEFAULT_REASONS,
 ) -> str:
-    """One SELECT that encodes a table where it lives.
+    """One SELECT that encodes a table where it lives or, given a scorecard, scores it.
 
     Args:
         {emap}
         table: A name, which may be qualified with dots, or a dbt `{{{{ ref('…') }}}}`.
         dialect: "duckdb", "postgres", "sqlite" or "spark".
         carry: The columns to pass through; by default the keys, entity, time and carry.
+        reasons: How many a scorecard gives for each row.
     """
-    emap = as_map(emap)
+    emap, card = _map_and_card(emap)
     carried = (
         emap.spec.identifying if carry is None else [carry] if isinstance(carry, str) else carry
     )
-    encoding = Encoding(emap.version, emap.lookups, carried, emap.constants)
+    encoding = (
+        card.encoding(list(carried), reasons)
+        if card
+        else Encoding(emap.version, emap.lookups, carried, emap.constants)
+    )
     return export_sql(encoding, table, dialect_named(dialect))
 
 
@@ -283,7 +320,7 @@ def plot(emap: EntropyMap | Location, column: str) -> Chart:
 
 @_public(Reading)
 def write_report(
-    emap: EntropyMap | Location,
+    emap: EntropyMap | Scorecard | Location,
     path: Location,
     *,
     encoded: Any = None,
@@ -291,7 +328,7 @@ def write_report(
     every: str | None = None,
     **reading: Any,
 ) -> None:
-    """Write one offline HTML page for a model validator.
+    """Write one offline HTML page for a model validator, on a map or on a scorecard and its map.
 
     Args:
         {emap}
@@ -301,10 +338,11 @@ def write_report(
             options say how to read them.
         every: The period of that stability; by default days, months or years, to suit the span.
     """
-    emap = as_map(emap)
+    emap, card = _map_and_card(emap)
     for data in filter(is_location, (encoded, batch)):
         refuse_overwriting(as_path(path), find_files(data)[0])
     results, measured, over_time, tables = check_map(emap), None, None, {}
+    on_batch = None
     if encoded is not None:
         rows = core.open_rows(encoded, Reading(), "local")
         results += checks.check_table(emap, rows)
@@ -316,7 +354,18 @@ def write_report(
         if every or (emap.spec.time and emap.spec.time in opened.rows.table):
             over_time = opened.stability(every)
             results += checks.check_stability(over_time, DriftLimits())
-    page = render_report(emap, results, tables=tables, drift=measured, stability=over_time)
+        if card:
+            on_batch = card.evaluation_of(opened, every)
+            results += core.check_scores(card, on_batch, DriftLimits())
+    page = render_report(
+        emap,
+        results,
+        tables=tables,
+        drift=measured,
+        stability=over_time,
+        card=card,
+        on_batch=on_batch,
+    )
     write_text(path, page)
 
 
@@ -341,17 +390,33 @@ def rebuild(
     return core.rebuild(kept, version, data, engine, **reading)
 
 
-def as_map(emap: EntropyMap | Location) -> EntropyMap:
-    """A map as it is, a map file loaded, or the current map of a store."""
-    if isinstance(emap, EntropyMap):
-        return emap
-    if not is_location(emap):
+def as_map(emap: EntropyMap | Scorecard | Location) -> EntropyMap:
+    """A map as it is, a scorecard's, a file's, or the current map of a store."""
+    return _map_and_card(emap)[0]
+
+
+def as_card(path: Location) -> Scorecard:
+    """A file's, or the current one of a store."""
+    with reaching(location := as_path(path), "read"):
+        return MapStore(location).model() if location.is_dir() else Scorecard.load(location)
+
+
+def _map_and_card(given: EntropyMap | Scorecard | Location) -> tuple[EntropyMap, Scorecard | None]:
+    if isinstance(given, EntropyMap):
+        return given, None
+    if isinstance(given, Scorecard):
+        return given.emap, given
+    if not is_location(given):
         raise OptionError(
-            f"The first argument must be an EntropyMap or its path, not a {type(emap).__name__}."
+            f"The first argument must be an EntropyMap or its path, not a {type(given).__name__}."
         )
-    path = as_path(emap)
-    with reaching(path, "read"):
-        return MapStore(path).current() if path.is_dir() else EntropyMap.load(path)
+    with reaching(path := as_path(given), "read"):
+        if path.is_dir():
+            return MapStore(path).current(), None
+        document = read_document(path, "an entropy map")
+    if is_card(document):
+        return _map_and_card(Scorecard.from_document(document, path))
+    return EntropyMap.from_document(document, path), None
 
 
 def _refuse_unknown_level(by: str) -> None:
@@ -362,10 +427,14 @@ def _refuse_unknown_level(by: str) -> None:
 def _opened(
     data: Any, spec: Spec | None, engine: Engine, options: dict[str, Any]
 ) -> tuple[Rows, Spec]:
+    _refuse_other_than_spec(spec)
+    spec = spec.updated(**options) if spec else Spec(**options)
+    return core.open_rows(data, spec, engine), spec
+
+
+def _refuse_other_than_spec(spec: Any) -> None:
     if not isinstance(spec, Spec | None):
         raise OptionError(
             f"The second argument must be a Spec, not {spec!r}. "
             "Name the target as target=…, or pass ea.Spec.load(path)."
         )
-    spec = spec.updated(**options) if spec else Spec(**options)
-    return core.open_rows(data, spec, engine), spec

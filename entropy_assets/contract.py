@@ -1,7 +1,7 @@
 """All that an engine must give: `Rows`, a `Sample` of them, and the plain data that they exchange.
 
-An engine touches rows, and knows nothing of the method. What it returns does not grow with the
-rows. The fit and the measures know nothing of any engine.
+An engine touches rows, and knows nothing of the method. What it returns is bounded, however many
+rows there are. The fit and the measures know nothing of any engine.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -12,9 +12,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 import pyarrow as pa
 
-from entropy_assets.errors import DataError
-from entropy_assets.model import EncodeReport, Kind, Lookup, Slots, Written
-from entropy_assets.spelling import TEXT, ValueType
+from entropy_assets.errors import DataError, listing
+from entropy_assets.model import SPLIT_COLUMN, EncodeReport, Kind, Lookup, Slots, Written
+from entropy_assets.spelling import TEXT, ValueType, name_key
 from entropy_assets.tables import Header
 
 # Two rows: how often a value occurs, and how many distinct values occur that often.
@@ -22,6 +22,7 @@ Frequencies = np.ndarray
 MOST_LEVELS_LISTED = 250_000
 MOST_ROWS_COUNTED = 10_000_000_000  # by a frequency; the statements sum counts as decimals
 EXAMPLES = 100
+SCORE, COST = "score", "cost"
 
 
 class Rows(Protocol):
@@ -77,6 +78,9 @@ class Sample(Protocol):
 
         Rows at different positions of `apart` are different.
         """
+
+    def draw(self, views: Sequence[View], chances: np.ndarray | None) -> Drawn:
+        """Every row or, with `chances` by class, each with that chance × its frequency."""
 
     @property
     def class_weights(self) -> ClassWeights: ...
@@ -185,6 +189,15 @@ class Tally(NamedTuple):
     mass: np.ndarray
 
 
+class Drawn(NamedTuple):
+    """By row. `mass` is as in a tally, and `times` is the row's frequency."""
+
+    positions: list[np.ndarray]  # for each view
+    stratum: np.ndarray  # the row's fold × the classes + its class
+    mass: np.ndarray
+    times: np.ndarray
+
+
 class Repeats(NamedTuple):
     """How the rows repeat their values in some columns. Those with none at all are left out."""
 
@@ -221,6 +234,36 @@ class ClassWeights(NamedTuple):
     heaviest: int  # the mass of the largest weight, and of its square
 
 
+class Totals(NamedTuple):
+    """How a scorecard's lookups add up. They hold whole ticks, so every engine's sums are equal.
+
+    Each lookup gives every one of `bases`, and with `reasons` a `COST`: the ticks that it falls
+    short of its best × the lookups + its place from the last; or 0.
+    """
+
+    version: str
+    bases: dict[str, int]  # one for two classes, and else one for each
+    ticks_in_a_point: int
+    slope: float  # the log-odds in a tick
+    intercept: float
+    probabilities: tuple[str, ...]  # the name of each one's output
+    reasons: tuple[str, ...]
+
+    @property
+    def is_binary(self) -> bool:
+        return len(self.bases) == 1
+
+    @property
+    def names(self) -> list[str]:
+        return [*self.probabilities, *([SCORE] if self.is_binary else []), *self.reasons]
+
+    def refuse_names_of(self, carried: Iterable[str]) -> None:
+        if taken := [own for own in carried if name_key(own) in map(name_key, self.names)]:
+            raise DataError(
+                f"The predictions would have two columns named {listing(taken)}. Rename that one."
+            )
+
+
 class Encoding(NamedTuple):
     """A plan to run. With `folds`, each row is encoded by its fold's variant.
 
@@ -233,6 +276,13 @@ class Encoding(NamedTuple):
     constants: Mapping[str, str]  # columns that come last, each with its one text
     folds: Folds | None = None
     split: View | None = None
+    totals: Totals | None = None  # its outputs stand in place of the plan's
+
+    @property
+    def names(self) -> list[str]:
+        own = (name for lookup in self.plan for name in lookup.names)
+        outputs = self.totals.names if self.totals else own
+        return [*self.carried, *([SPLIT_COLUMN] if self.split else []), *outputs, *self.constants]
 
 
 def least_rows_listed(frequencies: Frequencies) -> int:

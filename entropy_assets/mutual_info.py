@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from entropy_assets.core.batches import refuse_unpaired
+from entropy_assets.core import refuse_unpaired
 from entropy_assets.errors import DataError, OptionError
 from entropy_assets.measure import information_of
 

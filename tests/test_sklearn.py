@@ -13,7 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
 import entropy_assets as ea
-from entropy_assets.sklearn import EntropyEncoder
+from entropy_assets.sklearn import EntropyClassifier, EntropyEncoder
 from tests.examples import panel
 
 CROSS_FITTING = "fit_transform encodes out of fold, so it differs from fit followed by transform"
@@ -82,7 +82,8 @@ def test_conflicting_indexes_are_an_error_and_arrays_pair_by_position(loans):
 
 def test_options_are_those_of_the_spec():
     assert set(clone(EntropyEncoder(alpha=0.1)).get_params()) == set(ea.Spec.model_fields) - {
-        "target"
+        "target",
+        "model",
     }
     with pytest.raises(ea.EntropyAssetsError, match="Did you mean 'smoothing'"):
         EntropyEncoder(smooth=1)
@@ -168,3 +169,22 @@ def test_groups_given_as_an_array_are_not_asked_of_a_database():
 def test_unusable_groups_are_refused(groups, message):
     with pytest.raises(ea.EntropyAssetsError, match=message):
         EntropyEncoder().fit(panel(10)[["driver"]], panel(10)["y"], groups=groups)
+
+
+@estimator_checks.parametrize_with_checks(
+    [EntropyClassifier()], expected_failed_checks=lambda _: NOT_COUNTS
+)
+def test_the_classifiers_checks(estimator, check):
+    check(estimator)
+
+
+def test_the_classifier_is_the_scorecard_in_the_order_of_its_classes(loans):
+    X, y = loans.drop(columns="bad"), loans["bad"].map({0: "good", 1: "bad"})
+    model = EntropyClassifier(keys=["loan_id"], positive="bad", pdo=40).fit(X, y)
+    card = ea.fit_scorecard(
+        loans.assign(bad=y), target="bad", keys="loan_id", positive="bad", pdo=40
+    )
+    assert (model.scorecard_, model.classes_.tolist()) == (card, ["bad", "good"])
+    risk = card.predict(loans)["probability"]
+    assert model.predict_proba(X)[:, 0].tolist() == risk.tolist()
+    assert (model.predict(X) == "bad").tolist() == (risk > 0.5).tolist()

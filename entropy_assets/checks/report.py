@@ -35,6 +35,11 @@ GATE_CHECKS = {
     "rows_kept": "The rows have not fallen by more than half.",
     "classes_stable": "The classes are the same, and their mix has not changed sharply.",
 }
+MODEL_GATE_CHECKS = {"model_no_worse": "The model ranks no worse than the current one."}
+SCORE_CHECKS = {
+    "score_stable": "The score's population stability index is within its limit.",
+    "gini_kept": "The score keeps its Gini. Only labels that it has not seen are checked.",
+}
 _FAULTS_SHOWN = 5
 
 
@@ -49,7 +54,7 @@ class Fault:
 
 @dataclass(frozen=True)
 class CheckResult:
-    subject: str  # "map", "table", "batch", "periods" or "candidate"
+    subject: str  # "map", "table", "batch", "periods", "scores" or "candidate"
     name: str
     description: str
     faults: tuple[Fault, ...]

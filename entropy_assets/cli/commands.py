@@ -14,14 +14,22 @@ from entropy_assets.core import DIALECTS, ENGINES, ESTIMATORS, PERIODS, Engine
 from entropy_assets.drafts import replacing, write_text
 from entropy_assets.errors import EntropyAssetsError, OptionError
 from entropy_assets.files import as_path, find_files, refuse_overwriting
-from entropy_assets.model import DriftLimits, Reading, Spec
+from entropy_assets.model import DriftLimits, Reading, Scaling, Spec
 from entropy_assets.report import described, render_report
+from entropy_assets.scorecard import DEFAULT_REASONS
 from entropy_assets.store import MapStore
 
 _PATH = click.types.FuncParamType(as_path)
 _PATH.name = "path"
 _engine_flag = click.option(
     "--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows."
+)
+
+_reasons_flag = click.option(
+    "--reasons",
+    default=DEFAULT_REASONS,
+    show_default=True,
+    help="How many a scorecard gives a row.",
 )
 
 
@@ -148,6 +156,44 @@ def encode(emap: str, data: str, out: Path, engine: Engine, **flags: Any) -> Non
 
 
 @main.command()
+@click.argument("data")
+@click.option("--out", type=_PATH, required=True, help="The JSON file to write the scorecard to.")
+@click.option("--map", "emap", help="A map file or a store, whose groups and options are kept.")
+@flags_of(Scaling)
+@_engine_flag
+@spec_flags
+def scorecard(
+    data: str, out: Path, emap: str | None, spec: str | None, engine: Engine, **flags: Any
+) -> None:
+    """Fit a scorecard, print its points and how well it ranks, and save it."""
+    if emap and spec:
+        raise OptionError("A map has its own options. Give --map or --spec, and not both.")
+    refuse_overwriting(out, [*find_files(data)[0], *map(as_path, filter(None, (emap, spec)))])
+    with display.watching():
+        start = api.as_map(emap) if emap else Spec.load(spec) if spec else None
+        card = api.fit_scorecard(data, start, engine=engine, **given(flags))
+        card.save(out)
+    display.show_card(card)
+    display.say(f"Saved: {out}")
+
+
+@main.command()
+@click.argument("card")
+@click.argument("data")
+@click.option("--out", type=_PATH, required=True, help="The Parquet or CSV file to write.")
+@_reasons_flag
+@_engine_flag
+@flags_of(Reading)
+def predict(card: str, data: str, out: Path, reasons: int, engine: Engine, **flags: Any) -> None:
+    """Score new rows. CARD is a scorecard's file, or a store for its current one."""
+    refuse_overwriting(out, [as_path(card)])
+    with display.watching():
+        model = api.as_card(card)
+        report = model.predict(data, reasons, out=out, engine=engine, **given(flags))
+    display.show_encoding(report, model)
+
+
+@main.command()
 @click.argument("emap", metavar="MAP")
 @click.argument("data")
 @click.option("--groups", is_flag=True, help="Also show each group.")
@@ -218,7 +264,7 @@ def stability(
 @click.option("--batch", metavar="DATA", help="New rows, to measure drift and stability on.")
 @flags_of(Reading)
 def report(emap: str, out: Path, encoded: str | None, batch: str | None, **flags: Any) -> None:
-    """Write one offline HTML page for a model validator."""
+    """Write one offline HTML page for a model validator. MAP may be a scorecard."""
     refuse_overwriting(out, [as_path(emap)])
     with display.watching():
         api.write_report(emap, out, encoded=encoded, batch=batch, **given(flags))
@@ -314,6 +360,7 @@ def rebuild(store: str, version: str, data: str, engine: Engine, **flags: Any) -
     multiple=True,
     help="A column to pass through; by default those of the map. Repeat for more.",
 )
-def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...]) -> None:
-    """Print one SELECT that encodes a table where it lives."""
-    click.echo(api.to_sql(emap, table, dialect, carry=carry or None).encode())
+@_reasons_flag
+def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...], reasons: int) -> None:
+    """Print one SELECT that encodes a table where it lives or, if MAP is a scorecard, scores it."""
+    click.echo(api.to_sql(emap, table, dialect, carry=carry or None, reasons=reasons).encode())

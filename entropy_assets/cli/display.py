@@ -15,9 +15,11 @@ from rich.text import Text
 from entropy_assets import progress
 from entropy_assets.model import EncodeReport, EntropyMap
 from entropy_assets.report import cell_text, p_value_text
+from entropy_assets.scorecard import Scorecard
 
 _WIDTH_IN_A_PIPE = 160
 _COLUMNS_SHOWN = 60
+_GROUPS_SHOWN = 150
 _DRIFT_SHARES = {
     "unseen": "unseen_share",
     "missing": "missing_share",
@@ -86,6 +88,21 @@ def show_map(emap: EntropyMap) -> None:
         show(pd.DataFrame(emap.dropped.items(), columns=["dropped", "reason"]), _COLUMNS_SHOWN)
 
 
+def show_card(card: Scorecard) -> None:
+    emap, table = card.emap, card.to_frame()
+    say(f"Scorecard {card.version}, on entropy map {emap.version}", "bold")
+    if card.points.is_binary:
+        say(f"A higher score means less of {emap.spec.target} = {card.positive}.")
+        say(f"Base points: {card.base_points}")
+        if len(table) > _GROUPS_SHOWN:
+            by_column = table.groupby("column", sort=False)["points"]
+            table = by_column.agg(groups="size", least="min", most="max").reset_index()
+        show(table, _GROUPS_SHOWN)
+    if card.dropped:
+        show(pd.DataFrame(card.dropped.items(), columns=["no points", "reason"]), _COLUMNS_SHOWN)
+    show(card.summary())
+
+
 def show_profile(profile: pd.DataFrame) -> None:
     def values(row: Any) -> str:
         if isinstance(row.top_levels, Mapping):
@@ -135,8 +152,11 @@ def show_check(verdict: str, name: str, message: str) -> None:
     )
 
 
-def show_encoding(report: EncodeReport) -> None:
-    say(f"Encoded {report.rows:,} rows with map {report.version}: {report.path}")
+def show_encoding(report: EncodeReport, card: Scorecard | None = None) -> None:
+    verb, means = (
+        ("Scored", f"scorecard {card.version}") if card else ("Encoded", f"map {report.version}")
+    )
+    say(f"{verb} {report.rows:,} rows with {means}: {report.path}")
     for what, counts in (
         ("Missing", report.missing),
         ("Unseen", report.unseen),

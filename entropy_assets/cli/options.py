@@ -10,7 +10,11 @@ from entropy_assets.errors import OptionError
 from entropy_assets.model import Options, Spec
 
 _LISTS = ("features", "exclude", "keys", "entity", "carry", "outputs", "missing_values", "stop_on")
-_HINTS = {"columns": " As YAML.", "interactions": " As 'age,region;income,debt', or YAML."}
+_HINTS = {
+    "model": " Alone, after DATA, it means true.",
+    "columns": " As YAML.",
+    "interactions": " As 'age,region;income,debt', or YAML.",
+}
 _SWITCH: dict[str, Any] = {"is_flag": False, "flag_value": "true"}  # its value may be left out
 
 
@@ -27,7 +31,7 @@ def flags_of(model: type[Options]) -> Callable[[Any], Any]:
                 name,
                 multiple=name in _LISTS,
                 help=f"{field.description}{how}{shown}",
-                **(_SWITCH if field.annotation is bool else {}),
+                **(_SWITCH if field.annotation is bool or name == "model" else {}),
             )(command)
         return command
 

@@ -35,6 +35,8 @@ def run_assets(
         ((version, checks),) = bench.released.items()
         proposal = store.propose(version) if promotion == "auto" else store.advise(version)
     display.show_map(emap := store.get(version))
+    if emap.spec.model:
+        display.show(store.model(version).summary())
     for own in (checks + proposal.gate).results:
         if not own.why_unchecked:
             display.show_check(
@@ -45,6 +47,8 @@ def run_assets(
     display.say(f"\nMaps:    {store.folder}")
     display.say(f"Encoded: {table} ({emap.training_table_rows:,} rows)")
     display.say(f"Report:  {store.root.report(emap.version)}")
+    if emap.spec.model:
+        display.say(f"Model:   {store.root.model(version)}")
     proposal.raise_if_held(store.folder)
     if not is_live:
         command = f"entropy-assets promote {store.folder} {emap.version}"

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from entropy_assets.batches import Batch
 from entropy_assets.checks import check_map
-from entropy_assets.core.batches import Batch
-from entropy_assets.core.releasing import write_review, write_table
+from entropy_assets.core.releasing import write_model, write_review, write_table
 from entropy_assets.engines.opening import Engine, open_rows
 from entropy_assets.errors import DataError
 from entropy_assets.fitting.fit import Fitted, fit
@@ -40,7 +40,8 @@ def rebuild(store: MapStore, version: str, data: Any, engine: Engine, **reading:
     store.pointer.mend()  # an earlier release may have left this very table
     checks = check_map(emap) + write_table(store, training, fitted, engine)
     checks.raise_if_failed()
-    write_review(store.root, training, fitted, checks)
+    card = write_model(store, training, fitted) if emap.spec.model else None
+    write_review(store.root, training, fitted, checks, card)
     store.pointer.mend()
     return store.table(emap.version)
 

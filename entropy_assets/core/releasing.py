@@ -1,4 +1,4 @@
-"""Writes a version whole: its training table, its ranking, its report and, last, its map."""
+"""Writes a version whole: its training table, model, ranking and report and, last, its map."""
 
 import io
 from contextlib import suppress
@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from entropy_assets.batches import Batch, Draft, training_batch
 from entropy_assets.checks import CheckReport, check_map, check_stability, stability_unmeasured
-from entropy_assets.core.batches import Batch, Draft, training_batch
 from entropy_assets.core.ranking import rank_fitted
 from entropy_assets.core.snapshots import Snapshot
-from entropy_assets.drafts import commit, create, create_text, draft_of, sweep
+from entropy_assets.drafts import commit, create, create_text, draft_of, sweep, write_text
 from entropy_assets.engines.opening import Engine
 from entropy_assets.errors import DataError, MapError
 from entropy_assets.files import digest_of, reaching, read_bytes
@@ -20,6 +20,7 @@ from entropy_assets.measure import rank_map
 from entropy_assets.model import DriftLimits, EntropyMap
 from entropy_assets.progress import log
 from entropy_assets.report import render_report
+from entropy_assets.scorecard import Scorecard, compare, fit_card
 from entropy_assets.store import MapStore, Root
 from entropy_assets.tables import stamp_of
 
@@ -32,7 +33,8 @@ def release(
     if checks.success:
         checks += write_table(store, training, fitted, engine, source)
     if checks.success:
-        write_review(store.root, training, fitted, checks)
+        card = write_model(store, training, fitted) if fitted.emap.spec.model else None
+        write_review(store.root, training, fitted, checks, card)
         store.put(fitted.emap, source.origin)
         store.pointer.mend()
     return checks
@@ -50,7 +52,8 @@ def report_of(root: Root, emap: EntropyMap) -> Path:
     path = root.report(emap.version)
     with reaching(path, "read"):
         if not path.exists():
-            create_text(path, render_report(emap, check_map(emap)))
+            card = root.load_model(emap.version) if root.model(emap.version).exists() else None
+            create_text(path, render_report(emap, check_map(emap), card=card))
     return path
 
 
@@ -88,7 +91,22 @@ def _keep_first_unless_damaged(store: MapStore, emap: EntropyMap, draft: Draft) 
         )
 
 
-def write_review(root: Root, training: Training, fitted: Fitted, checks: CheckReport) -> None:
+def write_model(store: MapStore, training: Training, fitted: Fitted) -> Scorecard:
+    """A version keeps its first model. The gate has no rows, so the champion is met here."""
+    root, version = store.root, fitted.emap.version
+    if not (path := root.model(version)).exists():
+        create_text(path, fit_card(training, fitted).to_json())
+    card = root.load_model(version)
+    with suppress(MapError):
+        champion = store.model()
+        if champion != card and (found := compare(champion, card, training)):
+            write_text(root.comparison(version, champion.emap.version), found.model_dump_json())
+    return card
+
+
+def write_review(
+    root: Root, training: Training, fitted: Fitted, checks: CheckReport, card: Scorecard | None
+) -> None:
     emap = fitted.emap
     has_report = root.report(emap.version).exists()
     if has_report and root.ranking(emap.version).exists():
@@ -107,5 +125,7 @@ def write_review(root: Root, training: Training, fitted: Fitted, checks: CheckRe
             except DataError as error:
                 checks += stability_unmeasured(error)
         tables = {"Encoded table": f"the training table, {emap.training_table_rows:,} rows"}
-        page = render_report(emap, checks, tables=tables, ranking=ranking, stability=stability)
+        page = render_report(
+            emap, checks, tables=tables, ranking=ranking, stability=stability, card=card
+        )
         create_text(root.report(emap.version), page)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from entropy_assets.batches import Batch
 from entropy_assets.checks import CheckReport, check_drift
-from entropy_assets.core.batches import Batch
 from entropy_assets.drafts import commit, create, sweep
 from entropy_assets.engines.opening import Engine
 from entropy_assets.errors import MapError
@@ -30,28 +30,37 @@ class Scored:
     digest: str | None  # of the table's bytes; None if nothing was published
 
 
+@dataclass(frozen=True)
+class Partition:
+    """A source that partitions share is `cut_by` a column of times, to the rows of the `period`."""
+
+    key: str
+    period: tuple[datetime, datetime]
+    open_with: Callable[[EntropyMap], Batch]
+    cut_by: str | None
+
+    def opened(self, emap: EntropyMap) -> tuple[Batch, bool]:
+        """Its rows, and whether their labels have matured."""
+        source = self.open_with(emap)
+        batch = source.during(*self.period, self.cut_by) if self.cut_by else source
+        return batch, _has_matured(source, batch, self.period[1], self.cut_by)
+
+
 def score(
     store: MapStore,
-    partition: str,
-    open_with: Callable[[EntropyMap], Batch],
+    partition: Partition,
     *,
     version: str | None,
-    period: tuple[datetime, datetime],
-    cut_by: str | None,
     limits: DriftLimits,
     engine: Engine,
     publishes: bool = True,
 ) -> Scored:
-    """The map is chosen once, so a promotion during the run changes nothing in it.
-
-    A source that partitions share is `cut_by` a column of times, to the rows of the `period`.
-    """
-    path = store.root.scored(partition)
+    """The map is chosen once, so a promotion during the run changes nothing in it."""
+    path, period = store.root.scored(partition.key), partition.period
     while True:
         emap, why = _chosen(store, path, version, period[1])
-        source = open_with(emap)
-        batch = source.during(*period, cut_by) if cut_by else source
-        drift = batch.drift(is_mature=_has_matured(source, batch, period[1], cut_by)).columns
+        batch, is_mature = partition.opened(emap)
+        drift = batch.drift(is_mature=is_mature).columns
         with batch.drafted(path, engine) as draft:
             checks = draft.checks + check_drift(drift, limits)
             digest = digest_of(draft.path) if checks.success and publishes else None
@@ -59,7 +68,7 @@ def score(
                 if not version and stamp_of(path).get("version") != emap.version:
                     continue  # another run has scored it meanwhile, and its version holds
                 if digest_of(path) != digest:
-                    _replace(store.root, draft.path, path)
+                    replace_keeping(store.root, draft.path, path)
         sweep(path.parent, only_drafts=True)
         notice = ""
         if batch.meets_training(*period):
@@ -99,7 +108,7 @@ def _chosen(
     )
 
 
-def _replace(root: Root, draft: Path, path: Path) -> None:
+def replace_keeping(root: Root, draft: Path, path: Path) -> None:
     """The new table is kept too, or of two runs at once one could overwrite the other's unseen."""
     root.keep(path)
     root.keep(path, draft)

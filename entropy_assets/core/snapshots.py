@@ -8,13 +8,14 @@ from uuid import uuid4
 
 import pyarrow as pa
 
+from entropy_assets.batches import Batch, open_batch
 from entropy_assets.drafts import replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError
 from entropy_assets.files import Files, Location, find_files, is_location
 from entropy_assets.fitting.roles import assign_roles
 from entropy_assets.fitting.training import Training, prepare
-from entropy_assets.model import Spec
+from entropy_assets.model import EntropyMap, Spec
 from entropy_assets.store import Root
 from entropy_assets.tables import format_of, name_key, open_table, output_path, write_batches
 
@@ -33,6 +34,12 @@ class Snapshot:
             raise DataError(
                 f"{self.origin} changed after the source asset read it. Run again from the source."
             )
+
+    def as_batch(self, emap: EntropyMap, engine: Engine) -> Batch:
+        reading = {"sheet": self.spec.sheet, "table": self.spec.table}
+        batch = open_batch(emap, self.location, engine, **reading)
+        batch.rows.table.origin = self.origin
+        return batch
 
 
 class Snapshots:

@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_map, check_stability
-from entropy_assets.core.batches import open_batch
+from entropy_assets.core.modelling import check_scores
 from entropy_assets.core.releasing import ranking_of
 from entropy_assets.core.snapshots import Snapshot
 from entropy_assets.drafts import replacing, write_text
@@ -33,14 +33,25 @@ def watch(
 ) -> Watched:
     """The source's spec says which of its labels have matured."""
     emap, root, spec = store.current(), store.root, source.spec
-    batch = open_batch(emap, source.location, engine, sheet=spec.sheet, table=spec.table)
-    batch.rows.table.origin = source.origin
+    batch = source.as_batch(emap, engine)
     stability = batch.stability(time=spec.time, window=spec)
     checks = check_stability(stability, limits)
+    card, on_batch = store.model(emap.version) if emap.spec.model else None, None
+    if card:
+        on_batch = card.evaluation_of(batch)
+        checks += check_scores(card, on_batch, limits, is_seen=True)
     if publishes:
         ranking = ranking_of(root, emap)
         results, tables = check_map(emap) + checks, {"Batch": described(batch.rows.table)}
-        page = render_report(emap, results, tables=tables, ranking=ranking, stability=stability)
+        page = render_report(
+            emap,
+            results,
+            tables=tables,
+            ranking=ranking,
+            stability=stability,
+            card=card,
+            on_batch=on_batch,
+        )
         write_text(root.stability_page, page)
         with replacing(root.stability) as draft:
             table = stability.by_column()

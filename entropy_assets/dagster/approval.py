@@ -13,6 +13,7 @@ from entropy_assets import core
 from entropy_assets.checks import (
     GATE_CHECKS,
     MAP_CHECKS,
+    MODEL_GATE_CHECKS,
     TABLE_CHECKS,
     CheckReport,
     check_map,
@@ -39,6 +40,7 @@ _LIVE_ASSETS = {
     ),
     "report": ("The current version's page for the model validator.", {"html"}),
 }
+_WITH_A_MODEL = {"model": ("The current version's scorecard.", {"json", "scipy"})}
 
 
 class PromoteConfig(dg.Config):
@@ -60,6 +62,8 @@ def approval_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
         kinds={"greatexpectations"},
         automation_condition=on_new_data(),
     )
+    has_model = bool(pipeline.spec.model)
+    gate_checks = GATE_CHECKS | (MODEL_GATE_CHECKS if has_model else {})
     live = {
         name: pipeline.asset_spec(
             name,
@@ -68,14 +72,14 @@ def approval_assets(pipeline: Pipeline) -> dg.AssetsDefinition:
             kinds=kinds,
             automation_condition=on_new_data(),
         )
-        for name, (text, kinds) in _LIVE_ASSETS.items()
+        for name, (text, kinds) in (_LIVE_ASSETS | (_WITH_A_MODEL if has_model else {})).items()
     }
 
     @dg.multi_asset(
         name=f"{pipeline.name}__promote",
         specs=[approval, *live.values()],
         check_specs=[
-            *check_specs(approval, GATE_CHECKS, blocking=()),
+            *check_specs(approval, gate_checks, blocking=()),
             *check_specs(live["map"], MAP_CHECKS),
             *check_specs(live["encoded"], TABLE_CHECKS),
         ],
@@ -127,7 +131,9 @@ def _gate(
     """The gate's verdict on this run's candidate or, as advice, on the one that waits."""
     if proposal and proposal.gate.results:
         return proposal.gate
-    is_asked = any(key.name in GATE_CHECKS for key in context.selected_asset_check_keys)
+    is_asked = any(
+        key.name in GATE_CHECKS | MODEL_GATE_CHECKS for key in context.selected_asset_check_keys
+    )
     if is_asked and standing.waiting:
         return standing.pipeline.store.advise(standing.waiting.version).gate
     return CheckReport(())
@@ -181,6 +187,12 @@ def _live(
                     "encoded", metadata.of_training_table(emap, table, pipeline.key("source"))
                 )
             yield from check_results(context, pipeline.key("encoded"), of_table)
+    if "model" in asked:
+        try:
+            shown = metadata.of_model(store.model(version), store)
+        except MapError as absence:
+            shown = {"map_version": version, "no_model": str(absence)}
+        yield result("model", shown, shown.get("version", f"{version}-no-model"))
     if "ranking" in asked:
         yield result("ranking", metadata.of_ranking(emap, core.ranking_of(store.root, emap)))
     if "report" in asked:

@@ -9,6 +9,7 @@ from pydantic import Field, model_validator
 from entropy_assets.dagster.definitions import MONTHLY, build_entropy_definitions
 from entropy_assets.dagster.feeds import Scoring
 from entropy_assets.model import Spec
+from entropy_assets.scorecard import DEFAULT_REASONS
 
 
 class _Source(dg.Model, dg.Resolvable):
@@ -39,6 +40,7 @@ class ScoringAttributes(_Source):
     table: str | None = None
     sheet: str | None = None
     version: str | None = Field(None, description="A version, current or as_of.")
+    reasons: int = Field(DEFAULT_REASONS, description="With a model, those of each prediction.")
     limits: dict[str, Any] = Field({}, description="Drift limits, such as max_psi and stop_on.")
 
 
@@ -84,7 +86,7 @@ class EntropyComponent(dg.Component, _Source):
             if given is None
             else Scoring(
                 **given.model_dump(
-                    include={"start", "every", "table", "sheet", "version", "limits"}
+                    include={"start", "every", "table", "sheet", "version", "limits", "reasons"}
                 ),
                 **given.arguments(project),
             )

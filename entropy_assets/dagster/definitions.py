@@ -13,6 +13,7 @@ from entropy_assets.dagster.feeds import Scoring
 from entropy_assets.dagster.fitting import fitting_assets
 from entropy_assets.dagster.io import Published
 from entropy_assets.dagster.pipeline import Asset, Pipeline, key_of
+from entropy_assets.dagster.predicting import partition_predictions, source_predictions
 from entropy_assets.dagster.review import diff_page, promote_job, review_jobs, store_sensor
 from entropy_assets.dagster.scoring import scored_asset, scoring_schedule
 from entropy_assets.dagster.steps import Notes, Steps, Workbench
@@ -36,6 +37,7 @@ def build_entropy_definitions(
     schedule: str | None = MONTHLY,
     promotion: Literal["auto", "manual"] = "auto",
     scoring: Scoring | None = None,
+    model: bool | Mapping[str, float] = False,
     engine: Engine = "local",
     timezone: str | None = None,
     pool: str | None = None,
@@ -58,6 +60,8 @@ def build_entropy_definitions(
         schedule: When the job `name_fit` runs, as cron. Schedules start switched off.
         promotion: "auto" promotes a version that passes the gate; "manual" waits for a person.
         scoring: Adds the partitioned asset `name/scored`, the job `name_score` and its schedule.
+        model: True, or a dict of `points`, `odds` and `pdo`, gives each version a scorecard. It
+            adds `name/model`, and `name/predictions` of each scored partition or else the source.
         engine: With "spark", Spark touches the rows, and its workers must share `root`.
         timezone: Of the schedule and of the partitions that `scoring` makes; by default UTC.
         pool: The concurrency pool of every step.
@@ -75,7 +79,7 @@ def build_entropy_definitions(
         raise OptionError(f"Unknown timezone {timezone!r}. {suggestion(timezone, sorted(zones))}")
     pipeline = Pipeline(
         name=name,
-        spec=_as_spec(spec),
+        spec=_as_spec(spec) if model is False else _as_spec(spec).updated(model=model),
         store=MapStore(as_path(root).absolute() / "maps"),
         promotes=promotion == "auto",
         engine=engine,
@@ -93,6 +97,8 @@ def build_entropy_definitions(
     ]
     if pipeline.spec.time:
         assets.append(stability_asset(pipeline, scoring.drift_limits if scoring else DriftLimits()))
+    if pipeline.spec.model and scoring is None:
+        assets.append(source_predictions(pipeline))
     fit = dg.define_asset_job(
         f"{name}_fit",
         selection=assets,
@@ -115,15 +121,17 @@ def build_entropy_definitions(
 
 def _scoring(pipeline: Pipeline, scoring: Scoring, timezone: str | None) -> dg.Definitions:
     partitions = scoring.partitions_def(timezone)
-    scored = scored_asset(pipeline, scoring, partitions)
+    assets = [scored_asset(pipeline, scoring, partitions)]
+    if pipeline.spec.model:
+        assets.append(partition_predictions(pipeline, scoring, partitions))
     job = dg.define_asset_job(
         f"{pipeline.name}_score",
-        selection=[scored],
+        selection=assets,
         description="Checks a batch for drift and encodes it.",
         **pipeline.job_arguments(),
     )
     schedule = scoring_schedule(pipeline, scoring, partitions, job)
-    return dg.Definitions(assets=[scored], jobs=[job], schedules=[schedule])
+    return dg.Definitions(assets=assets, jobs=[job], schedules=[schedule])
 
 
 def _resources(pipeline: Pipeline, source: Location | dg.AssetKey) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from entropy_assets.dagster.pipeline import (
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location, is_location, is_remote
 from entropy_assets.model import DriftLimits
+from entropy_assets.scorecard import DEFAULT_REASONS
 
 _LAST_DAY_OF_EVERY_MONTH = 28
 
@@ -33,6 +34,7 @@ class Scoring:
         version: A version, `current`, or `as_of` for the one that was current when the partition
             ended. By default a new partition takes the current one, and a scored one keeps its own.
         limits: How much drift warns, and which checks stop the run.
+        reasons: With a model, how many each prediction gives.
         deps: Assets that must come first, such as one that writes the batch file.
     """
 
@@ -44,6 +46,7 @@ class Scoring:
     sheet: str | None = None
     version: str | None = None
     limits: DriftLimits | Mapping[str, Any] = field(default_factory=DriftLimits)
+    reasons: int = DEFAULT_REASONS
     deps: Sequence[Asset] = ()
 
     def partitions_def(self, timezone: str | None = None) -> dg.TimeWindowPartitionsDefinition:

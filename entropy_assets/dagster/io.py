@@ -12,6 +12,7 @@ from entropy_assets.dagster.pipeline import Pipeline, readable_failures
 from entropy_assets.dagster.steps import Notes
 from entropy_assets.errors import DataError
 from entropy_assets.model import STAMP
+from entropy_assets.scorecard import Scorecard
 
 
 @dataclass
@@ -32,7 +33,7 @@ class Published(dg.IOManager):
     def load_input(self, context: dg.InputContext) -> Any:
         store, asset = self.pipeline.store, context.asset_key.path[-1]
         wanted = context.dagster_type.typing_type
-        if asset == "scored":
+        if asset in ("scored", "predictions"):
             return self._scored(context, as_path=wanted is Path)
         version = self._version(context)
         if asset == "encoded" or (asset == "candidate" and wanted in (pd.DataFrame, Path)):
@@ -41,6 +42,8 @@ class Published(dg.IOManager):
                 if wanted is Path
                 else core.read_published(store.table(version))
             )
+        if asset == "model" or (asset == "candidate" and wanted is Scorecard):
+            return store.model(version)
         if asset == "ranking":
             return core.ranking_of(store.root, store.get(version))
         if asset == "stability":
@@ -62,7 +65,10 @@ class Published(dg.IOManager):
         return self.resolved[asked]
 
     def _scored(self, context: dg.InputContext, *, as_path: bool) -> pd.DataFrame | Path:
-        paths = {key: self.pipeline.store.root.scored(key) for key in context.asset_partition_keys}
+        root = self.pipeline.store.root
+        path_of: Any = root.scored if context.asset_key.path[-1] == "scored" else root.predictions
+        keys = context.asset_partition_keys if context.has_asset_partitions else [None]
+        paths = {key: path_of(key) for key in keys}
         if absent := [path for path in paths.values() if not path.exists()]:
             raise DataError(
                 f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."

@@ -8,9 +8,10 @@ import dagster as dg
 import pandas as pd
 
 from entropy_assets.checks import CheckReport
-from entropy_assets.core import Scored, Training, Watched, ranking_of
+from entropy_assets.core import Predicted, Scored, Training, Watched, ranking_of
 from entropy_assets.model import SPLIT_COLUMN, EntropyMap
 from entropy_assets.report import cell_text, charts_of_strongest
+from entropy_assets.scorecard import Evaluation, Scorecard
 from entropy_assets.store import MapStore
 
 _ROWS_SHOWN = 500
@@ -84,9 +85,16 @@ def of_candidate(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
         "version": emap.version,
         "report": _path(store.root.report(emap.version)),
         "table": _path(store.root.table(emap.version)),
+        **(_of_quality(store.model(emap.version)) if emap.spec.model else {}),
         **of_map(emap, store),
         **tables(ranking=ranking_of(store.root, emap).filter(_RANKED_IN_BRIEF)),
     }
+
+
+def _of_quality(card: Scorecard) -> dict[str, float]:
+    return _of_measures(card.out_of_fold, "_out_of_fold") | _of_measures(
+        card.out_of_time, "_out_of_time"
+    )
 
 
 def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
@@ -142,6 +150,38 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
         "unseen_values": sum(report.unseen.values()),
         "path": _path(report.path),
     }
+
+
+def of_model(card: Scorecard, store: MapStore) -> dict[str, Any]:
+    return {
+        "version": card.version,
+        "map_version": card.emap.version,
+        **_of_quality(card),
+        "positive": f"{card.emap.spec.target} = {card.positive}",
+        "base_points": cell_text(card.base_points, "g"),
+        **tables(points=card.to_frame(), calibration=card.out_of_fold.calibration),
+        "path": _path(store.root.model(card.emap.version)),
+    }
+
+
+def of_predicted(predicted: Predicted) -> dict[str, Any]:
+    found = predicted.evaluation
+    return {
+        "model_version": predicted.card.version,
+        "map_version": predicted.card.emap.version,
+        **({"in_training": predicted.notice} if predicted.notice else {}),
+        "rows": found.rows,
+        "score_psi": found.psi,
+        **({} if predicted.notice else _of_measures(found)),
+        **of_unchecked(predicted.checks),
+        **tables(bands=found.calibration.dropna(axis=1, how="all")),
+        "path": _path(predicted.path),
+    }
+
+
+def _of_measures(found: Evaluation | None, suffix: str = "") -> dict[str, float]:
+    measures = found.model_dump(include={"gini", "ks", "log_loss"}) if found else {}
+    return {name + suffix: value for name, value in measures.items() if value is not None}
 
 
 def of_watched(watched: Watched) -> dict[str, Any]:

@@ -71,27 +71,10 @@ def scored_asset(
         context: dg.AssetExecutionContext, config: ScoringConfig, **inputs: Any
     ) -> Iterator[Any]:
         with readable_failures():
-            key, window = context.partition_key, context.partition_time_window
-            cut_by = time_to_cut_by(scoring, pipeline.spec.time, context)
-            data = (
-                as_one_table(inputs["batch"], upstream)
-                if upstream
-                else located(scoring.source, key, window.start)
-            )
-            table = scoring.table and filled(scoring.table, key, window.start)
             outcome = core.score(
                 pipeline.store,
-                key,
-                partial(
-                    core.open_batch,
-                    data=data,
-                    engine=pipeline.engine,
-                    table=table,
-                    sheet=scoring.sheet,
-                ),
+                partition_of(pipeline, scoring, context, inputs),
                 version=config.version or scoring.version,
-                period=(window.start, window.end),
-                cut_by=cut_by,
                 limits=limits,
                 engine=pipeline.engine,
                 publishes=bool(context.selected_asset_keys),
@@ -108,6 +91,23 @@ def scored_asset(
             outcome.checks.raise_if_failed()
 
     return scored
+
+
+def partition_of(
+    pipeline: Pipeline, scoring: Scoring, context: dg.AssetExecutionContext, inputs: dict[str, Any]
+) -> core.Partition:
+    key, window = context.partition_key, context.partition_time_window
+    cut_by = time_to_cut_by(scoring, pipeline.spec.time, context)
+    data = (
+        as_one_table(inputs["batch"], scoring.upstream)
+        if scoring.upstream
+        else located(scoring.source, key, window.start)
+    )
+    table = scoring.table and filled(scoring.table, key, window.start)
+    open_with = partial(
+        core.open_batch, data=data, engine=pipeline.engine, table=table, sheet=scoring.sheet
+    )
+    return core.Partition(key, (window.start, window.end), open_with, cut_by)
 
 
 def scoring_schedule(

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 
 from entropy_assets import core
-from entropy_assets.checks import STABILITY_CHECKS, stability_unmeasured
+from entropy_assets.checks import SCORE_CHECKS, STABILITY_CHECKS, stability_unmeasured
 from entropy_assets.dagster import metadata
 from entropy_assets.dagster.automation import on_new_data
 from entropy_assets.dagster.checks import check_results, check_specs
@@ -25,11 +25,13 @@ def stability_asset(pipeline: Pipeline, limits: DriftLimits) -> dg.AssetsDefinit
         automation_condition=on_new_data(),
     )
 
+    watched_for = STABILITY_CHECKS | (SCORE_CHECKS if pipeline.spec.model else {})
+
     @dg.multi_asset(
         name=f"{pipeline.name}__stability",
         specs=[spec],
         ins=pipeline.inputs("source"),
-        check_specs=check_specs(spec, STABILITY_CHECKS, blocking=()),
+        check_specs=check_specs(spec, watched_for, blocking=()),
         can_subset=True,
         **pipeline.op_arguments(),
     )

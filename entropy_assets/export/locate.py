@@ -37,7 +37,7 @@ class Locator:
         """The name under which `step` computes the expression, once."""
         name = self.dialect.name(label)
         # Two views of one column may need different expressions.
-        is_own = self.steps[step].setdefault(name, expression) == expression
+        is_own = self.steps.setdefault(step, {}).setdefault(name, expression) == expression
         return name if is_own else self.keep(step, f"{label}_", expression)
 
     def value(self, slots: Slots) -> str:

@@ -11,6 +11,7 @@ from entropy_assets.contract import Encoding
 from entropy_assets.database import template
 from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double
 from entropy_assets.export.locate import Locator, case, intervals
+from entropy_assets.export.totals import added_up
 from entropy_assets.export.values import failure
 from entropy_assets.model import SPLIT_COLUMN, SPLITS, Imputation, Lookup, Slots, strides_of
 
@@ -37,6 +38,7 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
         if encoding.folds:
             is_training = f"{part} = {SPLITS.index('train')}"
             fold = f"({case([(is_training, fold)], encoding.folds.number)})"
+    parts = {}
     for lookup in encoding.plan:
         keys = _keys(lookup)
         place = locator.keep("grouped", f"{lookup.name}__place", _place(lookup, keys, locator))
@@ -46,13 +48,16 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
         }
         if rule := lookup.imputation:
             found[rule.name] = _imputed(rule, lookup.axes[0], fold, locator)
-        outputs |= {dialect.name(name): found[name] for name in lookup.names}
+        parts[lookup.name] = {name: found[name] for name in lookup.names}
+    for named in [added_up(encoding.totals, parts, locator)] if encoding.totals else parts.values():
+        outputs |= {dialect.name(name): expression for name, expression in named.items()}
     outputs |= {
         dialect.name(name): f"cast({dialect.text(text)} as {dialect.string})"
         for name, text in encoding.constants.items()
     }
     return template("export/select").render(
         version=encoding.version,
+        card=encoding.totals and encoding.totals.version,
         table=relation,
         steps=[step for step in locator.steps.items() if step[1]],
         outputs=outputs,

@@ -17,6 +17,7 @@ from entropy_assets.model import (
     MOST_CATEGORIES,
     UNSEEN,
     ColumnSpec,
+    FineColumn,
     Kind,
     Slots,
     places_among,
@@ -90,6 +91,8 @@ def lay_out_levels(slots: Slots, found: LevelCounts, options: ColumnSpec) -> Lay
     if options.orders_two_values and found.type == "boolean":
         found = replace(found, ordered=True)
     kind = _kind(name, found, options)
+    if isinstance(options, FineColumn) and kind != "high_cardinality":
+        options = options.unmerged()
     slots = replace(slots, levels=found.levels)
     names_others = any(ANY_OTHER in group for group in options.groups or ())
     if found.unlisted.size and ((options.groups and not names_others) or found.ordered):

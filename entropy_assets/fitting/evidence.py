@@ -161,6 +161,7 @@ def _on_groups(
     pooled = rare if trial.method == "ranked" else "too small to stand alone"
     left_over = trial.name == "listed groups" and observed > len(layout.options.groups or ())
     absent = ", ".join(group.label for group in column.groups if not group.rows)
+    absent = "" if trial.name == "cells" else absent
     remarks = {
         f"Levels {pooled} are pooled.": reason["pooled"] and observed > 1,
         "Levels that no listed group names form the last group.": left_over,

@@ -57,14 +57,12 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     if spec.interactions == "auto":
         features = [each for each in features if each.is_split or not each.counted.layout.axes]
 
-    # 4. Find what `imputed` fills in, and which columns selection drops.
+    # 4. Find what `imputed` fills in.
     if "imputed" in spec.outputs:
         features = with_fills(sample, features)
     columns = [feature.variants[0] for feature in features]
-    dropped = columns_to_drop(columns, held_out, sample, spec)
 
-    kept = tuple(column for column in columns if column.name not in dropped)
-    read = {name for column in kept for name in column.sources} | {spec.time or ""}
+    read = {*training.features, spec.time or ""}
     timeline, table_rows = training.timeline, training.rows.table.rows
     is_all_counted = table_rows == training.counted_rows + training.unlabelled_rows
     emap = EntropyMap(
@@ -74,9 +72,8 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         rows=training.counted_rows,
         counts=rounded_counts(grouped.totals),
         unlabelled_rows=training.unlabelled_rows,
-        columns=kept,
+        columns=tuple(columns),
         written=written_in(training.rows, spec, layouts, read),
-        dropped=dropped,
         dates=timeline.dates(sample) if timeline else None,
         entities=training.entities,
         table_rows=None if is_all_counted else table_rows,
@@ -85,12 +82,19 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         ),
         spreads={own.slots.column: own.spread for own in layouts if own.spread},
     )
+
+    # 5. Leave out the columns that selection drops.
+    if dropped := columns_to_drop(emap, held_out, training):
+        kept = tuple(column for column in columns if column.name not in dropped)
+        read = {name for column in kept for name in column.sources} | {spec.time or ""}
+        left = {"columns": kept, "written": written_in(training.rows, spec, layouts, read)}
+        emap = emap.model_copy(update={**left, "dropped": dropped})
     _refuse_clashing_names(emap, columns)
     warn_of_notes(emap)
     if training.rows.table.is_text and spec.missing_values is None:
         warn_of_kept_markers(emap)
 
-    # 5. Measure each column on the holdout, which has shaped nothing.
+    # 6. Measure each column on the holdout, which has shaped nothing.
     if timeline and timeline.holdout:
         gains = gains_out_of_time(emap, columns, training.rows, timeline.holdout)
         emap = emap.model_copy(update={"out_of_time": gains})

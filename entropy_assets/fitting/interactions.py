@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, combinations
+from itertools import chain, combinations, product
 from math import prod
 
 import numpy as np
@@ -17,9 +17,9 @@ from entropy_assets.errors import OptionError
 from entropy_assets.fitting.group import Grouped
 from entropy_assets.fitting.intervals import spread
 from entropy_assets.fitting.layout import Layout, Trial
-from entropy_assets.fitting.leaves import lay_out_leaves
+from entropy_assets.fitting.leaves import lay_out_leaves, lay_out_rules
 from entropy_assets.fitting.tallies import Counted, joint_counts
-from entropy_assets.model import Slots, Spec
+from entropy_assets.model import UNSEEN, ColumnSpec, FineColumn, Rule, Slots, Spec
 
 _MOST_POSITIONS = 62  # a leaf holds them in a 64-bit mask
 _MOST_COUNTS_SCREENED = 4_000_000  # bounds the screen's memory where there are many classes
@@ -29,7 +29,7 @@ def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> Iterat
     """Their slots are the cells of the grid that their columns span."""
     by_name = {each.layout.slots.column: each for each in singles.counted}
     if spec.interactions == "auto":
-        sets = _discover_pairs(sample, singles, spec.alpha)
+        sets = _discover_pairs(sample, singles, spec.for_column(None))
     else:
         sets = [[by_name[name] for name in names] for names in spec.interactions or ()]
     for members in sets:
@@ -38,9 +38,27 @@ def lay_out_interactions(sample: Sample, spec: Spec, singles: Grouped) -> Iterat
         if options.leaves:
             yield lay_out_leaves(name, [member.layout.slots for member in members], options)
             continue
+        if isinstance(options, FineColumn) and len(members) == 2:
+            yield _lay_out_cells(name, members, options)
+            continue
         axes = tuple(_coarse(member, tuned.axis_steps[len(members) - 2]) for member in members)
         slots = Slots(name, "text", cells=prod(axis.size for axis in axes))
         yield Layout(slots, "interaction", options, (Trial("tree", "leaves"),), axes=axes)
+
+
+def _lay_out_cells(name: str, members: Sequence[Counted], options: ColumnSpec) -> Layout:
+    """Every cell is a group, so no label chooses one."""
+    axes = tuple(_coarse(member, tuned.fine_pair_steps) for member in members)
+    met = map(_slots_met, members, axes, strict=True)
+    rules: tuple[Rule, ...] = tuple(tuple((slot,) for slot in cell) for cell in product(*met))
+    return lay_out_rules(name, "cells", axes, rules, options)
+
+
+def _slots_met(member: Counted, axis: Slots) -> list[int]:
+    slots, rows = member.layout.slots, member.tally.rows.sum(axis=(1, 2))
+    met = {slot for slot in range(slots.lowest, 1) if rows[slot - slots.lowest]}
+    met |= {UNSEEN} if len(axis.levels) < len(slots.levels) else set()
+    return [*range(1, axis.highest + 1), *sorted(met, reverse=True)]
 
 
 def _coarse(counted: Counted, steps: int) -> Slots:
@@ -60,8 +78,10 @@ def _coarse(counted: Counted, steps: int) -> Slots:
     return slots
 
 
-def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list[Counted]]:
+def _discover_pairs(sample: Sample, singles: Grouped, options: ColumnSpec) -> list[list[Counted]]:
     """The cost is bounded: a cheap screen sees many pairs, and a full test only a shortlist."""
+    # A model shrinks a useless pair away, so it is offered more.
+    is_fine = isinstance(options, FineColumn)
     progress.report("Looking for interactions")
     counted, classes = singles.counted, len(singles.totals)
     reasons = singles.reasons.filter(pc.field("sample") == 0).to_pylist()
@@ -90,7 +110,8 @@ def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list
             effects=effects,
             scale=reasons[0]["scale"],
             totals=singles.totals,
-            alpha=alpha,
+            alpha=1 if is_fine else options.alpha,
+            least_nats=tuned.fine_pair_least_nats if is_fine else tuned.pair_least_nats,
             columns=len(cols),
         )
 
@@ -100,7 +121,7 @@ def _discover_pairs(sample: Sample, singles: Grouped, alpha: float) -> list[list
         if max(uses[col] for col in pair) < tuned.most_pairs_with_one_column:
             chosen.append([counted[col] for col in pair])
             uses.update(pair)
-    return chosen[: tuned.most_pairs]
+    return chosen[: tuned.fine_most_pairs if is_fine else tuned.most_pairs]
 
 
 def _halves(counted: Counted) -> View:

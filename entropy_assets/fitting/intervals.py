@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
-from math import ceil, lcm
+from math import ceil, isqrt, lcm
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.layout import Layout, Trial, pins_to
 from entropy_assets.fitting.rounding import cut_between, roundest
-from entropy_assets.model import ColumnSpec, Quantiles, Slots, refuse_repeats
+from entropy_assets.model import ColumnSpec, FineColumn, Quantiles, Slots, refuse_repeats
 from entropy_assets.spelling import Number, ValueType, dates, plain, plain_list, whole_if_possible
 
 _MOST_STEPS_BETWEEN_SERIALS = 10
@@ -46,6 +46,11 @@ def lay_out_intervals(slots: Slots, gaps: Gaps | None, options: ColumnSpec) -> L
         edges, trials = listed_cuts(slots, cuts), [Trial("listed cuts", "fixed")]
     elif gaps is None:
         edges, trials = (), [Trial(name, "optimal")]
+    elif isinstance(options, FineColumn):
+        steps = min(isqrt(gaps.rows), tuned.fine_steps)
+        at = spread(gaps.ranks, gaps.rows, steps, tails=gaps.rows >= tuned.fine_rows_for_tails)
+        beside, trials = (gaps.low[at], gaps.high[at]), [Trial("steps", "fixed")]
+        edges = tuple(plain_list(_round_cuts(gaps, at, slots.type)))
     elif shares := _shares_asked(options):
         edges, trials = _quantile_cuts(slots, gaps, shares, options), [Trial(name, "fixed")]
     else:

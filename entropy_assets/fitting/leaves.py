@@ -41,13 +41,19 @@ def lay_out_leaves(name: str, members: Sequence[Slots], options: ColumnSpec) -> 
         )
         for leaf in leaves
     )
+    return lay_out_rules(name, "listed leaves", axes, rules, options)
+
+
+def lay_out_rules(
+    name: str, method: str, axes: tuple[Slots, ...], rules: tuple[Rule, ...], options: ColumnSpec
+) -> Layout:
     owners = first_rules(rules, axes, len(rules))
     if unmet := sorted(set(range(len(rules))) - set(owners.tolist())):
         raise OptionError(
             f"No row can reach leaf {unmet[0] + 1} of {name!r}. Remove it, or list it earlier."
         )
-    trial = Trial("listed leaves", "fixed", dict(enumerate((owners + 1).tolist(), start=1)))
-    slots = Slots(name, "text", cells=cells)
+    trial = Trial(method, "fixed", dict(enumerate((owners + 1).tolist(), start=1)))
+    slots = Slots(name, "text", cells=len(owners))
     return Layout(slots, "interaction", options, (trial,), axes=axes, rules=rules)
 
 

@@ -42,7 +42,9 @@ def _round_numbers(low: np.ndarray, high: np.ndarray) -> list[np.ndarray]:
 def _round_moments(low: np.ndarray, high: np.ndarray) -> list[np.ndarray]:
     middle = (low + (high - low) // 2).astype("datetime64[us]")
     return [
-        (middle.astype(f"M8[{unit}]") + np.timedelta64(beside, unit)).astype("M8[us]").astype(int)
+        (middle.astype(f"M8[{unit}]") + np.array(beside, f"m8[{unit}]"))
+        .astype("M8[us]")
+        .astype(int)
         for unit in _CALENDAR_UNITS
         for beside in (0, 1)
     ]

@@ -1,84 +1,139 @@
 """Keeps the most informative columns that do not repeat each other, and says why others went."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 
-from entropy_assets.contract import Sample, View
-from entropy_assets.database import statistics_session
+import pyarrow as pa
+
+from entropy_assets.contract import View
+from entropy_assets.database import statistics_session, tuned
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.tallies import joint_counts
-from entropy_assets.measure import information
-from entropy_assets.model import ColumnMap, Spec, resolve, slots_of
+from entropy_assets.fitting.training import Training
+from entropy_assets.measure import information, measure_stability
+from entropy_assets.model import ColumnMap, EntropyMap, resolve, slots_of
+from entropy_assets.times import read_times
 
 _PAIRS_IN_A_PASS = 2000
 
 
 def columns_to_drop(
-    columns: list[ColumnMap], held_out: Mapping[str, float], sample: Sample, spec: Spec
+    considered: EntropyMap, held_out: Mapping[str, float], training: Training
 ) -> dict[str, str]:
-    """Those that the user drops, and then those that selection does."""
+    """Those that the user drops, those that fail a limit of their own, and those outdone."""
+    spec, names = considered.spec, [column.name for column in considered.columns]
     dropped = {
         name: own.reason or "Its option drop is set."
         for name, own in spec.columns.items()
-        if own.drop and any(column.name == name for column in columns)
+        if own.drop and name in names
     }
-    if not (left := [column for column in columns if column.name not in dropped]):
+    if len(dropped) == len(names):
         raise OptionError("Every column has the option drop. Keep at least one.")
-    return dropped | (_not_selected(left, held_out, sample, spec) if spec.selects else {})
+    if not spec.selects:
+        return dropped
+    dropped = _unstable(considered, training) | dict(_too_weak(considered)) | dropped
+    # Many groups gain on their own rows by chance, so the order is by the gain `held_out`.
+    ranked = sorted(considered.columns, key=lambda column: -held_out[column.name])
+    if not (left := [column for column in ranked if column.name not in dropped]):
+        raise OptionError(
+            f"Selection keeps no column, not even {ranked[0].name!r}. {dropped[ranked[0].name]} "
+            "Ease that limit, or fit without selection."
+        )
+    dropped |= _outdone(left, held_out, training)
+    return {column.name: dropped[column.name] for column in ranked if column.name in dropped}
 
 
-def _not_selected(
-    columns: list[ColumnMap], held_out: Mapping[str, float], sample: Sample, spec: Spec
+def _too_weak(considered: EntropyMap) -> Iterator[tuple[str, str]]:
+    spec = considered.spec
+    measured = information(considered.columns, spec.nats_per_unit)
+    gains, values = measured["information_gain"], measured["information_value"]
+    for column, gain, value in zip(considered.columns, gains, values, strict=True):
+        if sum(group.rows > 0 for group in column.groups) < 2:
+            yield column.name, "It has one group, and so no information."
+        elif gain < (spec.select_min_gain or 0):
+            yield column.name, f"Its information gain, {gain:.3g}, is under select_min_gain."
+        elif value < (spec.select_min_iv or 0):
+            yield column.name, f"Its information value, {value:.3g}, is under select_min_iv."
+
+
+def _unstable(considered: EntropyMap, training: Training) -> dict[str, str]:
+    """Only the training rows are read, so that the holdout chooses nothing."""
+    spec, timeline = considered.spec, training.timeline
+    if spec.max_psi is None or timeline is None:
+        return {}
+    rows, times = training.rows, timeline.times
+    if timeline.training:
+        steering = [name for _, name in spec.roles()]
+        rows = rows.where(timeline.training, [*steering, *considered.sources])
+        times = read_times(rows, spec.time or "", spec)
+    found = measure_stability(considered, considered.lookups, rows, spec, times, None, None)
+    periods = found.columns[found.columns["period"].isin(found.full_periods)]
+    is_clear = periods["psi_p_value"] < tuned.drift_chance
+    shifted = periods[is_clear & (periods["psi"] > spec.max_psi)].sort_values("psi")
+    return {
+        own["column"]: f"Its PSI in {own['period']}, {own['psi']:.3g}, is over max_psi."
+        for own in shifted.to_dict("records")
+    }
+
+
+def _outdone(
+    ranked: Sequence[ColumnMap], held_out: Mapping[str, float], training: Training
 ) -> dict[str, str]:
-    """In order of the gains `held_out`, since many groups gain on their own rows by chance.
-
-    An interaction repeats its own columns by design, so it competes on gain alone.
-    """
-
-    @cache
-    def by_group(col: int) -> View:
-        slots = slots_of(columns[col], spec.slots)
-        return View(slots, resolve(columns[col], [slots], "prior"))
-
-    gains = information(columns, spec.nats_per_unit)["information_gain"]
-    ranked = sorted(range(len(columns)), key=lambda col: -held_out[columns[col].name])
-    varied = {col for col in ranked if sum(group.rows > 0 for group in columns[col].groups) > 1}
-    strong = [col for col in ranked if col in varied and gains[col] >= (spec.select_min_gain or 0)]
-    rivals = [col for col in strong if not columns[col].axes and spec.max_redundancy < 1]
-    places, dropped = spec.select_top or len(columns), {}
+    """An interaction repeats its own columns by design, so it competes on gain alone."""
+    spec = training.spec
+    most_correlation = 1 if spec.max_correlation is None else spec.max_correlation
+    is_limited = min(spec.max_redundancy, most_correlation) < 1
+    rivals = [col for col, column in enumerate(ranked) if is_limited and not column.axes]
+    places, dropped = spec.select_top or len(ranked), {}
     kept: list[int] = []
-    told: dict[tuple[int, int], float] = {}  # the share of one column's entropy that another tells
-    for col in ranked:
-        name = columns[col].name
+    alike: dict[tuple[int, int], dict[str, float]] = {}
+    for col, column in enumerate(ranked):
         others = [other for other in kept if other in rivals] if places and col in rivals else []
-        if others and (col, others[0]) not in told:
+        if others and (col, others[0]) not in alike:
             pairs = _pairs_ahead(others, rivals[rivals.index(col) :][: 2 * places])
-            with statistics_session() as database:
-                views = [(by_group(a), by_group(b)) for a, b in pairs]
-                database.register(joint=joint_counts(sample, views))
-                shares = database.query("measure/redundancy")["share"].to_pylist()
-            told = dict(zip(pairs, shares, strict=True))
-        nearest = max(others, key=lambda other: told[col, other], default=col)
-        if col not in varied:
-            dropped[name] = "It has one group, and so no information."
-        elif col not in strong:
-            dropped[name] = f"Its information gain, {gains[col]:.3g}, is under select_min_gain."
-        elif not places:
-            dropped[name] = (
-                f"Its gain out of fold, {held_out[name]:.3g}, is outside the top {spec.select_top}."
+            alike = dict(zip(pairs, _likeness(ranked, pairs, training), strict=True))
+        (share, repeated), (correlation, correlated) = (
+            max(((alike[col, own][field], ranked[own].name) for own in others), default=(0, ""))
+            for field in ("share", "correlation")
+        )
+        if not places:
+            gain = held_out[column.name]
+            reason = f"Its gain out of fold, {gain:.3g}, is outside the top {spec.select_top}."
+        elif share > spec.max_redundancy:
+            reason = f"It repeats {repeated!r}, which tells {share:.0%} of its entropy."
+        elif correlation > most_correlation:
+            reason = (
+                f"Its correlation with {correlated!r}, {correlation:.2f}, is over max_correlation."
             )
-        elif (share := told.get((col, nearest), 0)) > spec.max_redundancy:
-            repeated = columns[nearest].name
-            dropped[name] = f"It repeats {repeated!r}, which tells {share:.0%} of its entropy."
         else:
             kept.append(col)
             places -= 1
-    if not kept:
-        raise OptionError(
-            f"Selection keeps no column: the best information gain is {gains.max():.3g}. "
-            "Lower select_min_gain, or fit without selection."
-        )
+            continue
+        dropped[column.name] = reason
     return dropped
+
+
+def _likeness(
+    columns: Sequence[ColumnMap], pairs: Sequence[tuple[int, int]], training: Training
+) -> list[dict[str, float]]:
+    """For each pair, a row of sql/measure/redundancy.sql."""
+    positive = training.classes.index(training.positive)
+
+    @cache
+    def by_group(col: int) -> View:
+        slots = slots_of(columns[col], training.spec.slots)
+        return View(slots, resolve(columns[col], [slots], "prior"))
+
+    woe = [[own.woe[positive] for own in (*column.groups, column.unseen)] for column in columns]
+    evidence = {
+        "pair": range(len(pairs)),
+        "of_a": [woe[a] for a, _ in pairs],
+        "of_b": [woe[b] for _, b in pairs],
+    }
+    joint = joint_counts(training.sample, [(by_group(a), by_group(b)) for a, b in pairs])
+    with statistics_session() as database:
+        database.register(joint=joint, evidence=pa.table(evidence))
+        return database.query("measure/redundancy").to_pylist()
 
 
 def _pairs_ahead(kept: Sequence[int], upcoming: Sequence[int]) -> list[tuple[int, int]]:

@@ -21,10 +21,16 @@ from entropy_assets.spelling import NUMERIC, TEXT, spelled_options
 MOST_CLASSES = 256
 _MOST_FRACTIONAL_CLASSES = 10
 _MOST_UNQUESTIONED_CLASSES = 20
+_PLAIN_CLASSES = {("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y")}
 
 
 class ContinuousTarget(DataError):
     pass
+
+
+def is_plain(classes: tuple[str, ...]) -> bool:
+    """Whether the last of two classes is clearly the event."""
+    return tuple(map(str.lower, classes)) in _PLAIN_CLASSES
 
 
 def classes_of(spec: Spec, found: LevelCounts) -> tuple[tuple[str, ...], str]:
@@ -49,6 +55,11 @@ def classes_of(spec: Spec, found: LevelCounts) -> tuple[tuple[str, ...], str]:
             "first."
         )
     names, place = tuple(found.levels.to_pylist()), found.distinct
+    if spec.model and spec.positive is None and len(names) == 2 and not is_plain(names):
+        raise OptionError(
+            f"A score must know which class of {spec.target!r} is the bad outcome. "
+            f"Set positive to {names[0]!r} or {names[1]!r}."
+        )
     if spec.positive is not None:
         (place,) = places_among(found.levels, pa.array(spelled_options([spec.positive]), TEXT))
     if place <= 0:

@@ -39,6 +39,11 @@ def timeline_of(rows: Rows, spec: Spec) -> Timeline | None:
                 "as_of, label_delay, holdout and window choose rows by their time. "
                 "Set time to the column that says when each row was observed."
             )
+        if spec.max_psi is not None:
+            raise OptionError(
+                "max_psi compares periods. Set time to the column that says when each row was "
+                "observed."
+            )
         return None
     times = read_times(rows, spec.time, spec)
     before, trained, mature, _ = bounds = times.bounds(spec)

@@ -1,7 +1,14 @@
 """What a finished map tells: information, ranking, intervals, drift, stability, differences."""
 
 from entropy_assets.measure.diff import diff_by_column, diff_maps
-from entropy_assets.measure.drift import Drift, gains_out_of_time, measure_drift
+from entropy_assets.measure.drift import (
+    Drift,
+    Stretches,
+    gains_out_of_time,
+    measure_drift,
+    rows_of_an_entity,
+    strata_of_batch,
+)
 from entropy_assets.measure.maps import (
     ColumnSummary,
     class_shifts,
@@ -10,4 +17,10 @@ from entropy_assets.measure.maps import (
     summarise,
 )
 from entropy_assets.measure.neighbours import information_of
-from entropy_assets.measure.stability import PERIODS, Stability, measure_stability
+from entropy_assets.measure.stability import (
+    PERIODS,
+    Calendar,
+    Stability,
+    calendar_of,
+    measure_stability,
+)

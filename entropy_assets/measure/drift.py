@@ -38,6 +38,10 @@ class Stretches(NamedTuple):
     periods: np.ndarray
     is_mature: np.ndarray
 
+    @classmethod
+    def one(cls, *, is_mature: bool = True) -> Stretches:
+        return cls(None, np.zeros(1, int), np.full(1, is_mature))
+
 
 def measure_drift(
     emap: EntropyMap,
@@ -48,8 +52,7 @@ def measure_drift(
     *,
     is_mature: bool = True,
 ) -> Drift:
-    all_at_once = Stretches(None, np.zeros(1, int), np.full(1, is_mature))
-    found = compare(emap, plan, rows, reading, all_at_once, within)
+    found = compare(emap, plan, rows, reading, Stretches.one(is_mature=is_mature), within)
     groups = found.groups[["column", "group", "label", *_OF_GROUPS]]
     groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
     columns = found.columns.drop(columns=["period", "information_value"])
@@ -81,7 +84,7 @@ def compare(
     """Every field of sql/measure/drift.sql and drift_by_column.sql, for each period with rows."""
     rows.table.require(emap.sources)
     rows.table.require_rows()
-    sample = rows.sample(_strata(emap, rows, reading, within))
+    sample = rows.sample(strata_of_batch(emap, rows, reading, within))
     views = [_views(lookup, coarse=bool(stretches.view)) for lookup in plan]
     tallies = sample.tally([[*filter(None, [stretches.view]), *own] for own, _ in views])
     counted = zip(
@@ -109,7 +112,7 @@ def compare(
         "design_effect": [emap.columns[col].design_effect for col, _, _ in listed],
     }
     entities = {
-        "rows_each": _rows_each(emap, rows, sample, stretches),
+        "rows_each": rows_of_an_entity(emap, rows, sample, stretches),
         "fitted_each": emap.entities.rows_each if emap.entities else 1.0,
     }
     known_missing = {
@@ -142,7 +145,7 @@ def compare(
     return Compared(columns, groups, rows_by_stretch)
 
 
-def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
+def strata_of_batch(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
     """Every row counts, and those with none of the map's classes under one more."""
     spec, target = emap.spec, None
     if (name := spec.target or "") in rows.table:
@@ -163,7 +166,7 @@ def _strata(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None)
     return Strata(target, weight, frequency=frequency, within=within, has_spare_class=True)
 
 
-def _rows_each(emap: EntropyMap, rows: Rows, sample: Sample, stretches: Stretches) -> float:
+def rows_of_an_entity(emap: EntropyMap, rows: Rows, sample: Sample, stretches: Stretches) -> float:
     """The rows that an entity has in one period."""
     names = emap.spec.entity or (emap.entities.columns if emap.entities else ())
     if not names or not all(name in rows.table for name in names):

@@ -1,6 +1,7 @@
 """How a map's groups hold up from period to period."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -64,25 +65,13 @@ def measure_stability(
     mature: int | None,
 ) -> Stability:
     """With no `every`, the period suits the span. Labels after `mature` are left out."""
-    days = (times.last - times.first) // DAY
-    every = every or next(
-        (own for own, most in _MOST_DAYS_SHOWN_BY.items() if days <= most), "year"
-    )
-    labels, ends = _calendar(times, every)
-    places = emap.dates.ends() if emap.dates else {}
-    bounds = np.unique([*ends, *places.values(), *filter(None, [mature])])
-    bounds = bounds[bounds <= ends[-1]]
-    stretches = Stretches(
-        times.parted(bounds[:-1].tolist()),
-        np.searchsorted(ends, bounds),
-        bounds <= (ends[-1] if mature is None else mature),
-    )
+    every, labels, stretches, places = calendar_of(emap, times, every, mature)
     found = compare(emap, plan, rows, reading, stretches)
     # A period takes the place of most of its rows.
     sizes = pd.DataFrame(
         {
             "period": np.array(labels)[stretches.periods],
-            "place": np.array([*places, "later"])[np.searchsorted(list(places.values()), bounds)],
+            "place": places,
             "rows": found.rows_by_stretch,
         }
     )
@@ -94,7 +83,32 @@ def measure_stability(
     return Stability(every, dict(zip(most["period"], most["place"], strict=True)), columns, groups)
 
 
-def _calendar(times: Times, every: str) -> tuple[list[str], list[int]]:
+class Calendar(NamedTuple):
+    every: str
+    labels: list[str]  # of each period
+    stretches: Stretches
+    places: np.ndarray  # of each stretch: earlier, train, holdout or later
+
+
+def calendar_of(emap: EntropyMap, times: Times, every: str | None, mature: int | None) -> Calendar:
+    days = (times.last - times.first) // DAY
+    every = every or next(
+        (own for own, most in _MOST_DAYS_SHOWN_BY.items() if days <= most), "year"
+    )
+    labels, ends = _periods(times, every)
+    places = emap.dates.ends() if emap.dates else {}
+    bounds = np.unique([*ends, *places.values(), *filter(None, [mature])])
+    bounds = bounds[bounds <= ends[-1]]
+    stretches = Stretches(
+        times.parted(bounds[:-1].tolist()),
+        np.searchsorted(ends, bounds),
+        bounds <= (ends[-1] if mature is None else mature),
+    )
+    own = np.array([*places, "later"])[np.searchsorted(list(places.values()), bounds)]
+    return Calendar(every, labels, stretches, own)
+
+
+def _periods(times: Times, every: str) -> tuple[list[str], list[int]]:
     """Each period's label, and its last moment. A week goes by its Monday."""
     if every not in PERIODS:
         raise OptionError(f"every cannot be {every!r}. {suggestion(every, PERIODS)}")

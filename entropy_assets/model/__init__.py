@@ -1,5 +1,6 @@
 """Plain data: the options, the map, and the plan that it compiles to."""
 
+from entropy_assets.model.documents import loading, read_document
 from entropy_assets.model.entropy_map import EntropyMap
 from entropy_assets.model.figures import figures_of, stated_groups
 from entropy_assets.model.freezing import SAW_LABELS
@@ -8,6 +9,7 @@ from entropy_assets.model.grouping import (
     MOST_CATEGORIES,
     PRESETS,
     ColumnSpec,
+    FineColumn,
     Leaf,
     Like,
     Quantiles,
@@ -37,6 +39,7 @@ from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.options import Options, as_yaml, refuse_repeats
 from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, first_rules, resolve, slots_of
 from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities, Origin
+from entropy_assets.model.scaling import Comparison, Scaling
 from entropy_assets.model.slots import (
     FIRST_SPECIAL,
     MISSING,
@@ -58,6 +61,6 @@ from entropy_assets.model.stamps import (
     STAMP_IN_FILE,
     EncodeReport,
 )
-from entropy_assets.model.versions import FORMAT_VERSION
+from entropy_assets.model.versions import FORMAT_VERSION, digest
 from entropy_assets.model.window import Window
 from entropy_assets.model.written import Written

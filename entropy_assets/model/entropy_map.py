@@ -10,24 +10,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from pydantic import Field, ValidationError
+import pyarrow as pa
+from pydantic import Field
 
 from entropy_assets.drafts import write_text
 from entropy_assets.errors import MapError, listing, suggestion
-from entropy_assets.files import Location, as_path
+from entropy_assets.files import Location
+from entropy_assets.model.documents import loading, read_document
 from entropy_assets.model.figures import figures_of
 from entropy_assets.model.freezing import frozen
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.population import Dates, Entities, Origin
-from entropy_assets.model.slots import Slots
+from entropy_assets.model.slots import Slots, places_among
 from entropy_assets.model.spec import SELECTING, Reading, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, early_options, version_of
 from entropy_assets.model.written import Written
-from entropy_assets.spelling import Number, centuries
+from entropy_assets.spelling import TEXT, Number, centuries, spelled_options
 
-MOST_MAP_BYTES = 1 << 30
 # Cuts lie within the fitted dates, which can be taken to reach at least this far.
 _YEAR_2000 = 946_684_800_000_000
 _TOTALS = {"classes", "positive", "rows", "counts", "unlabelled_rows"}
@@ -150,6 +151,11 @@ class EntropyMap(Record):
         raise MapError(
             f"The map has no column {name!r}. {suggestion(name, (c.name for c in self.columns))}"
         )
+
+    def places_of(self, classes: Sequence[Any]) -> np.ndarray:
+        """Each one's index among the map's, however it is spelled; or -1."""
+        spelled = pa.array(spelled_options(classes), TEXT)
+        return np.maximum(places_among(pa.array(self.classes, TEXT), spelled) - 1, -1)
 
     def output_fields(self, output: str) -> dict[str, int | None]:
         """The name of each field of an output, with the index of the class that it refers to."""
@@ -284,14 +290,11 @@ class EntropyMap(Record):
     @classmethod
     def load(cls, path: Location) -> EntropyMap:
         """Read a saved map, refusing one that is damaged, edited or of a newer format."""
-        try:
-            file = as_path(path)
-            if file.stat().st_size > MOST_MAP_BYTES:
-                raise MapError(
-                    f"{path} is over the limit of {MOST_MAP_BYTES:,} bytes for a map. "
-                    "Check the path."
-                )
-            document = json.loads(file.read_bytes())
+        return cls.from_document(read_document(path, "an entropy map"), path)
+
+    @classmethod
+    def from_document(cls, document: dict[str, Any], path: Location) -> EntropyMap:
+        with loading(path, "an entropy map"):
             format_version, version = document["format_version"], document.pop("version")
             if format_version > FORMAT_VERSION:
                 raise MapError(
@@ -301,17 +304,6 @@ class EntropyMap(Record):
                 )
             recorded = dict(document.pop("checksums"))
             emap = cls.model_validate(document)
-        except MapError:
-            raise
-        except OSError as error:
-            raise MapError(
-                f"Cannot read the map {path}: {error.strerror}. Check the path."
-            ) from error
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-            raise MapError(
-                f"{path} is not an entropy map, or is damaged ({_fault(error)}). "
-                "Restore it or fit again."
-            ) from error
         checksums = emap._checksums()
         if emap._version(checksums) != version:
             changed = [
@@ -353,10 +345,3 @@ class EntropyMap(Record):
             groups = groups.drop(columns=["kind", "missing", "positive"], errors="ignore")
             table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
         return f"<h4>Entropy map {self.version}</h4>{why}<p>{escape(self.woe_means)}</p>{table}"
-
-
-def _fault(error: Exception) -> str:
-    if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        return f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
-    return f"no {error}" if isinstance(error, KeyError) else str(error)

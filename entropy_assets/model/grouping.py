@@ -27,6 +27,8 @@ PRESETS: dict[str, dict[str, Any]] = {
     },
     "textbook": {"outputs": ("entropy",), "smoothing": 0, "missing": "separate"},
 }
+# What the preset `scorecard` adds for a model: the limits that credit teams commonly use.
+FEW_COLUMNS = {"select_min_iv": 0.02, "max_correlation": 0.7, "max_psi": 0.25}
 
 
 class Quantiles(Record):
@@ -208,3 +210,11 @@ class ColumnSpec(Grouping):
             named = {code: (code,) for code in spelled_options(self.special)}
         refuse_repeats(column, "special code", [code for own in named.values() for code in own])
         return named
+
+
+class FineColumn(ColumnSpec):
+    """For a model: many small groups, drawn with no label, which its penalty then smooths."""
+
+    def unmerged(self) -> ColumnSpec:
+        options = {**dict(self), "merge": "none", "min_group_share": 0}
+        return ColumnSpec.model_construct(self.model_fields_set, **options)

@@ -7,7 +7,13 @@ from pydantic import BeforeValidator, Field
 from entropy_assets.model.options import Options, listed
 
 DriftCheck = Literal[
-    "no_collapse", "population_stable", "few_unseen", "missing_stable", "signal_kept"
+    "no_collapse",
+    "population_stable",
+    "few_unseen",
+    "missing_stable",
+    "signal_kept",
+    "score_stable",
+    "gini_kept",
 ]
 
 
@@ -35,8 +41,14 @@ class DriftLimits(Options):
         description="The least part of a column's information gain to keep on labelled rows, "
         "up to 1.",
     )
+    min_gini_kept: float = Field(
+        0.8,
+        le=1,
+        description="The least part of a scorecard's Gini out of fold to keep on labelled rows, "
+        "up to 1.",
+    )
     stop_on: Annotated[tuple[DriftCheck, ...], BeforeValidator(listed)] = Field(
         ("no_collapse",),
         description="Checks that stop a run: no_collapse, population_stable, few_unseen, "
-        "missing_stable, signal_kept.",
+        "missing_stable, signal_kept, score_stable, gini_kept.",
     )

@@ -4,7 +4,7 @@ import codecs
 import io
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 from pydantic import (
@@ -17,8 +17,9 @@ from pydantic import (
 
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location
-from entropy_assets.model.grouping import PRESETS, ColumnSpec, Grouping
+from entropy_assets.model.grouping import FEW_COLUMNS, PRESETS, ColumnSpec, FineColumn, Grouping
 from entropy_assets.model.options import Names, Options, Value, listed, read_options, write_options
+from entropy_assets.model.scaling import Scaling
 from entropy_assets.model.slots import Slots
 from entropy_assets.model.window import Window
 from entropy_assets.spelling import name_key
@@ -27,7 +28,8 @@ Output = Literal["entropy", "woe", "group", "label", "probability", "imputed"]
 
 UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
-SELECTING = ("select_top", "select_min_gain")  # each turns selection on
+# Each of these turns selection on.
+SELECTING = ("select_top", "select_min_gain", "select_min_iv", "max_correlation", "max_psi")
 
 # These are no part of a version, and new rows do not inherit them.
 _FINDING_THE_DATA = {"sheet", "table"}
@@ -38,6 +40,10 @@ def _as_encoding(name: Any) -> str | None:
         return name and io.TextIOWrapper(io.BytesIO(), codecs.lookup(name).name).encoding
     except LookupError, TypeError:
         raise ValueError from None
+
+
+def _as_scaling(given: Any) -> Any:
+    return None if given is False else {} if given is True else given
 
 
 class Reading(Options):
@@ -170,12 +176,33 @@ class Spec(Reading, Grouping, Window, Roles):
     select_min_gain: float | None = Field(
         None, ge=0, description="Keep only columns with at least this information gain, 0 or more."
     )
+    select_min_iv: float | None = Field(
+        None, ge=0, description="Keep only columns with at least this information value, 0 or more."
+    )
+    max_correlation: float | None = Field(
+        None,
+        ge=0,
+        le=1,
+        description="Drop a column whose weight of evidence correlates more than this with a "
+        "stronger one's, 0 to 1.",
+    )
+    max_psi: float | None = Field(
+        None,
+        ge=0,
+        description="With time, drop a column whose PSI in a period of the training rows is over "
+        "this, 0 or more.",
+    )
     max_redundancy: float = Field(
         0.8,
         ge=0,
         le=1,
         description="In selection, drop a column if a kept one tells more than this share of it, "
         "0 to 1.",
+    )
+    model: Annotated[Scaling | None, BeforeValidator(_as_scaling)] = Field(
+        None,
+        description="Groups the columns for a scorecard, which each version of a pipeline then "
+        "has: true, or its scaling, such as {points: 600, odds: 50, pdo: 20}.",
     )
     columns: dict[str, ColumnSpec] = Field(
         {}, description="Column names, each with its own options."
@@ -187,6 +214,8 @@ class Spec(Reading, Grouping, Window, Roles):
         preset = dict(PRESETS.get(str(options.get("preset")), {}))
         if options.get("cuts", "optimal") != "optimal":
             preset.pop("monotonic", None)
+        if options.get("preset") == "scorecard" and _as_scaling(options.get("model")) is not None:
+            preset |= FEW_COLUMNS | ({} if options.get("time") else {"max_psi": None})
         return preset | options
 
     @field_validator("base", mode="before")
@@ -203,6 +232,12 @@ class Spec(Reading, Grouping, Window, Roles):
     def _overrides_only(self, columns: dict[str, ColumnSpec]) -> dict[str, Any]:
         return {name: column.overrides for name, column in columns.items()}
 
+    @model_validator(mode="after")
+    def _refuse_model_without_folds(self) -> Self:
+        if self.model and not self.folds:
+            raise OptionError("A model is tuned and measured out of fold. Give 2 folds or more.")
+        return self
+
     @classmethod
     def load(cls, path: Location) -> Spec:
         """Read the options from a YAML or JSON file."""
@@ -214,8 +249,9 @@ class Spec(Reading, Grouping, Window, Roles):
 
     def chosen(self) -> dict[str, Any]:
         """As JSON, the options that neither a default nor the preset gives."""
-        own, given = (spec.model_dump(mode="json") for spec in (self, Spec(preset=self.preset)))
-        given["preset"] = None
+        presetting = {name: getattr(self, name) for name in ("preset", "model", "time")}
+        own, given = (spec.model_dump(mode="json") for spec in (self, Spec(**presetting)))
+        given |= dict.fromkeys(presetting)
         return {name: value for name, value in own.items() if value != given[name]}
 
     @classmethod
@@ -269,10 +305,23 @@ class Spec(Reading, Grouping, Window, Roles):
         shared = {
             option: getattr(self, option) for option in Grouping.model_fields if option not in kept
         }
-        return ColumnSpec.model_construct(own.model_fields_set, **{**dict(own), **shared})
+        options = {**dict(own), **shared}
+        is_steered = own.model_fields_set & {"cuts", "merge"} or any(
+            options[option] != getattr(_PLAIN_COLUMN, option) for option in _STEERING
+        )
+        if self.model is None or is_steered:
+            return ColumnSpec.model_construct(own.model_fields_set, **options)
+        if options["missing"] == "auto":
+            options["missing"] = "separate"
+        return FineColumn.model_construct(own.model_fields_set, **options)
 
 
 _PLAIN_COLUMN = ColumnSpec()
+# With any of these set, the user has said how to group, and a model takes those groups.
+_STEERING = (
+    *("cuts", "merge", "groups", "monotonic", "alpha"),
+    *("max_groups", "min_group_share", "min_group_events"),
+)
 Spec.__doc__ = f"""All the options of a fit, as keywords.
 
 Options:

@@ -27,12 +27,12 @@ def version_of(
         # Empty `columns` count too, whether or not pydantic takes them for a default.
         options: dict[str, Any] = {"columns": {}, **spec.deciding_options(exclude_defaults=True)}
         conventions = written.deciding().model_dump(mode="json", exclude_defaults=True)
-        return _digest([format_version, options, conventions, totals, checksums])
+        return digest([format_version, options, conventions, totals, checksums])
     options = early_options(spec)
     codes = sorted(text for text in spec.missing_values or () if any(map(str.isdigit, text)))
     if codes and format_version == 2:
         options["missing_values"] = codes
-    return _digest([options, totals, checksums])
+    return digest([options, totals, checksums])
 
 
 def early_options(spec: Spec) -> dict[str, Any]:
@@ -48,8 +48,8 @@ def checksum(column: ColumnMap) -> str:
         values = (group.pop("entropy"), *group.pop("probability"), *group.pop("woe"))
         values += (group.pop("smoothing") / (1 + group["rows"]), *group.pop("toward", ()))
         group["values"] = [round(value, 9) + 0.0 for value in values]
-    return _digest(content)
+    return digest(content)
 
 
-def _digest(content: Any) -> str:
+def digest(content: Any) -> str:
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()[:16]

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 from entropy_assets.checks import CheckReport
 from entropy_assets.database import tuned
 from entropy_assets.fitting.evidence import WARNINGS
+from entropy_assets.fitting.training import is_plain
 from entropy_assets.measure import ColumnSummary
 from entropy_assets.model import SAW_LABELS, EntropyMap, Group
 
-_PLAIN_POSITIVES = ("1", "true", "yes")
 _CONCERNS = {
     "likely leak": "These nearly determine the class. Confirm that each is known beforehand",
     "new values": "The batch holds levels or missing values that the fit never met",
@@ -37,12 +37,15 @@ def marks_of(emap: EntropyMap, summary: ColumnSummary, is_new: bool) -> list[str
     column, evidence = summary.column, summary.column.evidence
     rules = emap.spec.columns.get(column.name)
     shares = [own["share"] for own in summary.figures.values()]
+    # A model smooths such groups, and never takes their own rates.
+    is_fine = evidence and emap.spec.model and evidence.method in ("steps", "cells", "none")
     holds = {
         "likely leak": evidence and evidence.likely_leak,
         "new values": is_new,
         "identifier": evidence and evidence.identifier,
-        "pure group": any(map(is_pure, column.groups)),
-        "small group": any(0 < share < tuned.small_share - 1e-12 for share in shares),
+        "pure group": not is_fine and any(map(is_pure, column.groups)),
+        "small group": not is_fine
+        and any(0 < share < tuned.small_share - 1e-12 for share in shares),
         "equal entropies": summary.lookalikes and emap.spec.outputs == ("entropy",),
         "frozen": rules and SAW_LABELS in (rules.reason or ""),
         "no reason": rules and not rules.reason,
@@ -57,7 +60,7 @@ def concerns(
         if not result.success:
             verdict = "failed" if result.blocking else "warns"
             yield Concern(f"A check of the {result.subject} {verdict}: {result.message}.")
-    is_chosen = emap.spec.positive is not None or emap.positive.lower() in _PLAIN_POSITIVES
+    is_chosen = emap.spec.positive is not None or is_plain(emap.classes)
     if len(emap.classes) == 2 and not is_chosen:
         yield Concern(
             f"The positive class is {emap.positive} only because it comes last in order. "

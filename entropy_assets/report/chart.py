@@ -12,7 +12,7 @@ from entropy_assets.report.axes import fitted, scale_to
 from entropy_assets.report.rendering import render
 from entropy_assets.spelling import value_label
 
-GROUPS_DRAWN = 30
+GROUPS_DRAWN = 40
 _WIDTH, _HEIGHT = 520, 150
 _LETTERS_IN_A_LINE = 74
 _LINES_OF_A_LABEL = 4

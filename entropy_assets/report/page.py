@@ -13,8 +13,10 @@ from entropy_assets.measure import Drift, Stability, rank_map, summarise
 from entropy_assets.model import UNSEEN, DriftLimits, EntropyMap, as_yaml, labels_in_full
 from entropy_assets.report.attention import concerns, is_pure, marks_of
 from entropy_assets.report.chart import batch_chart, chart_of
+from entropy_assets.report.model import model_section
 from entropy_assets.report.periods import periods_of
 from entropy_assets.report.rendering import render
+from entropy_assets.scorecard import Evaluation, Scorecard
 from entropy_assets.tables import Header
 
 Row = dict[Any, Any]
@@ -32,6 +34,8 @@ def render_report(
     ranking: pd.DataFrame | None = None,
     drift: Drift | None = None,
     stability: Stability | None = None,
+    card: Scorecard | None = None,
+    on_batch: Evaluation | None = None,
 ) -> str:
     """`tables` describes each that was checked, by its role.
 
@@ -50,6 +54,7 @@ def render_report(
     return render(
         "report.html",
         emap=emap,
+        model=card and model_section(card, on_batch),
         source=emap.origin and _source(emap.origin.data),
         today=datetime.now(UTC),
         tables=tables or {},

@@ -9,13 +9,14 @@ from typing import Any, Literal, NamedTuple
 
 import pandas as pd
 
-from entropy_assets.checks import CheckReport, check_gate, check_map, check_table
+from entropy_assets.checks import CheckReport, check_challenger, check_gate, check_map, check_table
 from entropy_assets.drafts import remove
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.errors import CheckError, DataError, MapError, OptionError, suggestion
 from entropy_assets.files import Location, as_path, reaching
-from entropy_assets.model import EntropyMap, Reading
+from entropy_assets.model import Comparison, EntropyMap, Reading, loading, read_document
 from entropy_assets.progress import log as notices
+from entropy_assets.scorecard import Scorecard
 from entropy_assets.store.history import PASSED, Event, History, log, read_log
 from entropy_assets.store.pointer import Move, Pointer
 from entropy_assets.store.root import VERSION, Root
@@ -127,11 +128,23 @@ class MapStore:
             f"Version {version} has no stored training table. {self._how_to_rebuild(version)}"
         )
 
+    def model(self, version: str = "current") -> Scorecard:
+        """A version's scorecard, if it was fitted with `model`."""
+        version = self.resolve(version)
+        if self._has_model(version):
+            return self.root.load_model(version)
+        remedy = "Fit with model=True, and promote that version."
+        if self.get(version).spec.model:
+            remedy = self._how_to_rebuild(version)
+        raise MapError(f"Version {version} has no model. {remedy}")
+
     def promote(self, version: str, note: str = "") -> CheckReport:
         """Make a kept version the current one, if it passes its checks. An older one rolls back."""
         emap = self.get(version)
         report = check_map(emap) + self.audit(emap)
         report.raise_if_failed()
+        if self._has_model(emap.version):
+            self.model(emap.version)  # a damaged one must not go live
         wanted, had_table = Move(emap.version, "person", note), self._shown.version()
         self.pointer.move(lambda now: wanted if note or now != emap.version else None, by_hand=True)
         self.pointer.mend()
@@ -152,6 +165,8 @@ class MapStore:
             if proposal.outcome != "promoted":
                 return None
             self.table(candidate.version)  # only a whole release goes live by itself
+            if candidate.spec.model:
+                self.model(candidate.version)
             return Move(candidate.version, "gate", PASSED)
 
         self.pointer.move(decide)
@@ -254,7 +269,22 @@ class MapStore:
         ):
             return Proposal(candidate.version, "rolled back")
         gate = check_gate(self.get(current) if current else None, candidate)
+        if candidate.spec.model or (current and self._has_model(current)):
+            comparison = self._comparison(candidate.version, current) if current else None
+            gate += check_challenger(comparison, has_model=bool(candidate.spec.model))
         return Proposal(candidate.version, "promoted" if gate.success else "held", gate)
+
+    def _has_model(self, version: str) -> bool:
+        with reaching(self.root.folder, "read"):
+            return self.root.model(version).exists()
+
+    def _comparison(self, challenger: str, champion: str) -> Comparison | None:
+        path = self.root.comparison(challenger, champion)
+        with reaching(path, "read"):
+            if not path.exists():
+                return None
+        with loading(path, "a comparison"):
+            return Comparison.model_validate(read_document(path, "a comparison"))
 
     def _repeats(self, candidate: EntropyMap, version: str) -> bool:
         with suppress(MapError):

@@ -1,4 +1,4 @@
-"""The folder around a store: each version's table and report, and the tables that users read."""
+"""The folder around a store: what each version keeps, and the tables that users read."""
 
 import re
 from contextlib import suppress
@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from entropy_assets.drafts import copy, create, draft_of
+from entropy_assets.errors import MapError
 from entropy_assets.files import digest_of, is_remote, reaching
+from entropy_assets.scorecard import Scorecard
 from entropy_assets.tables import stamp_of
 
 VERSION = re.compile(r"[0-9a-f]{16}")
@@ -48,6 +50,24 @@ class Root:
 
     def ranking(self, version: str) -> Path:
         return self.folder / "rankings" / f"{version}.parquet"
+
+    def model(self, version: str) -> Path:
+        return self.folder / "models" / f"{version}.scorecard.json"
+
+    def load_model(self, version: str) -> Scorecard:
+        card = Scorecard.load(self.model(version))
+        if card.emap.version != version:
+            raise MapError(f"{self.model(version)} is of version {card.emap.version}. Restore it.")
+        return card
+
+    def comparison(self, challenger: str, champion: str) -> Path:
+        return self.folder / "models" / f"{challenger}.against.{champion}.json"
+
+    def predictions(self, partition: str | None = None) -> Path:
+        """With no partition, those of the source."""
+        if partition is None:
+            return self.folder / "predictions.parquet"
+        return self.folder / "predictions" / self.scored(partition).name
 
     def scored(self, partition: str) -> Path:
         return self.folder / "scored" / f"{partition.replace(':', '')}.parquet"

@@ -1,6 +1,6 @@
 {# Reads a raw table; returns it encoded, in any dialect. The first `steps` give each value one
    spelling, the next find its group, and `outputs` look the group's values up. #}
--- Encodes a table with entropy map {{ version }}.
+-- {{ "Scores a table with scorecard " ~ card ~ ", on" if card else "Encodes a table with" }} entropy map {{ version }}.
 with
 {% for step, columns in steps %}
 {{ step }} as (

@@ -11,6 +11,7 @@ from entropy_assets import progress
 from entropy_assets.columns import Columns, Values
 from entropy_assets.contract import Encoding
 from entropy_assets.engines.local.arrays import in_parallel, locate, positions_in, taken
+from entropy_assets.engines.local.totals import added_up
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import (
     MISSING,
@@ -86,6 +87,9 @@ class Encoder:
             return {name: encoded[name] for name in lookup.names}
 
         parts = in_parallel(one, self._encoding.plan, rows)
+        if totals := self._encoding.totals:
+            columns = [lookup.name for lookup in self._encoding.plan]
+            parts = iter([added_up(totals, columns, parts, rows)])
         constants = {name: pa.repeat(text, rows) for name, text in self._encoding.constants.items()}
         split: Encoded = {}
         if self._splits is not None:

@@ -10,6 +10,7 @@ import pyarrow as pa
 from entropy_assets.columns import Columns
 from entropy_assets.contract import (
     ClassWeights,
+    Drawn,
     Question,
     Repeats,
     Strata,
@@ -106,6 +107,17 @@ class LocalSample:
                 overlaps[code, a, a:] = np.bitwise_count(bits[a] & bits[a:]).sum(axis=1)
         return overlaps
 
+    def draw(self, views: Sequence[View], chances: np.ndarray | None) -> Drawn:
+        rows = len(self.strata)
+        kept = slice(None) if chances is None else self._by_chance(chances)
+        positions = in_parallel(lambda view: self._positions(view)[kept], views, rows)
+        stratum = self.strata[kept]
+        mass, times = (
+            np.ones(len(stratum), np.int64) if own is None else own[kept]
+            for own in (self._masses[0], self._times)
+        )
+        return Drawn(list(positions), stratum, mass, times)
+
     def repeats(
         self, columns: Sequence[Slots], shares: np.ndarray | None = None, apart: View | None = None
     ) -> Repeats:
@@ -137,6 +149,15 @@ class LocalSample:
         return (
             (mass, square, heaviest) if times is None else (mass * times, square * times, heaviest)
         )
+
+    def _by_chance(self, chances: np.ndarray) -> np.ndarray:
+        random, kept = np.random.default_rng(0), []
+        for start in range(0, len(self.strata), _ROWS_IN_CACHE):
+            part = slice(start, start + _ROWS_IN_CACHE)
+            own = chances[self.strata[part] % self._shape[1]]
+            own = own if self._times is None else own * self._times[part]
+            kept.append(start + np.flatnonzero(random.random(len(own)) < own))
+        return np.concatenate(kept)
 
     def _of_counted(self, per_row: np.ndarray) -> np.ndarray:
         return per_row if self._picked is None else per_row[self._picked]

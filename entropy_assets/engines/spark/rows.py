@@ -26,7 +26,6 @@ from entropy_assets.export import select_of, value_of
 from entropy_assets.files import Files, find_files, is_location
 from entropy_assets.model import (
     FIRST_SPECIAL,
-    SPLIT_COLUMN,
     STAMP,
     STAMP_BESIDE_FILES,
     UNSEEN,
@@ -88,10 +87,8 @@ class SparkRows:
             frame = table.frame.sparkSession.sql(query)
         stamp = {"version": encoding.version, "out_of_fold": encoding.folds is not None}
         counted = {"rows": table.rows} if "rows" in vars(table) else {}
-        names = (name for lookup in encoding.plan for name in lookup.names)
         stamped = frame.withMetadata(frame.columns[-1], {STAMP: stamp | counted})
-        split = [SPLIT_COLUMN] if encoding.split else []
-        return stamped.toDF(*encoding.carried, *split, *names, *encoding.constants)
+        return stamped.toDF(*encoding.names)
 
     def write(self, encoding: Encoding, path: Path) -> EncodeReport:
         """A folder of Parquet files, which every worker must be able to reach."""
@@ -116,7 +113,8 @@ class SparkRows:
         if not folds.keys:
             raise OptionError(
                 "Encoding out of fold on Spark needs keys, because its rows have no position. "
-                "Set keys to the columns that identify a row, or entity, or folds=0."
+                "Set keys to the columns that identify a row, "
+                "or entity; or, with no model, folds=0."
             )
         texts = []
         for name in folds.keys:

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from entropy_assets.contract import (
     ClassWeights,
+    Drawn,
     Question,
     Repeats,
     Strata,
@@ -103,6 +104,21 @@ class SparkSample:
         *where, rows = (column.to_numpy() for column in found.columns)
         overlaps[tuple(where)] = rows
         return overlaps
+
+    def draw(self, views: Sequence[View], chances: np.ndarray | None) -> Drawn:
+        frame = self._weighed[0]
+        if chances is not None:
+            listed = ", ".join(f"{own!r}D" for own in chances.tolist())
+            frame = frame.where(f"rand(0) < array({listed})[class_code] * frequency")
+        names = {view: f"p{at}" for at, view in enumerate(views)}
+        narrow = (
+            f"cast({name} as {'smallint' if view.size < 2**15 else 'int'})"
+            for view, name in names.items()
+        )
+        located = self._with_positions(frame, names)
+        found = collected(located.selectExpr(*narrow, "stratum", "mass", "frequency"))
+        *positions, stratum, mass, times = (column.to_numpy() for column in found.columns)
+        return Drawn(positions, stratum, mass, times)
 
     def repeats(
         self, columns: Sequence[Slots], shares: np.ndarray | None = None, apart: View | None = None

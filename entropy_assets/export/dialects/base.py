@@ -37,6 +37,7 @@ class Dialect:
     trimmed: str  # without `BLANKS` at either end
     composed: str | None = None  # in Unicode's NFC. Without it, `holds` is needed
     character = "chr({0})"
+    greatest = "greatest"
     timestamp = "timestamp {0}"
     infinity = "cast('Infinity' as double)"
     double, string, quote = "double", "text", '"'

@@ -24,6 +24,7 @@ class SQLite(Dialect):
     }
     trimmed = "trim({0}, char(" + escapes("{0}, ").removesuffix(", ") + "))"
     character = "char({0})"
+    greatest = "max"
     infinity = "9e999"
     double = "real"
     fence = " limit -1 offset 0"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from entropy_assets.checks import CheckReport, check_table
-from entropy_assets.contract import Encoding, Folds, Rows, View
+from entropy_assets.contract import Encoding, Folds, Rows, Totals, View
 from entropy_assets.drafts import draft_of, replacing
 from entropy_assets.engines.opening import Engine, is_spark_frame, open_rows
 from entropy_assets.errors import DataError, OptionError
@@ -42,16 +42,20 @@ class Batch:
     reading: Reading
     folds: Folds | None = None
     split: View | None = None
+    totals: Totals | None = None  # if the plan is a scorecard's
 
     @property
     def carried(self) -> list[str]:
         return [name for name in self.emap.spec.carried if name in self.rows.table]
 
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(slots.column for lookup in self.plan for slots in lookup.axes))
+
     def encoding(self) -> Encoding:
-        self.rows.table.require([*self.emap.spec.keys, *self.emap.sources])
-        return Encoding(
-            self.emap.version, self.plan, self.carried, self.emap.constants, self.folds, self.split
-        )
+        self.rows.table.require([*self.emap.spec.keys, *self.sources])
+        own = (self.plan, self.carried, self.emap.constants, self.folds, self.split, self.totals)
+        return Encoding(self.emap.version, *own)
 
     def encode(self, out: Location | None = None) -> Any:
         """The encoded table or, once it is written to `out`, an `EncodeReport`."""
@@ -111,9 +115,9 @@ class Batch:
         if zone_named(times.zone) == UTC:
             after, through = (moment_of(pd.Timestamp(own)) - 1 for own in (start, end))
         within = times.between(after, through)
-        self.rows.table.require(self.emap.sources)
+        self.rows.table.require(self.sources)
         steering = [name for _, name in self.emap.spec.roles() if name in self.rows.table]
-        rows = self.rows.where(within, [*steering, *self.emap.sources])
+        rows = self.rows.where(within, [*steering, *self.sources])
         if not rows.table.rows:
             raise DataError(
                 f"{self.rows.table.origin} has no row from {moment_label(first)} through "
