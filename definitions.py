@@ -1,7 +1,8 @@
 """An example code location on synthetic loans. With automation on, each month runs by itself.
 
 New data arrives, the map is refitted and promoted, the model is trained again, and the month's
-applications are scored and predicted.
+applications are scored and predicted. Beside the pipeline's scorecard stands a model of your own,
+`default_model`, with its `predictions`.
 """
 
 import os
@@ -105,6 +106,7 @@ defs = dg.Definitions.merge(
         source=loan_book,
         spec=ea.Spec(target=demo.TARGET, keys=demo.KEY),
         root=ROOT,
+        model=True,  # adds loans/model and loans/predictions
         schedule=None,  # a refit follows loan_book
         scoring=Scoring(source=applications, partitions=MONTHS),
     ),
@@ -114,12 +116,14 @@ defs = dg.Definitions.merge(
             dg.define_asset_job(
                 "fit_and_train",
                 dg.AssetSelection.assets(
-                    default_model, ["loans", "ranking"], ["loans", "report"]
+                    default_model, ["loans", "ranking"], ["loans", "report"], ["loans", "model"]
                 ).upstream(),
             ),
             dg.define_asset_job(
                 "score_and_predict",
-                dg.AssetSelection.assets(applications, ["loans", "scored"], predictions),
+                dg.AssetSelection.assets(
+                    applications, ["loans", "scored"], ["loans", "predictions"], predictions
+                ),
             ),
         ],
         executor=dg.in_process_executor,

@@ -10,7 +10,12 @@ from entropy_assets.batches import (
 )
 from entropy_assets.core.modelling import check_scores, fit_scorecard
 from entropy_assets.core.partitions import load_window
-from entropy_assets.core.predicting import Predicted, predict_partition, predict_source
+from entropy_assets.core.predicting import (
+    Predicted,
+    predict_partition,
+    predict_source,
+    predictions_of,
+)
 from entropy_assets.core.ranking import ESTIMATORS, rank, rank_fitted
 from entropy_assets.core.rebuilding import rebuild
 from entropy_assets.core.releasing import ranking_of, release, report_of

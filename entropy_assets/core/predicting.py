@@ -14,7 +14,7 @@ from entropy_assets.errors import MapError
 from entropy_assets.files import digest_of
 from entropy_assets.model import DriftLimits
 from entropy_assets.scorecard import DEFAULT_REASONS, Evaluation, Scorecard
-from entropy_assets.store import MapStore
+from entropy_assets.store import MapStore, Root
 from entropy_assets.tables import output_path, stamp_of
 
 _SEEN = "The model was fitted on some of these rows. To validate it, read its figures out of fold."
@@ -65,6 +65,13 @@ def predict_source(
             source.verify()
             commit(draft, path)
     return Predicted(card, found, checks, _SEEN, path, digest)
+
+
+def predictions_of(root: Root, version: str) -> Path:
+    """What `predict_source` last published, if it is that version's."""
+    if stamp_of(path := root.predictions()).get("version") != version:
+        raise MapError(f"{path} is not of version {version}. Materialize the asset predictions.")
+    return path
 
 
 def _written(batch: Batch, draft: Path) -> str:

@@ -33,9 +33,12 @@ class Published(dg.IOManager):
     def load_input(self, context: dg.InputContext) -> Any:
         store, asset = self.pipeline.store, context.asset_key.path[-1]
         wanted = context.dagster_type.typing_type
-        if asset in ("scored", "predictions"):
+        if asset in ("scored", "predictions") and context.has_asset_partitions:
             return self._scored(context, as_path=wanted is Path)
         version = self._version(context)
+        if asset == "predictions":
+            path = core.predictions_of(store.root, version)
+            return path if wanted is Path else core.read_published(path)
         if asset == "encoded" or (asset == "candidate" and wanted in (pd.DataFrame, Path)):
             return (
                 store.table(version)
@@ -67,8 +70,7 @@ class Published(dg.IOManager):
     def _scored(self, context: dg.InputContext, *, as_path: bool) -> pd.DataFrame | Path:
         root = self.pipeline.store.root
         path_of: Any = root.scored if context.asset_key.path[-1] == "scored" else root.predictions
-        keys = context.asset_partition_keys if context.has_asset_partitions else [None]
-        paths = {key: path_of(key) for key in keys}
+        paths = {key: path_of(key) for key in context.asset_partition_keys}
         if absent := [path for path in paths.values() if not path.exists()]:
             raise DataError(
                 f"There is no {absent[0]}. Materialize {context.asset_key.to_user_string()} first."

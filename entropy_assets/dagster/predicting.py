@@ -82,8 +82,8 @@ def source_predictions(pipeline: Pipeline) -> dg.AssetsDefinition:
     )
     def predictions(context: dg.AssetExecutionContext, source: Handed) -> Iterator[Any]:
         with readable_failures():
-            if not pipeline.store.current_version():
-                context.log.info("There is no current version to predict by.")
+            if not (pipeline.store.current_version() and pipeline.store.current().spec.model):
+                context.log.warning("No model is current yet, so nothing is predicted.")
                 return
             predicted = core.predict_source(
                 pipeline.store,

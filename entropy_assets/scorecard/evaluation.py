@@ -27,6 +27,19 @@ class Bands(Record):
     edges: tuple[float, ...]
     rows: tuple[float, ...]
 
+    @classmethod
+    def of(cls, scores: np.ndarray, rows: np.ndarray, step: float) -> Bands:
+        """Of about equal shares, with edges at multiples of `step`."""
+        shares = np.arange(1, tuned.score_bands) / tuned.score_bands
+        quantiles = np.quantile(scores, shares, weights=rows, method="inverted_cdf")
+        edges = np.unique((np.floor(quantiles / step + 1e-9) * step).round(9))
+        return cls.at(edges[edges > scores.min()].tolist(), scores, rows)
+
+    @classmethod
+    def at(cls, edges: Sequence[float], scores: np.ndarray, rows: np.ndarray) -> Bands:
+        counts = np.bincount(np.searchsorted(edges, scores, "right"), rows, len(edges) + 1)
+        return cls(edges=tuple(edges), rows=counts.round(3).tolist())
+
 
 class Evaluation(Record):
     """A measure is None where the labels do not allow it.
@@ -127,16 +140,6 @@ def scores_by(
     for lookup, own in zip(plan, cells, strict=False):
         ticks += points.table(lookup.name).T[grid_of(lookup)[1][0]].take(own, axis=0)
     return points.scores(ticks)
-
-
-def bands_of(scores: np.ndarray, rows: np.ndarray, step: float) -> Bands:
-    """Of about equal shares, with edges at multiples of `step`."""
-    shares = np.arange(1, tuned.score_bands) / tuned.score_bands
-    quantiles = np.quantile(scores, shares, weights=rows, method="inverted_cdf")
-    edges = np.unique((np.round(quantiles / step) * step).round(9))
-    edges = edges[(edges > scores.min()) & (edges <= scores.max())]
-    counts = np.bincount(np.searchsorted(edges, scores, "right"), rows, len(edges) + 1)
-    return Bands(edges=edges.tolist(), rows=counts.round(3).tolist())
 
 
 def evaluate(

@@ -1,6 +1,7 @@
 """A scorecard's points as whole ticks, and the plan that looks them up."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +9,9 @@ import scipy
 
 from entropy_assets.contract import COST, Totals
 from entropy_assets.model import EntropyMap, Lookup, Record, Scaling
+
+_TICKS_IN_A_DOUBLING = 1000  # at least, unless points are whole; rounding then moves no measure
+_BAND_STEPS_IN_A_DOUBLING = 100  # at most
 
 
 class Points(Record):
@@ -22,6 +26,44 @@ class Points(Record):
     ticks_in_a_point: int
     base: tuple[int, ...]
     columns: dict[str, tuple[tuple[int, ...], ...]]  # by [outcome, group], of those with points
+
+    @classmethod
+    def none(
+        cls, scaling: Scaling, classes: tuple[str, ...], positive: str, *, are_whole: bool
+    ) -> Points:
+        ticks = 1 if are_whole else _power_of_ten(_TICKS_IN_A_DOUBLING / scaling.pdo)
+        return cls(
+            scaling=scaling,
+            classes=classes,
+            positive=positive,
+            ticks_in_a_point=max(int(ticks), 1),
+            base=(0,) * (1 if len(classes) == 2 else len(classes)),
+            columns={},
+        )
+
+    def rounded(
+        self, emap: EntropyMap, intercept: np.ndarray, log_odds: Mapping[str, np.ndarray]
+    ) -> Points:
+        """The base takes up the mean of what rounding moves, so the probabilities stay true."""
+        scaling, each = self.scaling, self.ticks_in_a_point
+        in_ticks = scaling.factor * each * (-1 if self.is_binary else 1)
+        base, columns = in_ticks * intercept + scaling.offset * each * self.is_binary, {}
+        for name, values in log_odds.items():
+            exact = in_ticks * values[:-1]
+            ticks = np.rint(exact).astype(int)
+            sizes = [sum(group.counts) for group in emap.column(name).groups]
+            base += np.average(exact - ticks, axis=0, weights=sizes)
+            columns[name] = tuple(map(tuple, ticks.T.tolist()))
+        # One stays in any case, since an engine counts the rows by a column.
+        kept = [name for name, own in columns.items() if np.any(own)] or list(columns)[:1]
+        rounded = tuple(np.rint(base).astype(int).tolist())
+        return self.model_copy(update={"base": rounded, "columns": {n: columns[n] for n in kept}})
+
+    @property
+    def band_step(self) -> float:
+        """The round number of which a band's edge is a multiple."""
+        step = _power_of_ten(self.scaling.pdo / _BAND_STEPS_IN_A_DOUBLING)
+        return max(step, 1 / self.ticks_in_a_point)
 
     @property
     def is_binary(self) -> bool:
@@ -83,3 +125,7 @@ def scores_of(log_odds: np.ndarray, scaling: Scaling) -> np.ndarray:
         shares = np.clip(scipy.special.softmax(log_odds, axis=1), 1e-300, 1 - 1e-16)
         log_odds = scipy.special.logit(shares)
     return scaling.offset - scaling.factor * log_odds
+
+
+def _power_of_ten(at_least: float) -> float:
+    return 10.0 ** math.ceil(math.log10(at_least))

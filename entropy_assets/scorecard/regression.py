@@ -20,7 +20,7 @@ _MOST_ITERATIONS = 200
 # These shape the solver's steps, and not its answer.
 _COEFFICIENTS_IN_A_BLOCK = 1000
 _ROWS_FOR_CORRELATIONS = 3000
-_SHARE_OF_EXACT_CURVATURE = 0.1
+_SHARE_OF_EXACT_CURVATURE = 0.2
 
 
 class Term(NamedTuple):
@@ -99,8 +99,7 @@ class Regression:
         """The solver moves in units in which the objective is about equally curved each way."""
         at_start = design.loss(self._values(start))
         curvature = max(at_start.curvature, 1e-9)
-        ridges = np.full(len(start), strength)
-        ridges[0] = 0
+        ridges = self._penalty(start, strength)[1].mean(axis=(1, 2))
         ends = np.cumsum([len(gram) for gram in grams])[:-1]
         roots = [
             scipy.linalg.cholesky(curvature * gram + np.diag(ridge), check_finite=False)
@@ -122,9 +121,9 @@ class Regression:
         def objective(moved: np.ndarray) -> tuple[float, np.ndarray]:
             own = start + through_roots(moved, "N")
             loss = design.loss(self._values(own)) if moved.any() else at_start
-            penalty, slope = self._penalty(own, strength)
+            penalty, ridge = self._penalty(own, strength)
             pull = self._basis.T @ loss.gradient.reshape(len(loss.gradient), -1)
-            gradient = pull.reshape(own.shape) + slope + prices
+            gradient = pull.reshape(own.shape) + ridge * own + prices
             total = loss.total + penalty + float((prices * own).sum())
             return total, through_roots(gradient, "T").ravel()
 
@@ -141,13 +140,12 @@ class Regression:
         return np.where(self._is_signed[:, None, None], np.maximum(solved, 0), solved)
 
     def _penalty(self, coefficients: np.ndarray, strength: float) -> tuple[float, np.ndarray]:
+        """Its size, and for each coefficient the ridge that has the same slope there."""
         squares = np.add.reduceat((coefficients**2).sum(axis=2), self._starts)
         costs = np.sqrt(1 + strength * squares)
-        slopes = strength / costs
-        slopes[0] = 0
-        return float((costs[1:] - 1).sum()), coefficients * slopes.repeat(self._widths, 0)[
-            ..., None
-        ]
+        ridges = strength / costs
+        ridges[0] = 0
+        return float((costs[1:] - 1).sum()), ridges.repeat(self._widths, 0)[..., None]
 
     def _bounds(self, at_zero: np.ndarray) -> scipy.optimize.Bounds | None:
         """`at_zero` is the move that takes each coefficient to 0."""

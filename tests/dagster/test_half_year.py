@@ -16,7 +16,7 @@ import entropy_assets as ea
 import entropy_assets.dagster
 from entropy_assets import demo
 from entropy_assets.cli import main
-from tests.dagster.running import config, failure, made, run, shown
+from tests.dagster.running import config, failure, run, shown
 
 EXAMPLE = Path(__file__).parents[2] / "definitions.py"
 _MOST_TICKS = 10
@@ -91,11 +91,13 @@ class Deployment:
         current = self.store.current_version()
         assert version_in(self.store.root.encoded) == current
         assert self.last("loans", "encoded") == self.last("default_model") == current
+        assert self.last("loans", "model") == current
         for month, version in self.scored().items():
             predicted = self.defs.load_asset_value(
                 "predictions", partition_key=f"2026-{month:02d}-01", instance=self.instance
             )
             assert set(predicted["map_version"]) == {version}
+            assert version_in(self.store.root.predictions(f"2026-{month:02d}-01")) == version
 
 
 def version_in(path):
@@ -104,7 +106,9 @@ def version_in(path):
 
 def order(runs):
     names = ("loan_book", "candidate", "default_model", "scored", "predictions")
-    return [name for result in runs for name in made(result) if name in names]
+    events = (event for result in runs for event in result.get_asset_materialization_events())
+    paths = (event.asset_key.path for event in events)
+    return [path[-1] for path in paths if path[-1] in names and path != ["loans", "predictions"]]
 
 
 def test_half_a_year(instance, tmp_path, monkeypatch):

@@ -83,6 +83,10 @@ def test_the_gate_holds_a_challenger_that_is_worse_on_the_holdout(tmp_path):
     table.to_parquet(source)
     assert run(defs, "loans_fit").success
     assert store.model() == store.model("latest") != champion
+    assert defs.load_asset_value(["loans", "predictions"]).equals(store.model().predict(source))
+    store.promote(champion.emap.version)
+    with pytest.raises(dg.Failure, match="is not of version"):
+        defs.load_asset_value(["loans", "predictions"])
 
 
 def test_with_no_holdout_it_compares_them_out_of_fold(build, loans, tmp_path):

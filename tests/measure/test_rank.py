@@ -7,7 +7,7 @@ from scipy import stats
 from sklearn.metrics import mutual_info_score
 
 import entropy_assets as ea
-from tests.examples import LOANS, TEXTBOOK, from_counts, motogp
+from tests.examples import LOANS, TEXTBOOK, from_counts, motogp, panel
 
 
 def test_the_worked_example():
@@ -109,3 +109,33 @@ def test_the_profile_marks_identifiers_by_maximum_entropy_and_capacity(loans):
     assert profile.query("identifier_like").index.tolist() == ["loan_id", "serial"]
     assert profile.loc["purpose", "max_entropy"] == pytest.approx(np.log(7))
     assert profile.loc["code", "capacity_bits"] == 4
+
+
+def test_selection_by_information_value_and_correlation_gives_its_figures(loans):
+    random = np.random.default_rng(0)
+    loans = loans.assign(echo=-loans["income"] * random.lognormal(0, 0.2, len(loans)))
+    options = {"target": "bad", "keys": "loan_id", "outputs": "woe"}
+    whole = ea.fit(loans, **options)
+    woe = ea.encode(whole, loans)
+    correlation = woe["income__woe"].corr(woe["echo__woe"])
+    limits = {"select_min_iv": 0.1, "max_redundancy": 1}
+    dropped = ea.fit(loans, max_correlation=correlation - 0.01, **limits, **options).dropped
+    (repeated,) = dropped.keys() & {"income", "echo"}
+    assert f"{correlation:.2f}, is over max_correlation" in dropped[repeated]
+    values = whole.to_frame().groupby("column")["iv"].sum()
+    assert dropped.keys() - {repeated} == set(values.index[values < 0.1])
+    kept = ea.fit(loans, max_correlation=correlation + 0.01, **limits, **options)
+    assert {"income", "echo"} <= set(kept.sources)
+
+
+@pytest.mark.parametrize(("shifted", "is_dropped"), [("2025-03-31", True), ("2025-12-31", False)])
+def test_selection_drops_a_column_that_shifts_within_the_training_rows(shifted, is_dropped):
+    table = panel(1500)
+    table["driver"] += 2 * (table["month"] == shifted)
+    options = {"target": "y", "entity": "customer_id", "time": "month", "holdout": "2 months"}
+    table["other"] = table["y"] + 3 * table["free"]
+    dropped = ea.fit(table, max_psi=0.25, **options).dropped
+    assert ("PSI in 2025-03" in dropped.get("driver", "")) == is_dropped
+    assert ("driver" in dropped) == is_dropped
+    with pytest.raises(ea.EntropyAssetsError, match="Set time"):
+        ea.fit(table, target="y", max_psi=0.25)

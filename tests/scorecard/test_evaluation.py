@@ -43,6 +43,13 @@ def test_bands_cut_offs_and_psi_are_a_hand_count(card, new):
         assert figures == pytest.approx(expected)
 
 
+@pytest.mark.parametrize("preset", [None, "scorecard"])
+def test_a_few_distinct_scores_keep_their_bands(loans, preset):
+    card = ea.fit_scorecard(loans, features=["owns_home", "late_payments"], preset=preset, **LOANS)
+    assert card.evaluate(loans).psi == pytest.approx(0, abs=1e-9)
+    assert len(card.bands.rows) > 2
+
+
 def test_the_standard_error_is_that_of_a_bootstrap(card, new):
     scored, random = card.predict(new[:1500]), np.random.default_rng(0)
     draws = (scored.iloc[random.integers(1500, size=1500)] for _ in range(300))
@@ -94,3 +101,15 @@ def test_one_class_has_no_auc_and_no_target_is_refused(card, new):
     assert found.log_loss > 0
     with pytest.raises(ea.EntropyAssetsError, match="'bad'"):
         card.evaluate(new.drop(columns="bad"))
+
+
+def test_the_report_shows_the_points_and_measures_with_names_as_text(loans, new, tmp_path):
+    loans, new = (own.rename(columns={"age": "<i>age"}) for own in (loans, new))
+    card = ea.fit_scorecard(loans, preset="scorecard", **LOANS)
+    ea.write_report(card, tmp_path / "report.html", batch=new)
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "<i>age" not in page
+    assert f"<td>{roc_auc_score(new['bad'], -card.predict(new)['score']):.4f}<td>" in page
+    for own in card.to_frame().query("column == 'income' and points != 0").itertuples():
+        assert f"{own.label}<td>{own.rows:,}<td>{own.points:+}".replace("<td>-", "<td>−") in page
+    assert all(title in page for title in ("ROC", "Calibration by band", "cut-offs: batch"))
