@@ -188,3 +188,10 @@ def test_the_classifier_is_the_scorecard_in_the_order_of_its_classes(loans):
     risk = card.predict(loans)["probability"]
     assert model.predict_proba(X)[:, 0].tolist() == risk.tolist()
     assert (model.predict(X) == "bad").tolist() == (risk > 0.5).tolist()
+
+
+def test_the_classifier_says_which_way_an_unnamed_score_points(loans, caplog):
+    EntropyClassifier().fit(loans[["age"]], loans["bad"])
+    assert "higher score" not in caplog.text
+    EntropyClassifier().fit(loans[["age"]], loans["bad"].map({0: "good", 1: "bad"}))
+    assert "a higher score means less of 'good'" in caplog.text

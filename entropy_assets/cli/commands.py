@@ -360,7 +360,11 @@ def rebuild(store: str, version: str, data: str, engine: Engine, **flags: Any) -
     multiple=True,
     help="A column to pass through; by default those of the map. Repeat for more.",
 )
+@click.option("--model", is_flag=True, help="For a store: score by its current scorecard.")
 @_reasons_flag
-def sql(emap: str, table: str, dialect: str, carry: tuple[str, ...], reasons: int) -> None:
+def sql(
+    emap: str, table: str, dialect: str, carry: tuple[str, ...], model: bool, reasons: int
+) -> None:
     """Print one SELECT that encodes a table where it lives or, if MAP is a scorecard, scores it."""
-    click.echo(api.to_sql(emap, table, dialect, carry=carry or None, reasons=reasons).encode())
+    chosen = api.as_card(emap) if model else emap
+    click.echo(api.to_sql(chosen, table, dialect, carry=carry or None, reasons=reasons).encode())

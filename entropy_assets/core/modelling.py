@@ -30,15 +30,19 @@ def fit_scorecard(
         spec = _with_model(given or Spec(), scaling, options)
         training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
         return fit_card(training, fit(training))
+    options = dict(options)
+    # Beside a map, the preset shapes the points alone.
+    preset = Spec(preset=options.pop("preset", given.spec.preset)).preset
     own = given.spec.updated(sheet=None, table=None, folds=given.spec.folds or Spec().folds)
     spec = _with_model(own, scaling, options)
     changed = (name for name in options if getattr(spec, name) != getattr(own, name))
     if fixed := [name for name in changed if name not in _BESIDE_A_MAP]:
         raise OptionError(
             f"A map keeps its groups and its roles, so {listing(fixed)} cannot change. "
-            "Pass emap.to_spec() in its place."
+            "Fit a map with those options first."
         )
-    return fit_card_on_map(open_rows(data, spec, engine, given), given, spec)
+    rows = open_rows(data, spec, engine, given)
+    return fit_card_on_map(rows, given, spec, is_for_committee=preset == "scorecard")
 
 
 def _with_model(spec: Spec, scaling: Mapping[str, float], options: Mapping[str, Any]) -> Spec:

@@ -80,8 +80,7 @@ def _coarse(counted: Counted, steps: int) -> Slots:
 
 def _discover_pairs(sample: Sample, singles: Grouped, options: ColumnSpec) -> list[list[Counted]]:
     """The cost is bounded: a cheap screen sees many pairs, and a full test only a shortlist."""
-    # A model shrinks a useless pair away, so it is offered more.
-    is_fine = isinstance(options, FineColumn)
+    alpha, least_share, least_nats, most_pairs, most_with_one = _limits_on_pairs(options)
     progress.report("Looking for interactions")
     counted, classes = singles.counted, len(singles.totals)
     reasons = singles.reasons.filter(pc.field("sample") == 0).to_pylist()
@@ -110,18 +109,27 @@ def _discover_pairs(sample: Sample, singles: Grouped, options: ColumnSpec) -> li
             effects=effects,
             scale=reasons[0]["scale"],
             totals=singles.totals,
-            alpha=1 if is_fine else options.alpha,
-            least_nats=tuned.fine_pair_least_nats if is_fine else tuned.pair_least_nats,
+            alpha=alpha,
+            least_share=least_share,
+            least_nats=least_nats,
             columns=len(cols),
         )
 
     chosen: list[list[Counted]] = []
     uses: Counter[int] = Counter()
     for pair in (shortlist[at] for at in worthwhile["pair"].to_pylist()):
-        if max(uses[col] for col in pair) < tuned.most_pairs_with_one_column:
+        if max(uses[col] for col in pair) < most_with_one:
             chosen.append([counted[col] for col in pair])
             uses.update(pair)
-    return chosen[: tuned.fine_most_pairs if is_fine else tuned.most_pairs]
+    return chosen[:most_pairs]
+
+
+def _limits_on_pairs(options: ColumnSpec) -> tuple[float, float, float, int, int]:
+    if isinstance(options, FineColumn):  # a model shrinks a useless pair away, so it gets more
+        least = tuned.fine_pair_least_entropy_share, tuned.fine_pair_least_nats
+        return 1, *least, tuned.fine_most_pairs, tuned.fine_most_pairs_with_one_column
+    least = tuned.pair_least_entropy_share, tuned.pair_least_nats
+    return options.alpha, *least, tuned.most_pairs, tuned.most_pairs_with_one_column
 
 
 def _halves(counted: Counted) -> View:

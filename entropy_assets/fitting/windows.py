@@ -19,6 +19,11 @@ class Timeline:
     training: View | None = None
     holdout: View | None = None
 
+    def holds_out(self, dates: Dates) -> bool:
+        """Whether the holdout meets the training rows of a fit with those dates."""
+        _, trained, mature, _ = self.bounds
+        return bool(self.holdout) and dates.overlaps(trained + 1, mature)
+
     def dates(self, counted: Sample) -> Dates:
         before, trained, mature, as_of = self.bounds
         first, last = self.times.span_in(counted)

@@ -10,7 +10,7 @@ from entropy_assets.contract import Rows
 from entropy_assets.database import tuned
 from entropy_assets.errors import DataError, OptionError, suggestion
 from entropy_assets.measure.drift import Stretches, compare
-from entropy_assets.model import EntropyMap, Lookup, Reading
+from entropy_assets.model import Dates, EntropyMap, Lookup, Reading
 from entropy_assets.spelling.periods import DAY, moment_label, moment_of, timestamp
 from entropy_assets.times import Times
 
@@ -65,7 +65,7 @@ def measure_stability(
     mature: int | None,
 ) -> Stability:
     """With no `every`, the period suits the span. Labels after `mature` are left out."""
-    every, labels, stretches, places = calendar_of(emap, times, every, mature)
+    every, labels, stretches, places = calendar_of(emap.dates, times, every, mature)
     found = compare(emap, plan, rows, reading, stretches)
     # A period takes the place of most of its rows.
     sizes = pd.DataFrame(
@@ -90,13 +90,15 @@ class Calendar(NamedTuple):
     places: np.ndarray  # of each stretch: earlier, train, holdout or later
 
 
-def calendar_of(emap: EntropyMap, times: Times, every: str | None, mature: int | None) -> Calendar:
+def calendar_of(
+    dates: Dates | None, times: Times, every: str | None, mature: int | None
+) -> Calendar:
     days = (times.last - times.first) // DAY
     every = every or next(
         (own for own, most in _MOST_DAYS_SHOWN_BY.items() if days <= most), "year"
     )
     labels, ends = _periods(times, every)
-    places = emap.dates.ends() if emap.dates else {}
+    places = dates.ends() if dates else {}
     bounds = np.unique([*ends, *places.values(), *filter(None, [mature])])
     bounds = bounds[bounds <= ends[-1]]
     stretches = Stretches(

@@ -309,7 +309,8 @@ class Spec(Reading, Grouping, Window, Roles):
         is_steered = own.model_fields_set & {"cuts", "merge"} or any(
             options[option] != getattr(_PLAIN_COLUMN, option) for option in _STEERING
         )
-        if self.model is None or is_steered:
+        # Fine groups flatter a column of noise, and selection would keep it.
+        if self.model is None or is_steered or self.selects:
             return ColumnSpec.model_construct(own.model_fields_set, **options)
         if options["missing"] == "auto":
             options["missing"] = "separate"

@@ -19,7 +19,7 @@ from entropy_assets.engines.opening import Engine
 from entropy_assets.errors import DataError, MapError, OptionError
 from entropy_assets.files import Location
 from entropy_assets.measure import calendar_of
-from entropy_assets.model import EntropyMap, Lookup, Record, digest, loading, read_document
+from entropy_assets.model import Dates, EntropyMap, Lookup, Record, digest, loading, read_document
 from entropy_assets.progress import log
 from entropy_assets.scorecard.evaluation import MEASURES, Bands, Evaluation, evaluate_batch
 from entropy_assets.scorecard.points import Points
@@ -36,6 +36,7 @@ class Scorecard(Record):
     points: Points
     bands: Bands
     # The rest is not in the version.
+    dates: Dates | None = None  # they span the rows of the map and of the regression
     strength: float  # of the penalty
     dropped: dict[str, str] = Field({})  # the columns that carry no points, each with the reason
     out_of_fold: Evaluation
@@ -117,7 +118,7 @@ class Scorecard(Record):
         time, calendar = self.emap.spec.time, None
         if every or (by_period and time and time in batch.rows.table):
             times = batch.times()
-            calendar = calendar_of(self.emap, times, every, batch.mature(times))
+            calendar = calendar_of(self.dates, times, every, batch.mature(times))
         return evaluate_batch(batch, self.points, self.bands, calendar, is_mature=is_mature)
 
     def scoring(self, batch: Batch, reasons: int) -> Batch:
@@ -164,7 +165,9 @@ class Scorecard(Record):
         head = {_FORMAT_FIELD: _FORMAT, "version": self.version, "map_version": self.emap.version}
         own = self.model_dump(mode="json", exclude={"emap"})
         emap = json.loads(self.emap.to_json(with_origin=True))
-        return json.dumps({**head, **own, "emap": emap}, indent=1, ensure_ascii=False)
+        return json.dumps(
+            {**head, **own, "checksum": digest(own), "emap": emap}, indent=1, ensure_ascii=False
+        )
 
     @classmethod
     def load(cls, path: Location) -> Scorecard:
@@ -174,12 +177,20 @@ class Scorecard(Record):
     @classmethod
     def from_document(cls, document: dict[str, Any], path: Location) -> Scorecard:
         with loading(path, "a scorecard"):
+            if "checksums" in document:
+                raise MapError(
+                    f"{path} is an entropy map, and has no points. Fit a scorecard on it first."
+                )
             if document.pop(_FORMAT_FIELD) > _FORMAT:
                 raise MapError(f"{path} has a newer format. Upgrade entropy-assets.")
-            recorded = document.pop("version"), document.pop("map_version")
+            recorded = (
+                document.pop("version"),
+                document.pop("map_version"),
+                document.pop("checksum"),
+            )
             emap = EntropyMap.from_document(document.pop("emap"), path)
             card = cls(emap=emap, **document)
-        if (card.version, emap.version) != recorded:
+        if (card.version, emap.version, digest(document)) != recorded:
             raise MapError(
                 f"{path} was changed after it was fitted, and no longer matches version "
                 f"{recorded[0]}. Restore it, or fit again."

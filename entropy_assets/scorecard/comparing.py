@@ -31,11 +31,8 @@ def compare(champion: Scorecard, challenger: Scorecard, training: Training) -> C
 def _on_holdout(
     champion: Scorecard, challenger: Scorecard, training: Training
 ) -> Comparison | None:
-    timeline, dates = training.timeline, champion.emap.dates
-    if not (timeline and timeline.holdout and dates):
-        return None
-    _, trained, mature, _ = timeline.bounds
-    if dates.overlaps(trained + 1, mature):
+    timeline, dates = training.timeline, champion.dates
+    if not (timeline and timeline.holdout and dates) or timeline.holds_out(dates):
         return None
     old, new = (
         [lookup for lookup in card.emap.lookups if lookup.name in card.points.columns]

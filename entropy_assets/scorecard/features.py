@@ -8,7 +8,7 @@ import numpy as np
 
 from entropy_assets.database import tuned
 from entropy_assets.fitting.fit import Fitted
-from entropy_assets.model import ColumnMap, EntropyMap, Lookup
+from entropy_assets.model import FORMAT_VERSION, ColumnMap, EntropyMap, Lookup
 from entropy_assets.scorecard.drawing import grid_of
 from entropy_assets.scorecard.priors import basis_of, has_blind_groups
 from entropy_assets.scorecard.regression import Term
@@ -31,10 +31,14 @@ class Feature:
 def features_of(
     emap: EntropyMap, fitted: Fitted, outcomes: Sequence[int], *, all_signed: bool
 ) -> list[Feature]:
-    """Groups that labels chose enter only by their weight of evidence, from the `fitted` folds."""
+    """Groups that labels chose enter only by their weight of evidence, from the `fitted` folds.
+
+    Those that other rows chose need no folds.
+    """
     spec, features = fitted.emap.spec, []
     free = {own.name for own in emap.columns if has_blind_groups(own) and not all_signed}
-    folds = {name: own[: spec.folds] for name, own in fitted.fold_maps.items() if name not in free}
+    may_leak = {own.name for own in emap.columns if _may_know_labels(own, emap, fitted.emap)} - free
+    folds = {name: own[: spec.folds] for name, own in fitted.fold_maps.items() if name in may_leak}
     by_fold = {own.name: own for own in fitted.emap.plan_for(spec, folds)} if folds else {}
 
     def evidence(column: ColumnMap) -> np.ndarray:
@@ -44,12 +48,27 @@ def features_of(
     for column, in_map in zip(emap.columns, emap.lookups, strict=True):
         if sum(group.rows > 0 for group in column.groups) < 2:
             continue
-        if column.name in free:
-            basis = basis_of(column)
-            features.append(Feature(in_map, Term(basis[grid_of(in_map)[1][0]]), in_map, basis))
+        if column.name not in may_leak:
+            is_signed = column.name not in free
+            basis = evidence(column) if is_signed else basis_of(column)
+            term = Term(basis[grid_of(in_map)[1][0]], is_signed)
+            features.append(Feature(in_map, term, in_map, basis))
         elif column.name in folds:
             lookup = by_fold[column.name]
             groups = zip(folds[column.name], grid_of(lookup)[1], strict=True)
             basis = np.vstack([evidence(variant)[own] for variant, own in groups])
             features.append(Feature(lookup, Term(basis, is_signed=True), in_map, evidence(column)))
     return [feature for feature in features if feature.term.basis.size]
+
+
+def _may_know_labels(column: ColumnMap, emap: EntropyMap, refitted: EntropyMap) -> bool:
+    """Whether these rows chose its groups. For many levels, even some of them would be too many."""
+    if column.by_level or column.kind == "high_cardinality":
+        return True
+    if (emap.rows, emap.counts) != (refitted.rows, refitted.counts):
+        return False
+    # No fit gives an earlier release's groups.
+    if emap.format_version < FORMAT_VERSION:
+        return True
+    again = refitted.column(column.name)
+    return [own.counts for own in column.groups] == [own.counts for own in again.groups]

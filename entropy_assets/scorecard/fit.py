@@ -1,6 +1,6 @@
 """A scorecard's fit from end to end, once its map is fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,11 +9,21 @@ from threadpoolctl import threadpool_limits
 from entropy_assets.batches import Batch
 from entropy_assets.contract import Rows
 from entropy_assets.database import tuned
-from entropy_assets.errors import DataError, listing
+from entropy_assets.errors import DataError, OptionError, listing
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.training import Training, prepare
 from entropy_assets.measure import Stretches
-from entropy_assets.model import SELECTING, EntropyMap, Lookup, Scaling, Spec
+from entropy_assets.model import (
+    SAW_LABELS,
+    SELECTING,
+    ColumnMap,
+    Dates,
+    EntropyMap,
+    Lookup,
+    Scaling,
+    Spec,
+)
+from entropy_assets.progress import log
 from entropy_assets.scorecard.card import MOST_REASONS, Scorecard
 from entropy_assets.scorecard.design import Design
 from entropy_assets.scorecard.drawing import Observed, grid_of, observe, room_for
@@ -23,7 +33,9 @@ from entropy_assets.scorecard.points import Points, scores_of
 from entropy_assets.scorecard.regression import Regression, Term, Tuned
 
 
-def fit_card_on_map(rows: Rows, emap: EntropyMap, spec: Spec) -> Scorecard:
+def fit_card_on_map(
+    rows: Rows, emap: EntropyMap, spec: Spec, *, is_for_committee: bool
+) -> Scorecard:
     """`spec` is the map's, with the scaling and with any change to which rows count.
 
     A map holds no folds, so they are fitted again by its options, on these rows.
@@ -40,20 +52,37 @@ def fit_card_on_map(rows: Rows, emap: EntropyMap, spec: Spec) -> Scorecard:
             f"The map has the classes {listing(emap.classes)}, and these rows have "
             f"{listing(training.classes)}. Pass rows with the same, or fit a new map."
         )
+    timeline = training.timeline
+    if timeline and emap.dates and timeline.holds_out(emap.dates):
+        raise OptionError(
+            f"The map has seen the holdout: it was fitted on {emap.dates}. "
+            "Fit it with the same holdout, or hold out later rows."
+        )
     training = replace(training, spec=training.spec.model_copy(update={"model": emap.spec.model}))
     fitted = fit(replace(training, positive=emap.positive))  # which its trends refer to
-    return fit_card(training, fitted, emap, spec.model)
+    if (fitted.emap.rows, fitted.emap.counts) != (emap.rows, emap.counts):
+        log.warning(
+            "These are not the rows of the map's fit. If it was fitted on some of them, its groups "
+            "have seen their labels, and the figures out of fold are somewhat too good."
+        )
+    return _fit(training, fitted, emap, spec.model or Scaling(), is_for_committee)
 
 
-def fit_card(
-    training: Training,
-    fitted: Fitted,
-    emap: EntropyMap | None = None,
-    scaling: Scaling | None = None,
+def fit_card(training: Training, fitted: Fitted) -> Scorecard:
+    spec = training.spec
+    return _fit(training, fitted, fitted.emap, spec.model or Scaling(), spec.preset == "scorecard")
+
+
+def _fit(
+    training: Training, fitted: Fitted, emap: EntropyMap, scaling: Scaling, is_for_committee: bool
 ) -> Scorecard:
-    """The points sit on `emap`, which by default is the one that was `fitted`."""
-    emap, is_for_committee = emap or fitted.emap, training.spec.preset == "scorecard"
-    scaling = scaling or training.spec.model or Scaling()
+    """The points sit on `emap`; `fitted` has the folds."""
+    if frozen := [n for n, own in emap.spec.columns.items() if SAW_LABELS in (own.reason or "")]:
+        log.warning(
+            "Column %s: its groups are frozen. If these rows chose them, the figures out of fold "
+            "are too good; to avoid that, pass the map itself.",
+            listing(frozen),
+        )
     blank = Points.none(scaling, emap.classes, training.positive, are_whole=is_for_committee)
     blank.totals("", MOST_REASONS).refuse_names_of(emap.spec.carried)
 
@@ -88,6 +117,7 @@ def fit_card(
         points=points,
         bands=bands,
         strength=best.strength,
+        dates=_spanning(emap.dates, fitted.emap.dates),
         dropped=emap.dropped | _without_points(emap, points, log_odds),
         out_of_fold=evaluate(unseen, points, own_bands, Stretches.one(), np.zeros_like(some.code)),
         out_of_time=out_of_time,
@@ -140,13 +170,20 @@ def _design(
     return Design([np.zeros(len(events), np.int8), *cells], [1, *sizes], events, weights)
 
 
-def _without_points(
-    emap: EntropyMap, points: Points, fitted: dict[str, np.ndarray]
-) -> dict[str, str]:
-    return {
-        column.name: "Beside the other columns it adds too little, or would have the wrong sign."
-        if column.name in fitted
-        else "It has one group, and so no information."
-        for column in emap.columns
-        if column.name not in points.columns
-    }
+def _spanning(of_map: Dates | None, own: Dates | None) -> Dates | None:
+    """Both the map and the regression have seen labels."""
+    if not (of_map and own):
+        return own
+    span = {"first": min(of_map.first, own.first), "last": max(of_map.last, own.last)}
+    return own.model_copy(update=span)
+
+
+def _without_points(emap: EntropyMap, points: Points, regressed: Collection[str]) -> dict[str, str]:
+    def reason(column: ColumnMap) -> str:
+        if column.name in regressed:
+            return "Beside the other columns it adds too little, or would have the wrong sign."
+        if sum(group.rows > 0 for group in column.groups) < 2:
+            return "It has one group, and so no information."
+        return "Out of fold, these rows show no signal in it."
+
+    return {own.name: reason(own) for own in emap.columns if own.name not in points.columns}

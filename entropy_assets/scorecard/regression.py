@@ -54,17 +54,20 @@ class Regression:
 
     def tune(self, design: Design, fold: np.ndarray, mass: np.ndarray) -> Tuned:
         """Eases the penalty while the loss out of fold falls. Each fit leaves out one fold."""
-        shares = np.clip(mass @ design.events / mass.sum(), 1e-9, 1 - 1e-9)
-        coefficients = np.zeros((len(self._is_signed), design.weights.shape[1], len(shares)))
-        coefficients[0] = np.log(shares) if shares[1:].size else scipy.special.logit(shares)
+        shares, overall = _mix(mass[:, None], design.events)
+        _, by_fold = _mix(design.weights, design.events)
+        coefficients = np.zeros((len(self._is_signed), *by_fold.shape))
+        coefficients[0] = by_fold
+        # A fold that holds more events leaves fewer to its fit, which would rank its rows wrongly.
+        levelled = (overall - by_fold)[fold]
         grams = list(self._grams(design))
         # So strong a penalty outweighs the pull of a column of noise.
-        strength = tuned.penalty_step * mass.sum() * float(shares @ (1 - shares))
+        strength = tuned.penalty_step * mass.sum() * float(np.vdot(shares, 1 - shares))
         best, least, first = None, np.inf, None
         while best is None or strength >= tuned.least_strength:
             progress.report("Choosing the penalty")
             coefficients = self._solve(design, grams, strength, coefficients, _TOLERANCE_IN_FOLDS)
-            log_odds = design.log_odds(self._values(coefficients), fold)
+            log_odds = design.log_odds(self._values(coefficients), fold) + levelled
             loss = float(mass @ losses_of(log_odds, design.events)[0][:, 0])
             first = first or loss
             if loss >= least:
@@ -178,3 +181,9 @@ class Regression:
             # A bound must stay on one of the solver's own units.
             is_free = ~self._is_signed[self._starts[block[0]] :][: len(gram)]
             yield gram * (np.outer(is_free, is_free) | np.eye(len(gram), dtype=bool))
+
+
+def _mix(weights: np.ndarray, events: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """By [fit, outcome], the shares, and the log-odds of a model with no term."""
+    shares = np.clip(weights.T @ events / weights.sum(axis=0)[:, None], 1e-9, 1 - 1e-9)
+    return shares, np.log(shares) if events.shape[1] > 1 else scipy.special.logit(shares)

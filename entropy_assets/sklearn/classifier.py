@@ -7,9 +7,10 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
-from entropy_assets import api
+from entropy_assets import api, core
 from entropy_assets.errors import DataError
 from entropy_assets.model import Scaling, Spec
+from entropy_assets.progress import log
 from entropy_assets.sklearn.base import OPTIONS, Estimator, taking
 
 
@@ -40,11 +41,17 @@ Attributes:
             raise DataError("y contains NaN. Leave out the rows that have no class.")
         check_classification_targets(labels := np.asarray(labels))
         self.classes_ = np.unique(labels)
-        if spec.positive is None:
+        if is_unsaid := spec.positive is None:
             spec = spec.updated(positive=self.classes_[-1])
         scaling = {name: getattr(self, name) for name in Scaling.model_fields}
         self.scorecard_ = api.fit_scorecard(frame, spec, **scaling)
         self.entropy_map_ = self.scorecard_.emap
+        if is_unsaid and len(self.classes_) == 2 and not core.is_plain(self.entropy_map_.classes):
+            log.warning(
+                "In scorecard_, a higher score means less of %r, since it is the last class. "
+                "If the other one is the bad outcome, set positive.",
+                self.scorecard_.positive,
+            )
         return self
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -69,6 +69,6 @@ select pair, statistic
 from measured
 -- Bonferroni's correction, for every pair of the columns screened.
 where p_value * ($columns * ($columns - 1) / 2) <= $alpha
-    and gain >= {{ tuned.pair_least_entropy_share }} * entropy_of(totals, list_sum(totals))
+    and gain >= $least_share * entropy_of(totals, list_sum(totals))
     and gain >= $least_nats * (len(totals) - 1) / list_sum(totals)
 order by gain desc, pair

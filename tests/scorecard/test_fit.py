@@ -183,6 +183,45 @@ def test_a_map_keeps_its_groups(loans, new):
         ea.fit_scorecard(new, emap, max_groups=3)
 
 
+def test_on_other_rows_a_maps_own_values_are_what_is_fitted_and_measured(loans, new):
+    emap = ea.fit(loans, **LOANS, exclude="branch")
+    turned = new.assign(late_payments=np.where(new["bad"] == 1, 0, new["late_payments"]))
+    card = ea.fit_scorecard(turned[:1500], emap, preset="scorecard")
+    assert "wrong sign" in card.dropped["late_payments"]
+    assert card.out_of_fold.gini == pytest.approx(card.evaluate(turned[:1500]).gini, abs=0.03)
+    assert type(card.base_points) is int
+
+
+def test_a_map_and_its_scorecard_each_keep_out_of_the_holdout():
+    table = synthetic_snapshots(1000)
+    emap = ea.fit(table, holdout="12 months", **CHURN)
+    periods = ea.fit_scorecard(table, emap, holdout="3 months").evaluate(table).periods
+    assert periods["place"].tolist() == ["train"] * 21 + ["holdout"] * 3
+    with pytest.raises(ea.EntropyAssetsError, match="has seen the holdout"):
+        ea.fit_scorecard(table, emap, holdout="15 months")
+
+
+def test_frozen_groups_draw_a_notice(loans, caplog):
+    ea.fit_scorecard(loans, ea.fit(loans, **LOANS).to_spec("age"))
+    assert "'age': its groups are frozen" in caplog.text
+
+
+def test_selection_drops_the_noise_that_it_drops_without_a_model(loans):
+    options = {"select_min_iv": 0.02, **LOANS}
+    dropped = ea.fit_scorecard(loans[:1000], **options).emap.dropped
+    assert dropped == ea.fit(loans[:1000], **options).dropped
+    assert "lucky_number" in dropped
+
+
+def test_with_few_events_the_folds_own_rates_rank_nothing():
+    def gini(seed):
+        random = np.random.default_rng(seed)
+        table = pd.DataFrame({"x": random.normal(size=2000), "y": random.random(2000) < 0.01})
+        return ea.fit_scorecard(table, target="y").out_of_fold.gini
+
+    assert np.mean([gini(seed) for seed in range(8)]) > -0.15
+
+
 @pytest.mark.parametrize("through_a_map", [False, True])
 def test_a_score_never_points_a_way_that_was_not_said(loans, through_a_map):
     table = loans.assign(bad=loans["bad"].map({0: "good", 1: "bad"}))

@@ -115,12 +115,12 @@ def test_a_saved_scorecard_is_the_same_and_an_edited_one_is_refused(card, new, t
     assert (loaded, document["map_version"]) == (card, card.emap.version)
     assert loaded.predict(new).equals(card.predict(new))
     assert loaded.summary().equals(card.summary())
-    document["points"]["columns"]["age"][0][0] += 1
-    path.write_text(json.dumps(document))
-    with pytest.raises(ea.EntropyAssetsError, match="changed after it was fitted"):
-        ea.Scorecard.load(path)
+    for field, part, value in (("points", "base", [0]), ("out_of_fold", "gini", 0.99)):
+        path.write_text(json.dumps(document | {field: document[field] | {part: value}}))
+        with pytest.raises(ea.EntropyAssetsError, match="changed after it was fitted"):
+            ea.Scorecard.load(path)
     card.emap.save(path)
-    with pytest.raises(ea.EntropyAssetsError, match="is not a scorecard"):
+    with pytest.raises(ea.EntropyAssetsError, match="is an entropy map"):
         ea.Scorecard.load(path)
 
 
@@ -154,3 +154,4 @@ def test_the_commands_fit_predict_and_export(loans, new, tmp_path, monkeypatch):
     typed(f"run {options} --model '{{pdo: 40}}' --out root")
     typed("predict root/maps new.csv --reasons 1 --out again.csv")
     assert pd.read_csv("again.csv").equals(pd.read_csv("scores.csv"))
+    assert typed("sql root/maps --model --table t") == typed("sql card.json --table t")
