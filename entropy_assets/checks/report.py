@@ -38,7 +38,7 @@ GATE_CHECKS = {
 MODEL_GATE_CHECKS = {"model_no_worse": "The model ranks no worse than the current one."}
 SCORE_CHECKS = {
     "score_stable": "The score's population stability index is within its limit.",
-    "gini_kept": "The score keeps its Gini. Only labels that it has not seen are checked.",
+    "gini_kept": "The score keeps its Gini. Only labels from outside its training window count.",
 }
 _FAULTS_SHOWN = 5
 
