@@ -19,7 +19,8 @@ from interpret.glassbox import ExplainableBoostingClassifier
 from optbinning import BinningProcess, Scorecard
 from quality import FOLDS, held_out, lightgbm, text_columns
 from sklearn.linear_model import LogisticRegression
-from workloads import public_tables
+from speed import seconds
+from workloads import mixed, public_tables
 
 import entropy_assets as ea
 
@@ -96,11 +97,25 @@ def show(title, figures):
         print(f"\n{title}: {measure}\n{table.to_string(float_format='{:.4f}'.format)}")
 
 
+def show_large():
+    """On the main table of speed.py, by the clock."""
+    table = mixed(1_000_000)
+    X, y = table.drop(columns="y"), table["y"].to_numpy()
+    calls = {
+        "fit_encode": partial(ea.fit_encode, table, target="y"),
+        "fit_scorecard": partial(ea.fit_scorecard, table, target="y"),
+        **{label: partial(method, X, y, X[:1]) for label, method in FOR_A_COMMITTEE.items()},
+        "predict": partial(ea.fit_scorecard(table, target="y").predict, X),
+    }
+    for label, call in calls.items():
+        print(f"1M × 30, {label}: {seconds(call):.2f} s", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--ebm", type=Path, help="the file that keeps EBM's figures")
-    methods = [*FOR_ACCURACY, *FOR_A_COMMITTEE]
+    methods = [*FOR_ACCURACY, *FOR_A_COMMITTEE, "large"]
     parser.add_argument("--only", nargs="+", choices=methods, default=methods)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
@@ -121,6 +136,8 @@ def main():
         show("For accuracy", found)
     if found := figures(FOR_A_COMMITTEE, binary):
         show("For a committee", found)
+    if "large" in arguments.only:
+        show_large()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Time and peak memory of `entropy-assets run`, Parquet to Parquet, under a memory limit of 1 GB.
 
-    python benchmarks/scale.py [MILLIONS_OF_ROWS ...]
+    python benchmarks/scale.py [--model] [MILLIONS_OF_ROWS ...]
 
 30 million rows need about 8 GB in the temporary folder.
 """
@@ -39,7 +39,8 @@ def measured(*arguments):
 
 
 def main():
-    for millions in sys.argv[1:] or ("3", "30"):
+    flags = [own for own in sys.argv[1:] if own == "--model"]
+    for millions in [own for own in sys.argv[1:] if own not in flags] or ("3", "30"):
         with tempfile.TemporaryDirectory() as folder:
             data = Path(folder) / "data.parquet"
             measured(
@@ -56,6 +57,7 @@ def main():
                 "y",
                 "--out",
                 Path(folder) / "out",
+                *flags,
             )
             print(f"{millions:>4}M rows {seconds:7.1f} s {peak:5.2f} GB", flush=True)
 
