@@ -34,7 +34,8 @@ def frozen(column: ColumnMap, rules: ColumnSpec, version: str) -> dict[str, Any]
         fixed["missing"] = {"like": _value_in(home, column.cuts, column.type)}
     kept = {name: value for name, value in rules.overrides.items() if name in _KEPT}
     was_listed = rules.groups or rules.leaves or isinstance(rules.cuts, tuple)
-    said = [rules.reason, None if was_listed else f"Frozen from version {version}. {SAW_LABELS}"]
+    seen = "" if column.has_blind_groups else f" {SAW_LABELS}"
+    said = [rules.reason, None if was_listed else f"Frozen from version {version}.{seen}"]
     return fixed | kept | ({"reason": " ".join(filter(None, said))} if any(said) else {})
 
 

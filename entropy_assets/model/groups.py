@@ -12,6 +12,11 @@ from entropy_assets.spelling import TEXT, Number, ValueType
 Kind = Literal["binary", "categorical", "high_cardinality", "continuous"]
 Rule = tuple[tuple[int, ...] | None, ...]  # the slots allowed on each axis, or None for any
 
+_DRAWN_WITHOUT_LABELS = {
+    *("steps", "cells", "none", "median", "quantile", "chosen quantiles"),
+    *("listed cuts", "listed groups", "listed leaves"),
+}
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
@@ -113,3 +118,10 @@ class ColumnMap(Record):
     def sources(self) -> list[str]:
         """The raw columns that it reads."""
         return [axis.name for axis in self.axes] or [self.name]
+
+    @property
+    def has_blind_groups(self) -> bool:
+        """Whether the fit's labels had no say in which values go together."""
+        if self.evidence is None or self.evidence.candidates or self.by_level:
+            return False
+        return self.evidence.method in _DRAWN_WITHOUT_LABELS

@@ -38,7 +38,7 @@ def marks_of(emap: EntropyMap, summary: ColumnSummary, is_new: bool) -> list[str
     rules = emap.spec.columns.get(column.name)
     shares = [own["share"] for own in summary.figures.values()]
     # A model smooths such groups, and never takes their own rates.
-    is_fine = evidence and emap.spec.model and evidence.method in ("steps", "cells", "none")
+    is_fine = emap.spec.model and not emap.spec.preset and column.has_blind_groups
     holds = {
         "likely leak": evidence and evidence.likely_leak,
         "new values": is_new,

@@ -10,7 +10,7 @@ from entropy_assets.database import tuned
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.model import FORMAT_VERSION, ColumnMap, EntropyMap, Lookup
 from entropy_assets.scorecard.drawing import grid_of
-from entropy_assets.scorecard.priors import basis_of, has_blind_groups
+from entropy_assets.scorecard.priors import basis_of
 from entropy_assets.scorecard.regression import Term
 
 
@@ -36,7 +36,7 @@ def features_of(
     Those that other rows chose need no folds.
     """
     spec, features = fitted.emap.spec, []
-    free = {own.name for own in emap.columns if has_blind_groups(own) and not all_signed}
+    free = {own.name for own in emap.columns if own.has_blind_groups and not all_signed}
     may_leak = {own.name for own in emap.columns if _may_know_labels(own, emap, fitted.emap)} - free
     folds = {name: own[: spec.folds] for name, own in fitted.fold_maps.items() if name in may_leak}
     by_fold = {own.name: own for own in fitted.emap.plan_for(spec, folds)} if folds else {}

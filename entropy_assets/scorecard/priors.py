@@ -13,19 +13,7 @@ from entropy_assets.database import tuned
 from entropy_assets.model import Axis, ColumnMap
 from entropy_assets.spelling import Number
 
-_DRAWN_WITHOUT_LABELS = {
-    *("steps", "cells", "none", "median", "quantile", "chosen quantiles"),
-    *("listed cuts", "listed groups", "listed leaves"),
-}
 _NO_VARIANCE = 1e-9
-
-
-def has_blind_groups(column: ColumnMap) -> bool:
-    """Whether the fit's labels had no say in which group a value is in."""
-    evidence = column.evidence
-    if evidence is None or evidence.candidates or column.by_level:
-        return False
-    return evidence.method in _DRAWN_WITHOUT_LABELS
 
 
 def basis_of(column: ColumnMap) -> np.ndarray:

@@ -201,7 +201,9 @@ def test_a_map_and_its_scorecard_each_keep_out_of_the_holdout():
         ea.fit_scorecard(table, emap, holdout="15 months")
 
 
-def test_frozen_groups_draw_a_notice(loans, caplog):
+def test_frozen_groups_draw_a_notice_if_labels_chose_them(card, loans, caplog):
+    ea.fit_scorecard(loans, card.emap.to_spec("age"))
+    assert "frozen" not in caplog.text
     ea.fit_scorecard(loans, ea.fit(loans, **LOANS).to_spec("age"))
     assert "'age': its groups are frozen" in caplog.text
 

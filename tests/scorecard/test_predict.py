@@ -11,6 +11,7 @@ from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
+from entropy_assets.database import tuned
 from tests.awkward import OPTIONS, awkward, new_rows
 from tests.examples import LOANS, draw, from_counts, saved
 from tests.export.databases import DIALECTS, ENGINES, TABLE
@@ -107,6 +108,15 @@ def test_spark_gives_the_same_scorecard_scores_and_measures(spark, loans, new, c
     assert card.evaluate(frame).auc == pytest.approx(card.evaluate(new).auc)
     there = ea.fit_scorecard(spark.createDataFrame(pa.table(loans)).repartition(3), **LOANS)
     assert there.to_frame().equals(card.to_frame())
+
+
+@pytest.mark.xdist_group("spark")
+def test_spark_sends_only_a_sample_of_a_large_table(spark, card, new, monkeypatch):
+    exact = card.evaluate(new)
+    monkeypatch.setattr(tuned, "most_rows_drawn", 500)
+    found = card.evaluate(spark.createDataFrame(pa.table(new)))
+    assert found.rows_read == pytest.approx(2000, rel=0.1)
+    assert (found.rows, found.auc) == pytest.approx((exact.rows, exact.auc), rel=0.06)
 
 
 def test_a_saved_scorecard_is_the_same_and_an_edited_one_is_refused(card, new, tmp_path):
