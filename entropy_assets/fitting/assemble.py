@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from operator import itemgetter
 from typing import Any
@@ -75,6 +75,7 @@ class _Builder:
     def __init__(self, counted: Counted) -> None:
         self._layout, self._met = counted.layout, list(counted.slots_met())
         self._axes = tuple(map(_as_axis, counted.layout.axes))
+        self._label_of = cache(partial(rule_label, self._axes))  # folds share most rules
         self._cut_after = cache(counted.layout.cut_after)
 
     def column_map(self, rows: list[Row], reason: Row) -> ColumnMap:
@@ -90,7 +91,7 @@ class _Builder:
         )
         rules = [*layout.rules, (None,) * len(layout.axes)] if layout.rules else list(grown)
         for at, rule in enumerate(rules[: len(groups) - 1]):
-            ruled = {"rule": rule, "label": rule_label(self._axes, rule)}
+            ruled = {"rule": rule, "label": self._label_of(rule)}
             if layout.rules and at == len(layout.rules):
                 ruled["label"] = ANY_OTHER
             groups[at] = groups[at].model_copy(update=ruled)

@@ -18,7 +18,7 @@ from entropy_assets.scorecard.design import Design, losses_of
 _TOLERANCE_IN_FOLDS, _TOLERANCE = 1e-5, 1e-7  # of the objective, in one step
 _MOST_ITERATIONS = 200
 # These shape the solver's steps, and not its answer.
-_COEFFICIENTS_IN_A_BLOCK = 1000
+_COEFFICIENTS_IN_A_BLOCK = 500
 _ROWS_FOR_CORRELATIONS = 3000
 _SHARE_OF_EXACT_CURVATURE = 0.2
 

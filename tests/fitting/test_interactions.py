@@ -134,6 +134,7 @@ def test_the_pair_test_converges_to_a_logistic_regression_on_correlated_columns(
     with statistics_session() as database:
         database.register(joint=pa.table(joint))
         parameters = {"scale": 1.0, "totals": counts.sum(0).tolist(), "alpha": 0.05, "columns": 2}
+        parameters |= {"least_share": 0.002, "least_nats": 20}
         (found,) = database.query("measure/interaction", effects=[1.0], **parameters)[
             "statistic"
         ].to_pylist()

@@ -101,12 +101,19 @@ def test_sql_takes_many_columns_and_names_that_need_quoting(dialect, request):
     assert_equal(found, card.predict(rows, reasons=2).to_pandas())
 
 
+def on_spark(spark, loans):
+    """As dates, since Spark would give times the zone of its session."""
+    return spark.createDataFrame(
+        pa.table(loans.assign(customer_since=loans["customer_since"].dt.date))
+    )
+
+
 @pytest.mark.xdist_group("spark")
 def test_spark_gives_the_same_scorecard_scores_and_measures(spark, loans, new, card):
-    frame = spark.createDataFrame(pa.table(new))
+    frame = on_spark(spark, new)
     assert_equal(card.predict(frame).toArrow().to_pandas(), card.predict(new))
     assert card.evaluate(frame).auc == pytest.approx(card.evaluate(new).auc)
-    there = ea.fit_scorecard(spark.createDataFrame(pa.table(loans)).repartition(3), **LOANS)
+    there = ea.fit_scorecard(on_spark(spark, loans).repartition(3), **LOANS)
     assert there.to_frame().equals(card.to_frame())
 
 
@@ -114,7 +121,7 @@ def test_spark_gives_the_same_scorecard_scores_and_measures(spark, loans, new, c
 def test_spark_sends_only_a_sample_of_a_large_table(spark, card, new, monkeypatch):
     exact = card.evaluate(new)
     monkeypatch.setattr(tuned, "most_rows_drawn", 500)
-    found = card.evaluate(spark.createDataFrame(pa.table(new)))
+    found = card.evaluate(on_spark(spark, new))
     assert found.rows_read == pytest.approx(2000, rel=0.1)
     assert (found.rows, found.auc) == pytest.approx((exact.rows, exact.auc), rel=0.06)
 

@@ -30,16 +30,9 @@ def release(store, data, spec=SPEC):
 
 
 def score(store, partition, data, version=None):
-    return core.score(
-        store,
-        partition,
-        lambda emap: core.open_batch(emap, data),
-        version=version,
-        period=(datetime.now(UTC), datetime.now(UTC)),
-        cut_by=None,
-        limits=ea.DriftLimits(),
-        engine="local",
-    )
+    period = (datetime.now(UTC), datetime.now(UTC))
+    own = core.Partition(partition, period, lambda emap: core.open_batch(emap, data), None)
+    return core.score(store, own, version=version, limits=ea.DriftLimits(), engine="local")
 
 
 def read(path):
