@@ -47,12 +47,12 @@ class Deployment:
 
     def scheduled(self, moment):
         repository = self.defs.get_repository_def()
-        context = dg.build_schedule_context(self.instance, moment, repository_def=repository)
-        return [
-            self.launch(schedule.job_name, partition_key=request.partition_key)
-            for schedule in repository.schedule_defs
-            for request in schedule.evaluate_tick(context).run_requests
-        ]
+        with dg.build_schedule_context(self.instance, moment, repository_def=repository) as context:
+            return [
+                self.launch(schedule.job_name, partition_key=request.partition_key)
+                for schedule in repository.schedule_defs
+                for request in schedule.evaluate_tick(context).run_requests
+            ]
 
     def sensed(self):
         context = dg.build_sensor_context(self.instance, definitions=self.defs)

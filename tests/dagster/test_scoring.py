@@ -249,10 +249,10 @@ def test_a_start_that_cannot_be_kept_is_refused(start):
 def test_the_schedule_leaves_a_month_that_is_still_to_come_to_automation(build, instance):
     def tick(scoring):
         defs = dg.Definitions.merge(build(scoring), dg.Definitions([whole_month]))
-        context = dg.build_schedule_context(
+        with dg.build_schedule_context(
             instance, datetime(2026, 3, 1, tzinfo=UTC), repository_def=defs.get_repository_def()
-        )
-        outcome = defs.resolve_schedule_def("loans_scoring").evaluate_tick(context)
+        ) as context:
+            outcome = defs.resolve_schedule_def("loans_scoring").evaluate_tick(context)
         return [request.partition_key for request in outcome.run_requests]
 
     assert tick({}) == [FEBRUARY]
