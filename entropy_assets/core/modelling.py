@@ -29,7 +29,7 @@ def fit_scorecard(
     if not isinstance(given, EntropyMap):
         spec = _with_model(given or Spec(), scaling, options)
         training = prepare(open_rows(data, spec, engine), spec, with_folds=True)
-        return fit_card(training, fit(training, blind_folds=spec.preset == "scorecard"))
+        return fit_card(training, fit(training))
     options = dict(options)
     # Beside a map, the preset shapes the points alone.
     preset = Spec(preset=options.pop("preset", given.spec.preset)).preset

@@ -44,22 +44,22 @@ class Assembled:
         return len(self.variants[0].groups) > 1
 
 
-def assemble(grouped: Grouped, *, blind_folds: bool = True) -> list[Assembled]:
-    """Without `blind_folds`, groups that no label chose have no variants by fold."""
+def assemble(grouped: Grouped) -> list[Assembled]:
     features = []
     by_column = groupby(_rows(grouped.scores), itemgetter("col"))
     reasons = groupby(grouped.reasons.to_pylist(), itemgetter("col"))
     for counted, (col, rows), (_, own) in zip(grouped.counted, by_column, reasons, strict=True):
         builder, why = _Builder(counted), list(own)
         by_sample = zip(groupby(rows, itemgetter("sample")), why, strict=True)
-        maps = (builder.column_map(list(groups), reason) for (_, groups), reason in by_sample)
-        full = next(maps)
+        full, *by_fold = (
+            builder.column_map(list(groups), reason) for (_, groups), reason in by_sample
+        )
         full = full.model_copy(update={"evidence": explain(full, counted.layout, why[0])})
-        variants = [full, *(maps if blind_folds or not full.has_blind_groups else ())]
         gain = grouped.held_out.get(col, np.nan)
         gain = 0.0 if grouped.held_out and len(full.groups) == 1 else gain
-        nearest = [each["nearest"] for each in why[: len(variants)]]
-        features.append(Assembled(full.name, counted, variants, nearest, gain))
+        features.append(
+            Assembled(full.name, counted, [full, *by_fold], [each["nearest"] for each in why], gain)
+        )
     return features
 
 

@@ -33,17 +33,8 @@ class Fitted:
     refitted: EntropyMap | None = None  # the folds' map, if `emap` is an earlier release's
 
 
-def fit(
-    training: Training,
-    layouts: list[Layout] | None = None,
-    *,
-    ranked: bool = False,
-    blind_folds: bool = True,
-) -> Fitted:
-    """`layouts` may come from an earlier profile. `ranked` also measures the gains out of fold.
-
-    A model alone needs no `blind_folds`: those of the groups that no label chose.
-    """
+def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool = False) -> Fitted:
+    """`layouts` may come from an earlier profile. `ranked` also measures the gains out of fold."""
     # 1. Survey each column, and lay out its slots and the methods to try.
     spec = training.spec
     if layouts is None:
@@ -55,12 +46,11 @@ def fit(
     # 2. Count the rows in the slots, group the counts in SQL, and write the groups down.
     measures = bool(training.entities and training.folds) if spec.selects else ranked
     grouped = _group(training, layouts, held_out=measures)
-    features = assemble(grouped, blind_folds=blind_folds)
+    features = assemble(grouped)
 
     # 3. Do the same for interactions. One that was discovered, and then did not split, goes.
     if joint := list(lay_out_interactions(sample, spec, grouped)):
-        of_joint = _group(training, joint, held_out=measures, singles=grouped)
-        features += assemble(of_joint, blind_folds=blind_folds)
+        features += assemble(_group(training, joint, held_out=measures, singles=grouped))
     held_out = {each.name: each.held_out for each in features}
     if spec.selects and not measures:
         held_out = _gains_for_selection(training, features)
@@ -113,7 +103,7 @@ def fit(
     fold_maps = {
         each.name: each.variants[1:] + each.variants[: spec.is_windowed]
         for each in features
-        if each.is_split and each.variants[1:]
+        if each.is_split and training.folds
     }
     return Fitted(emap, fold_maps, columns, held_out)
 
