@@ -15,10 +15,19 @@ from sklearn.preprocessing import KBinsDiscretizer, TargetEncoder
 import entropy_assets as ea
 
 THREADS = 2
+ROWS_WORTH_THREADS = 5_000
 
 
 def text_columns(table):
     return [name for name in table if name.startswith("t")]
+
+
+def by_name(work, names, rows):
+    """On threads where they are quicker."""
+    if rows < ROWS_WORTH_THREADS:
+        return {name: work(name) for name in names}
+    with ThreadPoolExecutor(THREADS) as pool:
+        return dict(zip(names, pool.map(work, names), strict=True))
 
 
 class Ours:
@@ -70,8 +79,7 @@ class Fastbinning:
             return binning, levels
 
         names = [name for name in table if name != "y"]
-        with ThreadPoolExecutor(THREADS) as pool:
-            self.fitted = dict(zip(names, pool.map(one, names), strict=True))
+        self.fitted = by_name(one, names, len(table))
         return self
 
     def encode(self, table):
@@ -82,10 +90,7 @@ class Fastbinning:
             codes, found = pd.factorize(table[name])
             return binning.transform(levels.get_indexer(found).astype(np.int32)[codes])
 
-        with ThreadPoolExecutor(THREADS) as pool:
-            return pd.DataFrame(
-                dict(zip(self.fitted, pool.map(one, self.fitted), strict=True)), copy=False
-            )
+        return pd.DataFrame(by_name(one, self.fitted, len(table)), copy=False)
 
 
 class TargetEncoded:

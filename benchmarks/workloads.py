@@ -7,8 +7,11 @@ from scipy.special import expit
 LEVELS = (2, 3, 5, 8, 12, 20, 40, 100, 400, 1500)
 
 
-def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
-    """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text and the target `y`."""
+def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0, skewed=False):
+    """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text and the target `y`.
+
+    Levels are equally common or, if `skewed`, as words are: the nth has 1/n of the first's rows.
+    """
     random = np.random.default_rng(seed)
     columns, score = {}, np.zeros(rows)
     weight = 1.5 / np.sqrt(numeric + len(levels))
@@ -23,6 +26,9 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0):
         score += weight * (z, np.abs(z), 0 * z)[at % 3]
     for at, count in enumerate(levels):
         codes = random.integers(count, size=rows)
+        if skewed:
+            shares = 1 / np.arange(1, count + 1)
+            codes = random.choice(count, rows, p=shares / shares.sum())
         columns[f"t{at}"] = pd.array(
             [f"level {level}" for level in range(count)], dtype="str"
         ).take(codes)

@@ -19,10 +19,10 @@ from entropy_assets.files import Files, Location, is_location
 from entropy_assets.fitting.fit import Fitted
 from entropy_assets.fitting.training import Training
 from entropy_assets.measure import Drift, Stability, measure_drift, measure_stability
-from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec, Window
+from entropy_assets.model import EncodeReport, EntropyMap, Lookup, Reading, Spec, Window, sources_of
 from entropy_assets.spelling.dates import UTC, zone_named
 from entropy_assets.spelling.periods import clock_span, moment_label, moment_of
-from entropy_assets.tables import output_path, stacked_frames
+from entropy_assets.tables import Table, output_path, stacked_frames
 from entropy_assets.times import Times, read_times
 
 
@@ -50,7 +50,7 @@ class Batch:
 
     @property
     def sources(self) -> list[str]:
-        return list(dict.fromkeys(slots.column for lookup in self.plan for slots in lookup.axes))
+        return sources_of(self.plan)
 
     def encoding(self) -> Encoding:
         self.rows.table.require([*self.emap.spec.keys, *self.sources])
@@ -60,12 +60,20 @@ class Batch:
     def encode(self, out: Location | None = None) -> Any:
         """The encoded table or, once it is written to `out`, an `EncodeReport`."""
         if not out:
-            return self.rows.encode(self.encoding())
+            return self._in_memory(self.encoding())
         path = output_path(out, self.rows.table)
         with replacing(path) as draft:
             report = self.rows.write(self.encoding(), draft)
         report.path = path
         return report
+
+    def _in_memory(self, encoding: Encoding) -> Any:
+        table = self.rows.table
+        if self.plan is self.emap.lookups and isinstance(table, Table) and table.rows == 1:
+            encoded = self.emap.row_encoder.as_table(table, encoding)
+            if encoded is not None:
+                return encoded
+        return self.rows.encode(encoding)
 
     @contextmanager
     def drafted(self, path: Path, engine: Engine) -> Iterator[Draft]:
@@ -138,7 +146,7 @@ class Batch:
 
 def open_batch(emap: EntropyMap, data: Any, engine: Engine = "local", **given: Any) -> Batch:
     """`given` are reading options, in place of the fit's."""
-    reading = emap.spec.for_new_data(**given)
+    reading = emap.spec.for_new_data(**given) if given else emap.reading
     plan = emap.plan_for(reading, {}) if given else emap.lookups
     return Batch(emap, open_rows(data, reading, engine, emap), plan, reading)
 

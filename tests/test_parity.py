@@ -117,6 +117,9 @@ SCORERS = {
     "row by row": lambda case, out: pd.concat(
         [ea.encode(case["emap"], case["new"][at : at + 1]) for at in range(300)]
     ),
+    "dicts": lambda case, out: pd.DataFrame(
+        map(case["emap"].encode_row, case["new"].drop(columns="loan_id").to_dict("records"))
+    ),
     "Arrow": lambda case, out: ea.encode(case["emap"], pa.table(case["new"])).to_pandas(),
     "Polars": lambda case, out: ea.encode(case["emap"], pl.from_pandas(case["new"])).to_pandas(),
     "DuckDB": lambda case, out: ea.encode(case["emap"], duckdb.from_df(case["new"])).df(),

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from entropy_assets.columns import carried, guessing, scales
 from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser
-from entropy_assets.columns.values import Column, Values, as_stored
+from entropy_assets.columns.values import Column, Values, as_stored, with_codes
 from entropy_assets.errors import DataError
 from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
 from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
@@ -147,7 +147,7 @@ class Columns:
         """Hashing text is the dearest part of a pass, so small codes are kept for the next."""
         if pa.types.is_dictionary(values.data.type):
             return values
-        coded, cells = values.data.dictionary_encode(), self.table.rows * len(self.table.names)
+        coded, cells = with_codes(values.data), self.table.rows * len(self.table.names)
         is_whole = len(coded) == self.table.rows
         if is_whole and cells <= _MOST_CELLS_KEPT_CODED and 4 * len(coded.dictionary) < len(coded):
             self._coded[name] = coded

@@ -34,6 +34,11 @@ def refuse_new_zone(name: str, zone: str, at_fit: Written) -> None:
         )
 
 
+def has_own_scale(name: str, at_fit: Written) -> bool:
+    """Whether one of the two functions below may refuse a plain number."""
+    return name in at_fit.clocks or name in at_fit.percentages
+
+
 def refuse_numbers_for_clocks(name: str, raw: pa.Array, at_fit: Written) -> None:
     """2300 may be seconds, or 23:00."""
     if name not in at_fit.clocks or pa.types.is_time(raw.type) or pa.types.is_duration(raw.type):

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -12,6 +13,7 @@ from entropy_assets.errors import DataError
 from entropy_assets.spelling import ValueType, levels
 
 _WIDEST_RANGE_UNHASHED = 100  # such integers serve as their own indices
+_ROWS_THAT_SHOW_THE_LEVELS = 16_384
 _TICKS_IN_SECOND = {"s": 1.0, "ms": 1e3, "us": 1e6, "ns": 1e9}
 
 
@@ -30,6 +32,11 @@ class Values:
         worded = None if self.worded is None else self.worded[start : start + length]
         return Values(self.type, self.data.slice(start, length), worded)
 
+    @cached_property
+    def floats(self) -> np.ndarray:
+        """Of data that is stored as floats, with NaN for null."""
+        return self.data.to_numpy(zero_copy_only=False)
+
     def dictionary(self) -> tuple[np.ndarray, pa.Array]:
         """Each row's index into an array of values, of which the last is null and some unused."""
         if (
@@ -41,9 +48,7 @@ class Values:
             least, greatest = int(whole.min()), int(whole.max())
             if greatest - least < _WIDEST_RANGE_UNHASHED:
                 return whole - least, pa.array([*range(least, greatest + 1), None], self.data.type)
-        coded = (
-            self.data if pa.types.is_dictionary(self.data.type) else self.data.dictionary_encode()
-        )
+        coded = self.data if pa.types.is_dictionary(self.data.type) else with_codes(self.data)
         found, indices = coded.dictionary, coded.indices
         if indices.null_count:
             indices = indices.cast(pa.int32()).fill_null(len(found))
@@ -76,6 +81,23 @@ class Column:
     def mapped(self, work: Callable[[Values], np.ndarray]) -> np.ndarray:
         first, *others = map(work, self.read())
         return np.concatenate([first, *others]) if others else first
+
+
+def with_codes(values: pa.Array) -> pa.DictionaryArray:
+    """What `dictionary_encode` gives. A long column looks its first rows' values up, for speed."""
+    if len(values) < 4 * _ROWS_THAT_SHOW_THE_LEVELS:
+        return values.dictionary_encode()
+    found = pc.unique(values[:_ROWS_THAT_SHOW_THE_LEVELS]).drop_null()
+    if 8 * len(found) > _ROWS_THAT_SHOW_THE_LEVELS:
+        return values.dictionary_encode()
+    codes = levels.places_in(values, found)
+    if codes.null_count > values.null_count:
+        is_new = codes.is_null()
+        new = values.filter(is_new).dictionary_encode()
+        later = pc.add(new.indices, pa.scalar(len(found), codes.type))
+        codes = pc.replace_with_mask(codes, is_new, later)
+        found = pa.concat_arrays([found, new.dictionary])
+    return pa.DictionaryArray.from_arrays(codes, found, safe=False)
 
 
 def as_stored(name: str, raw: pa.Array) -> Values:

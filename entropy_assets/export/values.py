@@ -6,9 +6,8 @@ import pyarrow.compute as pc
 from entropy_assets.database import macros
 from entropy_assets.export.dialects.base import Condition, Dialect
 from entropy_assets.model import UNSEEN, Slots
-from entropy_assets.spelling import NO_BREAK_SPACE
+from entropy_assets.spelling import EXACT_IN_A_DOUBLE, NO_BREAK_SPACE
 
-_EXACT_IN_A_DOUBLE = 2**53
 _FITTED_AS_TEXT = "was fitted as text. Cast it to text, as it holds"
 _DATE = r"^\d{4}-\d\d-\d\d"
 _NUMBER = r"^-?(\d|inf)"
@@ -37,7 +36,7 @@ def _as_stored(slots: Slots, dialect: Dialect) -> str:
     if is_stored is False:
         return _parsed(slots, dialect)
     named, edges = slots.numbers()
-    vast = (type(n) is int and abs(n) >= _EXACT_IN_A_DOUBLE for n in (*named, *(edges or ())))
+    vast = (type(n) is int and abs(n) >= EXACT_IN_A_DOUBLE for n in (*named, *(edges or ())))
     if slots.type == "datetime":
         stored = dialect.microseconds.format(column)
     elif dialect.exact_number and any(vast):

@@ -69,7 +69,8 @@ def _pools(gaps: Gaps) -> tuple[np.ndarray, np.ndarray]:
     if len(at) >= tuned.pools:
         steps = np.searchsorted(gaps.ranks * tuned.pools, np.arange(1, tuned.pools) * gaps.rows)
         heavy = np.flatnonzero(_sizes(gaps) * tuned.pools >= gaps.rows)
-        at = np.intersect1d(at, np.r_[steps, heavy - 1])
+        chosen = np.unique(np.concatenate([steps, heavy - 1]))
+        at = chosen[(chosen >= 0) & (chosen < len(at))]
     return gaps.low[at], np.diff(gaps.ranks[at], prepend=0, append=gaps.rows)
 
 

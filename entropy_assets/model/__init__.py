@@ -37,7 +37,15 @@ from entropy_assets.model.labels import (
 )
 from entropy_assets.model.limits import DriftLimits
 from entropy_assets.model.options import Options, as_yaml, refuse_repeats
-from entropy_assets.model.plan import FoldMaps, Imputation, Lookup, first_rules, resolve, slots_of
+from entropy_assets.model.plan import (
+    FoldMaps,
+    Imputation,
+    Lookup,
+    first_rules,
+    resolve,
+    slots_of,
+    sources_of,
+)
 from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities, Origin
 from entropy_assets.model.scaling import Comparison, Scaling
 from entropy_assets.model.slots import (

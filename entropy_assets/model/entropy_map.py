@@ -2,11 +2,11 @@
 
 import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from html import escape
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,9 @@ from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, early_options, version_of
 from entropy_assets.model.written import Written
 from entropy_assets.spelling import TEXT, Number, centuries, spelled_options
+
+if TYPE_CHECKING:
+    from entropy_assets.engines.local.one_row import RowEncoder
 
 # Cuts lie within the fitted dates, which can be taken to reach at least this far.
 _YEAR_2000 = 946_684_800_000_000
@@ -75,6 +78,11 @@ class EntropyMap(Record):
         """The plan for new rows that are read as the training data was."""
         return self.plan_for(self.spec, {})
 
+    @cached_property
+    def reading(self) -> Reading:
+        """The options by which new rows are read."""
+        return self.spec.for_new_data()
+
     def plan_for(self, reading: Reading, fold_maps: FoldMaps) -> list[Lookup]:
         """The plan for rows that are read otherwise, or for training rows out of fold."""
 
@@ -111,13 +119,6 @@ class EntropyMap(Record):
             if slots.type == "datetime" and slots.edges
         }
         return self.written.model_copy(update={"centuries": by_cuts})
-
-    def model_copy(self, **arguments: Any) -> Self:
-        """A copy that works out its own version and plan."""
-        copy = super().model_copy(**arguments)
-        for cached in vars(copy).keys() - type(self).model_fields.keys():
-            del vars(copy)[cached]
-        return copy
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, EntropyMap) and self.version == other.version
@@ -190,6 +191,20 @@ class EntropyMap(Record):
     def constants(self) -> dict[str, str]:
         """The columns that follow the features, each with the text that all its rows hold."""
         return {STAMP_COLUMN: self.version} if self.spec.stamp else {}
+
+    def encode_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """One row's encoded features, by name. It needs no keys, and threads may call it at once.
+
+        The row is a dict with a value for each column that the map reads; None is missing.
+        """
+        return self.row_encoder.encode(row)
+
+    @cached_property
+    def row_encoder(self) -> RowEncoder:
+        # The engine stands above the map, and is reached from here alone.
+        from entropy_assets.engines.local.one_row import RowEncoder
+
+        return RowEncoder(self.lookups, self.reading, self.at_fit)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group: its counts, what they show, and what it encodes to."""

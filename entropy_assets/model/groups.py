@@ -1,7 +1,7 @@
 """One column of an entropy map: its groups, and the evidence behind them."""
 
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import pyarrow as pa
 from pydantic import BaseModel, ConfigDict
@@ -20,6 +20,13 @@ _DRAWN_WITHOUT_LABELS = {
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", ser_json_inf_nan="constants")
+
+    def model_copy(self, **arguments: Any) -> Self:
+        """A copy that works out its own version and plans."""
+        copy = super().model_copy(**arguments)
+        for cached in vars(copy).keys() - type(self).model_fields.keys():
+            del vars(copy)[cached]
+        return copy
 
 
 class Group(Record):

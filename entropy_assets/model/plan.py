@@ -1,6 +1,6 @@
 """The plan: a map with every rule settled, so that executing it only looks values up."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -62,6 +62,11 @@ class Lookup:
         levels = self.axes[0].levels
         places = np.flatnonzero(pc.is_in(levels, _LOST_BY_PANDAS)).tolist()
         return {levels[at].as_py(): at + 1 for at in places}
+
+
+def sources_of(plan: Iterable[Lookup]) -> list[str]:
+    """The raw columns that a plan reads."""
+    return list(dict.fromkeys(slots.column for lookup in plan for slots in lookup.axes))
 
 
 def slots_of(column: ColumnMap, blank: Blank, variants: Sequence[ColumnMap] = ()) -> Slots:

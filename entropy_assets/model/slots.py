@@ -137,6 +137,12 @@ class Slots:
         return np.where(values.is_null(nan_is_null=True), MISSING, np.array(found, int))
 
     @cached_property
+    def as_listed(self) -> Spellings:
+        """The levels, with the slots that `of_text` gives them. Such text needs no cleaning."""
+        texts = self._levels.texts
+        return Spellings(texts, self.of_text(texts)) if self.special else self._levels
+
+    @cached_property
     def _codes(self) -> Spellings:
         texts = [code for codes in self.special.values() for code in codes]
         slots = [

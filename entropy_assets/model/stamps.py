@@ -12,6 +12,7 @@ STAMP = "entropy_assets"
 STAMP_IN_FILE = b"PANDAS_ATTRS"
 STAMP_BESIDE_FILES = "_entropy_assets.json"  # in a folder that Spark wrote
 STAMP_COLUMN = "entropy_version"  # with the option `stamp`
+_MET = ("missing", "unseen", "infinite")
 
 
 @dataclass
@@ -26,12 +27,17 @@ class EncodeReport:
     infinite: Counter[str] = field(default_factory=Counter)
     path: Path | None = None
 
+    def add(self, other: EncodeReport) -> None:
+        """Counts what it met too."""
+        for name in _MET:
+            getattr(self, name).update(getattr(other, name))
+
     def in_advance(self) -> dict[str, Any]:
         """What is known before any row is read, and so can go in a file's schema."""
         return {"version": self.version, "rows": self.rows, "out_of_fold": self.out_of_fold}
 
     def stamp(self) -> dict[str, Any]:
-        met = {name: dict(+getattr(self, name)) for name in ("missing", "unseen", "infinite")}
+        met = {name: dict(+getattr(self, name)) for name in _MET}
         return self.in_advance() | met
 
     def file_metadata(self) -> dict[bytes, bytes]:

@@ -8,18 +8,27 @@ from functools import cached_property
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 from pydantic import Field
 
 from entropy_assets import settings
 from entropy_assets.batches import Batch, open_batch
 from entropy_assets.contract import Encoding
 from entropy_assets.drafts import write_text
+from entropy_assets.engines.local.one_row import RowScorer
 from entropy_assets.engines.opening import Engine
-from entropy_assets.errors import DataError, MapError, OptionError
+from entropy_assets.errors import MapError, OptionError
 from entropy_assets.files import Location
 from entropy_assets.measure import calendar_of
-from entropy_assets.model import Dates, EntropyMap, Lookup, Record, digest, loading, read_document
+from entropy_assets.model import (
+    Dates,
+    EntropyMap,
+    Lookup,
+    Record,
+    digest,
+    loading,
+    read_document,
+    sources_of,
+)
 from entropy_assets.progress import log
 from entropy_assets.scorecard.evaluation import MEASURES, Bands, Evaluation, evaluate_batch
 from entropy_assets.scorecard.points import Points
@@ -75,17 +84,22 @@ class Scorecard(Record):
         return self.scoring(open_batch(self.emap, data, engine, **reading), reasons).encode(out)
 
     def predict_row(self, row: Mapping[str, Any], reasons: int = DEFAULT_REASONS) -> dict[str, Any]:
-        """The same for one row, which needs no keys."""
-        if not isinstance(row, Mapping | pd.Series):
-            raise DataError(f"A row must be a dict of its values, not a {type(row).__name__}.")
-        found = self.outputs(pd.DataFrame([dict(row)]), reasons)
-        return pa.Table.from_pandas(found).to_pylist()[0]
+        """The same for one row, which needs no keys. Threads may call it at once."""
+        if type(reasons) is not int or reasons not in self._row_scorers:
+            encoding = self.encoding([], reasons)
+            self._row_scorers[reasons] = RowScorer(encoding, self.emap.reading, self.emap.at_fit)
+        return self._row_scorers[reasons].predict(row)
+
+    @cached_property
+    def _row_scorers(self) -> dict[int, RowScorer]:
+        """By the number of reasons."""
+        return {}
 
     def outputs(self, frame: pd.DataFrame, reasons: int) -> pd.DataFrame:
         """The predictions alone, of rows that need no keys."""
-        batch = self.scoring(open_batch(self.emap, frame), reasons)
-        batch.rows.table.require(batch.sources)
-        return batch.rows.encode(self.encoding([], reasons)._replace(constants={}))
+        rows, encoding = open_batch(self.emap, frame).rows, self.encoding([], reasons)
+        rows.table.require(sources_of(encoding.plan))
+        return rows.encode(encoding._replace(constants={}))
 
     @settings.within_memory()
     def evaluate(
@@ -133,8 +147,16 @@ class Scorecard(Record):
             raise OptionError(f"reasons cannot be {reasons!r}. Give 0 to {MOST_REASONS}.")
         totals = self.points.totals(self.version, reasons)
         totals.refuse_names_of(carried)
-        plan = self.points.plan(self.emap, lookups or self.emap.lookups, reasons)
+        if lookups is None or lookups is self.emap.lookups:
+            plan = self._plans[bool(reasons)]
+        else:
+            plan = self.points.plan(self.emap, lookups, reasons)
         return Encoding(self.emap.version, plan, carried, self.emap.constants, totals=totals)
+
+    @cached_property
+    def _plans(self) -> list[list[Lookup]]:
+        """Without reasons, and with."""
+        return [self.points.plan(self.emap, self.emap.lookups, reasons) for reasons in (0, 1)]
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group of each column that carries points. An unseen value gets none."""

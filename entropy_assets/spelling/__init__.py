@@ -13,12 +13,14 @@ from entropy_assets.spelling.levels import (
     lowered,
     marker_spellings,
     name_key,
+    places_in,
     spelled,
     spelled_options,
     unified,
     value_label,
 )
 from entropy_assets.spelling.numbers import (
+    EXACT_IN_A_DOUBLE,
     NEARLY_ALL,
     PLAIN,
     Number,

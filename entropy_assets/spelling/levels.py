@@ -19,6 +19,8 @@ TEXT = pa.large_string()
 BLANKS = "".join(filter(str.isspace, map(chr, range(0x3001))))
 NO_BREAK_SPACE = "\xa0"
 
+_LEAST_ROOM = 1024
+_ROWS_THAT_REPAY_A_PLACE = 64
 _ZERO_DECIMALS = (".0", ".00", ",0", ",00")
 _TRUTHS = pa.array(["false", "true"], TEXT)
 MARKERS = ("NA", "N/A", "NaN", "NULL", "None", "?", ".", "#N/A", "<NA>", "NaT", r"\N")
@@ -59,7 +61,7 @@ def spelled(values: pa.Array, value_type: ValueType = "text") -> pa.Array:
 def spelled_options(values: Iterable[object]) -> list[str]:
     """The levels that a user named in an option."""
     texts = [own if type(own) is str else spelled(pa.array([own]))[0].as_py() for own in values]
-    return spelled(pa.array(texts, TEXT)).fill_null("").to_pylist()
+    return spelled(pa.array(texts, TEXT)).fill_null("").to_pylist() if texts else []
 
 
 def in_form(form: Literal["NFC", "NFD"], text: pa.Array) -> pa.Array:
@@ -69,6 +71,17 @@ def in_form(form: Literal["NFC", "NFD"], text: pa.Array) -> pa.Array:
         return text
     rewritten = [unicodedata.normalize(form, each) for each in text.filter(accented).to_pylist()]
     return pc.replace_with_mask(text, accented, pa.array(rewritten, text.type))
+
+
+def places_in(values: pa.Array, listed: pa.Array) -> pa.Array:
+    """Each value's index in `listed`, or null; also for a null.
+
+    Arrow sizes its hash table by the list's length, so nulls make room in it. On a long column, a
+    sparse table is up to twice as quick.
+    """
+    room = min(len(values) // _ROWS_THAT_REPAY_A_PLACE, 4 * len(listed) + _LEAST_ROOM)
+    roomy = pa.concat_arrays([listed, pa.nulls(room, listed.type)]) if room else listed
+    return pc.index_in(values, roomy, skip_nulls=True)
 
 
 def lowered(levels: pa.Array) -> pa.Array:

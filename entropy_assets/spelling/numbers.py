@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 Number = int | float
+EXACT_IN_A_DOUBLE = 2**53  # every whole number below it
 # Below this share of numbers, a column is a mix such as tickets 17599 and PC 17599.
 NEARLY_ALL = 0.9
 

@@ -1,6 +1,7 @@
 """Tables in memory: pandas, Arrow, Polars and DuckDB. Results go back as the kind that came in."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import narwhals as nw
@@ -22,9 +23,19 @@ from entropy_assets.tables.table import (
 
 class PandasTable(Table):
     def __init__(self, frame: pd.DataFrame) -> None:
-        super().__init__(list(frame.columns))
+        super().__init__(frame.columns.tolist())
         self._frame, self.rows = frame, len(frame)
-        self._series = [series for _, series in frame.items()]
+
+    @cached_property
+    def _series(self) -> list[pd.Series]:
+        return [series for _, series in self._frame.items()]
+
+    def only_row(self) -> dict[str, Any] | None:
+        if self.rows != 1 or len(self._positions) < len(self.names):
+            return None
+        if not all(map(_survives_as_an_object, set(self._frame.dtypes.tolist()))):
+            return None
+        return dict(zip(self.names, self._frame.to_numpy(object)[0].tolist(), strict=True))
 
     def column_at(self, position: int) -> pa.Array:
         return _to_arrow(self._series[position])
@@ -111,10 +122,18 @@ def exactly_as_pandas(frame: Any) -> pd.DataFrame:
     return as_pandas(table.data.drop_columns([own for own in index if own in table.names]))
 
 
+def _survives_as_an_object(dtype: Any) -> bool:
+    """A float32 would be widened, and a category would lose its order."""
+    is_native = isinstance(dtype, np.dtype) and (dtype.kind in "ibOM" or dtype == np.float64)
+    return is_native or isinstance(dtype, pd.StringDtype)
+
+
 def _to_arrow(series: pd.Series) -> pa.Array:
     dtype = series.dtype
     if isinstance(dtype, np.dtype) and dtype.kind in "iufb":
-        return pa.array(series.to_numpy())
+        return pa.array(series.values)
+    if isinstance(series.array, pd.arrays.ArrowStringArray):
+        return contiguous(pa.array(series.array))
     if isinstance(dtype, np.dtype) and dtype.kind == "c":
         raise DataError(
             f"Complex data not supported: column {series.name!r}. Split it or exclude it."

@@ -108,6 +108,10 @@ class Table(Header):
     @abstractmethod
     def column_at(self, position: int) -> pa.Array | pa.ChunkedArray: ...
 
+    def only_row(self) -> dict[str, Any] | None:
+        """If it has just one, and Python's own values hold all that its columns' types say."""
+        return None
+
     def as_stored(self, name: str, part: pa.Array) -> pa.Array:
         """Undo any form that the column was read in for speed."""
         return part

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
 import entropy_assets as ea
+from entropy_assets.columns.values import with_codes
 from tests.examples import saved, stepped
 
 INCOMES = stepped(np.random.default_rng(0).permutation(5000) * 17 + 900, 40_000)
@@ -188,3 +190,11 @@ def test_a_decimal_mark_does_not_hang_on_a_cell_in_another_column(tmp_path):
     assert ea.profile(saved(table, tmp_path))["min"][0] == 1.234
     with pytest.raises(ea.EntropyAssetsError, match=r"'x' .* is ambiguous.*Set decimal"):
         ea.profile(saved(table.assign(n=["1", "2", "3,5"]), tmp_path))
+
+
+@pytest.mark.parametrize("stored", [pa.string(), pa.large_string(), pa.int64(), pa.float64()])
+def test_a_long_column_is_coded_as_arrow_codes_it(stored):
+    random = np.random.default_rng(0)
+    late = np.append(random.integers(50, size=70_000), random.integers(500, size=5000))
+    values = pa.array(late, mask=random.random(len(late)) < 0.1).cast(stored)
+    assert with_codes(values).equals(values.dictionary_encode())

@@ -13,12 +13,15 @@ from entropy_assets import settings
 from entropy_assets.columns import Columns, Values
 from entropy_assets.contract import Frequencies, View
 from entropy_assets.model import MISSING, Slots
-from entropy_assets.spelling import Number
+from entropy_assets.spelling import Number, places_in
+from entropy_assets.tables import TEXT_TYPES
 
 _ROWS_WORTH_THREADS = 50_000  # on fewer, threads mostly wait for the interpreter
+_ROWS_WORTH_ARROW = 20_000  # its call costs as much as NumPy takes for these
 _BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
 _COMPARISONS_IN_CACHE = 1 << 20
+_ROWS_IN_CACHE = 1 << 16
 _ROWS_IN_A_PIECE = 1 << 20
 
 
@@ -36,12 +39,10 @@ def in_parallel[Item, Result](
             yield from pool.map(work, items)
 
 
-def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
-    """The values in their own width, and which of them are present (None if all are)."""
-    if pa.types.is_floating(numbers.type):
-        values = numbers.to_numpy(zero_copy_only=False)
-        present = values == values
-        return values, None if present.all() else present
+def unmasked(values: Values) -> tuple[np.ndarray, np.ndarray | None]:
+    """The numbers in their own width; and, of integers with a null, which are present."""
+    if pa.types.is_floating((numbers := values.data).type):
+        return values.floats, None
     if numbers.null_count:
         return numbers.fill_null(0).to_numpy(), numbers.is_valid().to_numpy(zero_copy_only=False)
     return numbers.to_numpy(), None
@@ -49,14 +50,14 @@ def unmasked(numbers: pa.Array) -> tuple[np.ndarray, np.ndarray | None]:
 
 def taken(table: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """`table[indices]`, unchecked. Arrow reads narrow indices as they are; NumPy widens them."""
-    if not len(indices):
-        return table[:0].copy()
+    if len(indices) < _ROWS_WORTH_ARROW:
+        return table.take(indices)
     found = pc.take(table, indices, boundscheck=False)
     return np.frombuffer(found.buffers()[1], table.dtype, len(indices))
 
 
 def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
-    """For each value, 1 + the number of edges below it."""
+    """For each value, 1 + the number of edges below it; and 0 for NaN."""
     # In the column's own type, edges compare faster, and large integers stay exact.
     within = edges
     if values.dtype.kind != "f":
@@ -64,15 +65,26 @@ def interval_numbers(values: np.ndarray, edges: Sequence[Number]) -> np.ndarray:
         within = [min(math.floor(edge), limits.max) for edge in edges if edge >= limits.min]
     always_below, comparable = len(edges) - len(within), np.array(within, values.dtype)
     if len(edges) > _MOST_EDGES_COMPARED:
-        return (np.searchsorted(comparable, values) + (1 + always_below)).astype(np.int32)
+        numbers = np.searchsorted(comparable, values) + (1 + always_below)
+        return (numbers * (values == values)).astype(np.int32)
     # Comparing with every edge has no branch to mispredict, and far outruns a binary search.
     numbers = np.empty(len(values), np.uint8)
-    step = _COMPARISONS_IN_CACHE // max(len(edges), 8)
+    step = _COMPARISONS_IN_CACHE // max(len(edges), 16)
     for start in range(0, len(values), step):
-        above = values[start : start + step] > comparable[:, None]
-        np.add.reduce(above.view(np.uint8), axis=0, out=numbers[start : start + step])
-    numbers += 1 + always_below
-    return numbers
+        part, found = values[start : start + step], numbers[start : start + step]
+        np.add.reduce((part > comparable[:, None]).view(np.uint8), axis=0, out=found)
+        found += (part == part).view(np.uint8)
+    return numbers + always_below if always_below else numbers
+
+
+def counts_of(indices: np.ndarray, size: int, times: np.ndarray | None = None) -> np.ndarray:
+    """How often each index below `size` occurs, with each row counted `times`."""
+    totals = np.zeros(size, np.int64)
+    # NumPy widens the indices first, which is quick while they fit the cache.
+    for start in range(0, len(indices), _ROWS_IN_CACHE):
+        part = slice(start, start + _ROWS_IN_CACHE)
+        np.add.at(totals, indices[part].astype(np.intp), 1 if times is None else times[part])
+    return totals
 
 
 def position_hashes(start: int, rows: int) -> np.ndarray:
@@ -113,19 +125,46 @@ def positions_in(view: View, columns: Columns) -> np.ndarray:
 
 
 def locate(values: Values, slots: Slots) -> np.ndarray:
-    if slots.edges is None:
-        indices, found = values.dictionary()
-        by_value = slots.of_values(found, values.type)
-        located = taken(by_value.astype(np.min_scalar_type(-slots.size)), indices)
+    if slots.edges is not None:
+        located = _among_intervals(values, slots)
+    elif values.data.type in TEXT_TYPES and not slots.is_numeric:
+        located = _among_listed(values.data, slots)
     else:
-        named, edges = slots.numbers(narrow=pa.types.is_float32(values.data.type))
-        data, present = unmasked(values.data)
-        located = interval_numbers(data, edges or ())
-        for number, slot in named.items():
-            located = np.where(data == number, np.int32(slot), located)
-        if present is not None:
-            located *= present  # missing is slot 0
+        located = _by_distinct_value(values, slots)
     return located if values.worded is None else np.where(values.worded, values.worded, located)
+
+
+def _among_intervals(values: Values, slots: Slots) -> np.ndarray:
+    named, edges = slots.numbers(narrow=pa.types.is_float32(values.data.type))
+    data, present = unmasked(values)
+    located = interval_numbers(data, edges or ())
+    for number, slot in named.items():
+        located = np.where(data == number, np.int32(slot), located)
+    if present is not None:
+        located *= present  # missing is slot 0
+    return located
+
+
+def _among_listed(texts: pa.Array, slots: Slots) -> np.ndarray:
+    """Most are written as the map lists them, so only the others are cleaned."""
+    listed, own, _ = slots.as_listed
+    places = places_in(texts, listed if listed.type == texts.type else listed.cast(texts.type))
+    by_place = np.append(own, MISSING).astype(np.min_scalar_type(-slots.size))
+    if not places.null_count:
+        return taken(by_place, places.to_numpy())
+    located = taken(by_place, places.fill_null(len(own)).to_numpy())
+    if places.null_count > texts.null_count:
+        others = pc.and_not(places.is_null(), texts.is_null())
+        located[np.asarray(others)] = _by_distinct_value(
+            Values("text", texts.filter(others)), slots
+        )
+    return located
+
+
+def _by_distinct_value(values: Values, slots: Slots) -> np.ndarray:
+    indices, found = values.dictionary()
+    by_value = slots.of_values(found, values.type)
+    return taken(by_value.astype(np.min_scalar_type(-slots.size)), indices)
 
 
 def as_floats(values: Values, slots: Slots) -> np.ndarray:

@@ -21,6 +21,7 @@ from entropy_assets.model import (
     EncodeReport,
     Imputation,
     Lookup,
+    sources_of,
 )
 from entropy_assets.spelling import TEXT, as_printed
 from entropy_assets.tables import Batch
@@ -41,19 +42,20 @@ class Encoder:
     def result(self) -> Any:
         table = self._columns.table
         carried = {name: self._columns.carried(name) for name in self._encoding.carried}
-        encoded = self._encode({}, 0, table.rows)
+        encoded = self.outputs()
         self._warn_of_lost_levels()
         return table.result(carried | encoded, self._encoding.carried, self.report)
+
+    def outputs(self) -> Encoded:
+        """Without the carried columns."""
+        return self._encode({}, 0, self._columns.table.rows)
 
     def batches(self) -> Iterator[pa.Table]:
         table, start = self._columns.table, 0
         typed = {
             name: self._columns.carried(name) for name in self._encoding.carried if table.is_text
         }
-        sources = dict.fromkeys(
-            slots.column for lookup in self._encoding.plan for slots in lookup.axes
-        )
-        for batch in table.batches([*self._encoding.carried, *sources]):
+        for batch in table.batches([*self._encoding.carried, *sources_of(self._encoding.plan)]):
             rows = len(next(iter(batch.values())))
             progress.report("Encoding rows", start, table.rows)
             carried = {
@@ -100,7 +102,7 @@ class Encoder:
         name = lookup.name
         met = {
             MISSING: len(located) - int(np.count_nonzero(located)),
-            UNSEEN: int(np.count_nonzero(located == UNSEEN)),
+            UNSEEN: 0 if lookup.axes[0].edges else int(np.count_nonzero(located == UNSEEN)),
         }
         novel = [slot for slot in lookup.novel if met[slot]]
         if novel and lookup.refuse_novel:
@@ -116,8 +118,7 @@ class Encoder:
         self.report.missing[name] += met[MISSING]
         self.report.unseen[name] += met[UNSEEN] if UNSEEN in novel else 0
         if pa.types.is_floating(values.data.type):
-            floats = values.data.to_numpy(zero_copy_only=False)
-            self.report.infinite[name] += int(np.count_nonzero(np.isinf(floats)))
+            self.report.infinite[name] += int(np.count_nonzero(np.isinf(values.floats)))
 
     def _warn_of_lost_levels(self) -> None:
         if self._columns.table.is_text or self.report.out_of_fold:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from entropy_assets.columns import Column, Values
 from entropy_assets.contract import Repeats
 from entropy_assets.database import statistics_session
-from entropy_assets.engines.local.arrays import run_lengths, taken, unmasked
+from entropy_assets.engines.local.arrays import run_lengths, taken
 
 _CLASS_BITS = np.uint64(9)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
@@ -37,7 +37,8 @@ def repeats_among(
     if counted is not None:
         kept &= counted
     if shares is not None:
-        highest = (shares * np.iinfo(np.uint32).max).astype(np.uint32)
+        # The last is for rows with no class, which are not counted.
+        highest = (np.append(shares, 0) * np.iinfo(np.uint32).max).astype(np.uint32)
         kept &= marks.view(np.uint32)[1::2] <= taken(highest, codes)
     if not kept.all():
         marks, codes = marks[at := np.flatnonzero(kept)], codes[at]
@@ -82,9 +83,8 @@ def _by_class(marks: np.ndarray, classes: int) -> np.ndarray:
 
 
 def _is_known(values: Values) -> np.ndarray | bool:
-    if values.type in ("number", "datetime"):
-        present = unmasked(values.data)[1]
-        return True if present is None else present
+    if pa.types.is_floating(values.data.type):
+        return ~np.isnan(values.floats)
     return np.asarray(values.data.is_valid()) if values.data.null_count else True
 
 
@@ -102,7 +102,7 @@ def _bits(values: Values) -> np.ndarray:
     """64 for each value, the same in every part of its column."""
     data = values.data
     if pa.types.is_floating(data.type):
-        return data.to_numpy(zero_copy_only=False).astype(np.float64, copy=False).view(np.uint64)
+        return values.floats.astype(np.float64, copy=False).view(np.uint64)
     if pa.types.is_integer(data.type):
         whole = data.cast(pa.int64(), safe=False)
         return (whole.fill_null(-(2**63)) if data.null_count else whole).to_numpy().view(np.uint64)

@@ -22,7 +22,13 @@ from entropy_assets.contract import (
     refuse_bad_weights,
 )
 from entropy_assets.database import session
-from entropy_assets.engines.local.arrays import as_floats, in_parallel, locate, positions_in
+from entropy_assets.engines.local.arrays import (
+    as_floats,
+    counts_of,
+    in_parallel,
+    locate,
+    positions_in,
+)
 from entropy_assets.engines.local.repeats import repeats_among
 from entropy_assets.engines.local.survey import survey_column
 from entropy_assets.model import Slots
@@ -168,21 +174,13 @@ class LocalSample:
         return self._of_counted(positions_in(view, self._columns))
 
     def _sum(self, axes: Sequence[tuple[np.ndarray, int]], mass: np.ndarray | None) -> np.ndarray:
-        totals = np.zeros(prod(size for _, size in axes) * prod(self._shape), np.int64)
-        for start in range(0, len(self.strata), _ROWS_IN_CACHE):
-            part = slice(start, start + _ROWS_IN_CACHE)
-            index: np.ndarray = self.strata[part].astype(
-                np.int32 if len(totals) < 2**31 else np.intp
-            )
-            stride = prod(self._shape)
-            for positions, size in reversed(axes):
-                index += np.multiply(positions[part], stride, dtype=index.dtype)
-                stride *= size
-            if mass is None and len(totals) <= _ROWS_IN_CACHE:
-                totals += np.bincount(index, minlength=len(totals))
-            else:
-                np.add.at(totals, index, 1 if mass is None else mass[part])
-        return totals.reshape(-1, *self._shape)
+        stride = prod(self._shape)
+        cells = prod(size for _, size in axes) * stride
+        index = self.strata.astype(np.min_scalar_type(-cells - 1))
+        for positions, size in reversed(axes):
+            index += np.multiply(positions, stride, dtype=index.dtype, casting="unsafe")
+            stride *= size
+        return counts_of(index, cells, mass).reshape(-1, *self._shape)
 
 
 def _weights(columns: Columns, slots: Slots, is_read: np.ndarray, *, may_lack: bool) -> np.ndarray:

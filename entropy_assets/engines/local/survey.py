@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from entropy_assets.columns import Column, Columns, Values
 from entropy_assets.contract import Order, Question, Survey, least_rows_listed
 from entropy_assets.database import session
-from entropy_assets.engines.local.arrays import locate, run_lengths, unmasked
+from entropy_assets.engines.local.arrays import counts_of, locate, run_lengths, unmasked
 from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import spelled
 from entropy_assets.tables import contiguous
@@ -52,12 +52,8 @@ def _ordinary(
     column: Column, slots: Slots, counted: np.ndarray | None, *, with_special: bool
 ) -> Iterator[_Part]:
     for rows, values in column.parts():
-        data, present = unmasked(values.data)
-        # NaN sorts last, and is cut off there.
-        masks = [
-            _slice(counted, rows),
-            None if data.dtype.kind == "f" else present,
-        ]
+        data, present = unmasked(values)  # NaN sorts last, and is cut off there
+        masks = [_slice(counted, rows), present]
         if slots.numbers().named:
             located = locate(values, slots)
             masks.append(located != MISSING if with_special else located > MISSING)
@@ -150,5 +146,5 @@ def _counted(values: Values, keep: np.ndarray | None, times: np.ndarray | None) 
     indices, found = values.dictionary()
     if keep is not None:
         indices, times = indices[keep], None if times is None else times[keep]
-    rows = np.bincount(indices, times, len(found))[:-1].astype(np.int64, copy=False)
+    rows = counts_of(indices, len(found), times)[:-1]
     return pa.record_batch({"level": found[:-1], "rows": rows}).filter(rows > 0)

@@ -1,0 +1,18 @@
+"""Times contenders in turn, so that a slow spell of the machine meets them all."""
+
+import time
+
+MOST_TURNS = 5
+LONG_ENOUGH = 12  # seconds; a contender that has had these takes no more turns
+
+
+def best_of_turns(*works, turns=MOST_TURNS):
+    """The least seconds that each took."""
+    times = [[] for _ in works]
+    for _ in range(turns):
+        for work, own in zip(works, times, strict=True):
+            if sum(own) < LONG_ENOUGH:
+                start = time.perf_counter()
+                work()
+                own.append(time.perf_counter() - start)
+    return [min(own) for own in times]
