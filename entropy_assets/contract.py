@@ -4,6 +4,7 @@ An engine touches rows, and knows nothing of the method. What it returns is boun
 rows there are. The fit and the measures know nothing of any engine.
 """
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,8 +54,8 @@ class Rows(Protocol):
 
     def write(self, encoding: Encoding, path: Path) -> EncodeReport: ...
 
-    def audit(self, is_numeric: Mapping[str, bool]) -> Iterable[pa.Table]:
-        """The rows of sql/scan/audit.sql for these columns, one for each part of the table."""
+    def audit(self, is_numeric: Mapping[str, bool]) -> dict[str, Audit]:
+        """Of these columns of an encoded table, all of whose values it reads."""
 
 
 class Sample(Protocol):
@@ -84,6 +85,14 @@ class Sample(Protocol):
 
     @property
     def class_weights(self) -> ClassWeights: ...
+
+
+class Audit(NamedTuple):
+    """The values that are null, NaN or infinite, and the range of a column's numbers."""
+
+    unusable: int
+    least: float = math.nan
+    greatest: float = math.nan
 
 
 class Folds(NamedTuple):

@@ -1,19 +1,13 @@
-"""Checks an encoded table. SQL reduces it to a row per column, whatever its size."""
-
-import math
-from typing import Any
+"""Checks an encoded table. The engine reduces it to a row per column, whatever its size."""
 
 import pandas as pd
-import pyarrow as pa
 
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.maps import ROUNDING
 from entropy_assets.checks.report import TABLE_CHECKS, CheckReport
-from entropy_assets.contract import Question, Rows, Strata
+from entropy_assets.contract import Audit, Question, Rows, Strata
 from entropy_assets.model import STAMP_COLUMN, EntropyMap, Slots
 from entropy_assets.tables import as_written
-
-_COLUMNS_IN_STATEMENT = 500
 
 
 def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> CheckReport:
@@ -30,10 +24,11 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
     }
     outputs |= dict.fromkeys(emap.constants, ("constant", False))
     found = {name: numeric for name, (_, numeric) in outputs.items() if name in table}
-    counted, audits = _scan(encoded, found)
+    audits, counted = encoded.audit(found), table.rows
     expected = rows if rows is not None else stamp.get("rows", counted)
     columns = pd.DataFrame(
-        {"column": name, "output": output, "present": name in found, **audits.get(name, _NOTHING)}
+        {"column": name, "output": output, "present": name in found}
+        | audits.get(name, Audit(0))._asdict()
         for name, (output, _) in outputs.items()
     )
     versions = {stamp.get("version"), *_versions_in_rows(encoded, emap)}
@@ -62,7 +57,6 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
     )
 
 
-_NOTHING = {"unusable": 0, "least": math.nan, "greatest": math.nan}
 _WHOLE_TABLE = (
     Bound("counts_add_up", "rows", 1, 2.0**63, "the table is empty"),
     Bound("counts_add_up", "lost", 0, 0, "the table has {rows:,} rows, not {expected:,}"),
@@ -84,19 +78,3 @@ def _versions_in_rows(encoded: Rows, emap: EntropyMap) -> list[str]:
     (survey,) = encoded.sample(Strata()).survey([Question(Slots(STAMP_COLUMN), "categorical")])
     # A file of text gives a version of digits alone as a number.
     return survey.values.to_pylist() if survey.type == "text" else []
-
-
-def _scan(encoded: Rows, numeric: dict[str, bool]) -> tuple[int, dict[str, dict[str, Any]]]:
-    rows, audits, names = 0, {}, list(numeric)
-    for start in range(0, len(names), _COLUMNS_IN_STATEMENT):
-        part = {name: numeric[name] for name in names[start : start + _COLUMNS_IN_STATEMENT]}
-        summed = pa.concat_tables(encoded.audit(part)).to_pandas()
-        rows = int(summed["row_count"].sum())
-        for at, name in enumerate(part):
-            audits[name] = {**_NOTHING, "unusable": rows - int(summed[f"usable{at}"].sum())}
-            if part[name]:
-                audits[name] |= {
-                    "least": summed[f"least{at}"].min(),
-                    "greatest": summed[f"greatest{at}"].max(),
-                }
-    return rows, audits

@@ -130,6 +130,7 @@ def of_training_table(emap: EntropyMap, path: Path, source: dg.AssetKey) -> dict
 
 def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
     report, drift = scored.report, scored.drift
+    met = {"missing_values": report.missing.total(), "unseen_values": report.unseen.total()}
     return {
         "map_version": report.version,
         "why_this_version": scored.why_this_version,
@@ -146,8 +147,7 @@ def of_scored(scored: Scored, source: dg.AssetKey | None) -> dict[str, Any]:
             for own in ("psi", "unseen_share", "missing_share")
         },
         "dagster/partition_row_count": report.rows,
-        "missing_values": sum(report.missing.values()),
-        "unseen_values": sum(report.unseen.values()),
+        **(met if report.has_counts else {}),
         "path": _path(report.path),
     }
 

@@ -1,14 +1,13 @@
 """Looks values up in a column's slots, as SQL: what `engines/local/arrays.py` does with arrays."""
 
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 
 from entropy_assets.database import macros
 from entropy_assets.export import values
-from entropy_assets.export.dialects.base import Dialect
+from entropy_assets.export.dialects.base import Dialect, case
 from entropy_assets.model import MISSING, UNSEEN, Slots
 from entropy_assets.spelling import TEXT, in_form, lowered, rewritten_by
 
@@ -45,6 +44,8 @@ class Locator:
 
     def by_width(self, slots: Slots, narrow: str, wide: str) -> str:
         """`narrow` where the column is of float32, and else `wide`."""
+        if self.dialect.keeps_type:  # then the planner drops the other branch
+            return values.either(self.dialect.stored_as(self.value(slots), "float32"), narrow, wide)
         is_narrow = self.dialect.stored_as(self.dialect.column(slots.column), "float32")
         if isinstance(is_narrow, str) and narrow != wide:
             is_narrow = self.keep("cleaned", f"{slots.column}__f32", is_narrow)
@@ -65,7 +66,7 @@ class Locator:
         listed = {
             self.dialect.literal(n, narrow=narrow): results[slot] for n, slot in named.items()
         }
-        first = [(f"{value} is null", results[MISSING]), *members(value, listed.items())]
+        first = [(f"{value} is null", results[MISSING]), *self.dialect.members(value, listed)]
         if edges is None:
             return case(first, results[UNSEEN])
         bounds = [self.dialect.literal(edge, narrow=narrow) for edge in edges]
@@ -74,30 +75,40 @@ class Locator:
     def respelled(self, slots: Slots, listed: Sequence[str]) -> str:
         """Each row's literal in `listed`, which has one for each level and "" for other slots."""
         value, by_slot = self.value(slots), dict(zip(slots.every, listed, strict=True))
-        tables = (
-            (subject, {literal: by_slot[slot] for literal, slot in table.items() if slot > 0})
-            for subject, table in self._subjects(slots, text_tables(slots, self.dialect))
+        tables = text_tables(slots, self.dialect)
+        lower = values.lowered(value, tables.letters, self.dialect)
+        subjects = (value, self.keep("lowered", f"{slots.column}__key", lower))
+        choices = (
+            {literal: by_slot[slot] for literal, slot in table.items() if slot > 0}
+            for table in self._as_literals(tables)
         )
-        found = [self.dialect.mapped(subject, choices) for subject, choices in tables if choices]
+        found = [
+            self.dialect.mapped(subject, own)
+            for subject, own in zip(subjects, choices, strict=True)
+            if own
+        ]
         # Most rows are spelled as the map lists them, and need not try one level after another.
-        as_listed = members(value, ((literal, value) for literal in listed if literal))
+        as_listed = self.dialect.members(value, {literal: value for literal in listed if literal})
         expression = case(as_listed, f"coalesce({', '.join([*found, value, 'null'])})")
         return self.keep("placed", f"{slots.column}__level", expression)
 
     def _among_texts(self, slots: Slots, results: dict[int, object]) -> str:
-        value, tables = self.value(slots), text_tables(slots, self.dialect)
+        """Text that is written as the map lists it is not cleaned."""
+        dialect, tables = self.dialect, text_tables(slots, self.dialect)
+        text = self.keep("cleaned", f"{slots.column}__text", values.as_text(slots, dialect))
+        value, key = dialect.name("spelled text"), dialect.name("lowered text")
         first = [(f"{value} is null", results[MISSING])]
-        for subject, table in self._subjects(slots, tables):
-            first += members(subject, ((literal, results[slot]) for literal, slot in table.items()))
-        return case([*first, *doubts(slots, value, tables, self.dialect)], results[UNSEEN])
+        for subject, table in zip((value, key), self._as_literals(tables), strict=True):
+            first += dialect.members(subject, {own: results[slot] for own, slot in table.items()})
+        found = case([*first, *doubts(slots, value, tables, dialect)], results[UNSEEN])
+        found = dialect.named(key, values.lowered(value, tables.letters, dialect), found)
+        found = dialect.named(value, values.spelled(text, dialect), found)
+        listed = {dialect.text(own): results[slot] for own, slot in slots.listed_levels().items()}
+        otherwise = case([(f"{text} is null", results[MISSING])], found)
+        return f"coalesce(\n{dialect.short_cut(text, listed)},\n{otherwise})"
 
-    def _subjects(self, slots: Slots, tables: TextTables) -> list[tuple[str, dict[str, int]]]:
-        """What to look up in each table, with its texts as literals."""
-        value = self.value(slots)
-        lower = values.lowered(value, tables.letters, self.dialect)
-        subjects = (value, self.keep("lowered", f"{slots.column}__key", lower))
-        literals = ({self.dialect.text(text): at for text, at in own.items()} for own in tables)
-        return list(zip(subjects, literals, strict=True))
+    def _as_literals(self, tables: TextTables) -> list[dict[str, int]]:
+        return [{self.dialect.text(text): slot for text, slot in own.items()} for own in tables]
 
 
 def text_tables(slots: Slots, dialect: Dialect) -> TextTables:
@@ -131,20 +142,6 @@ def doubts(slots: Slots, value: str, tables: TextTables, dialect: Dialect) -> li
     is_mixed = " and ".join(f"({dialect.holds(value, each)})" for each in runs)
     cause = "holds text that mixes Unicode forms. Normalise it to NFC:"
     return [(is_mixed, values.failure(slots, cause, value, dialect))]
-
-
-def members(subject: str, listed: Iterable[tuple[str, object]]) -> list[tuple[str, object]]:
-    """A condition for each result, given literals with their results."""
-    by_result = defaultdict(list)
-    for literal, result in listed:
-        by_result[result].append(literal)
-    return [
-        (macros("export/locate").among(subject, own), result) for result, own in by_result.items()
-    ]
-
-
-def case(first: Sequence[tuple[str, object]], otherwise: object) -> str:
-    return intervals(first, "", [], [otherwise])
 
 
 def intervals(

@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from entropy_assets.contract import Encoding
 from entropy_assets.database import template
-from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double
-from entropy_assets.export.locate import Locator, case, intervals
+from entropy_assets.errors import OptionError
+from entropy_assets.export.dialects.base import BREAK_IN_A_NAME, Dialect, as_double, case
+from entropy_assets.export.locate import Locator, intervals
 from entropy_assets.export.totals import added_up
 from entropy_assets.export.values import failure
 from entropy_assets.model import SPLIT_COLUMN, SPLITS, Imputation, Lookup, Slots, strides_of
@@ -55,15 +56,38 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
         dialect.name(name): f"cast({dialect.text(text)} as {dialect.string})"
         for name, text in encoding.constants.items()
     }
+    steps = {step: columns for step, columns in locator.steps.items() if columns}
     return template("export/select").render(
         version=encoding.version,
         card=encoding.totals and encoding.totals.version,
         table=relation,
-        steps=[step for step in locator.steps.items() if step[1]],
+        steps=list(zip(steps, _passed_on(steps, outputs, dialect), steps.values(), strict=True)),
         outputs=outputs,
         fence=dialect.fence,
         apart=dialect.apart,
     )
+
+
+def _passed_on(
+    steps: dict[str, dict[str, str]], outputs: dict[str, str], dialect: Dialect
+) -> list[list[str]]:
+    """For each step, the earlier columns that it keeps: all, unless they would be too many."""
+    most, (first, *later) = dialect.most_columns, steps.values()
+    if most is None or max(len(outputs), sum(map(len, steps.values()))) <= most:
+        return [[], *[["*"]] * len(later)]
+    kept: list[list[str]] = []
+    used = "\n".join(outputs.values())
+    for at in reversed(range(len(later))):
+        kept.insert(0, [name for step in (first, *later[:at]) for name in step if name in used])
+        used += "\n".join(later[at].values())
+    kept.insert(0, [])
+    widths = (len(names) + len(own) for names, own in zip(kept, steps.values(), strict=True))
+    if (widest := max(len(outputs), *widths)) > most:
+        raise OptionError(
+            f"The query would need {widest:,} columns at once, and this database allows {most:,}. "
+            "Fit with fewer outputs, or choose the features, as by select_top."
+        )
+    return kept
 
 
 def _keys(lookup: Lookup) -> list[int]:

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.database import macros
-from entropy_assets.export.dialects.base import Condition, Dialect
+from entropy_assets.export.dialects.base import Condition, Dialect, case
 from entropy_assets.model import UNSEEN, Slots
 from entropy_assets.spelling import EXACT_IN_A_DOUBLE, NO_BREAK_SPACE
 
@@ -87,7 +87,7 @@ def failure(slots: Slots, cause: str, text: str, dialect: Dialect) -> str:
 def either(condition: Condition, then: str, otherwise: str) -> str:
     if isinstance(condition, bool) or then == otherwise:
         return then if condition else otherwise
-    return macros("export/locate").locate([(condition, then)], "", [], [otherwise])
+    return case([(condition, then)], otherwise)
 
 
 def _parsed(slots: Slots, dialect: Dialect) -> str:

@@ -136,6 +136,14 @@ class Slots:
         found = [named.get(value, UNSEEN) for value in values.to_pylist()]
         return np.where(values.is_null(nan_is_null=True), MISSING, np.array(found, int))
 
+    def listed_levels(self) -> dict[str, int]:
+        """`as_listed`, as a dict."""
+        texts, slots, _ = self.as_listed
+        found: dict[str, int] = {}
+        for text, slot in zip(texts.to_pylist(), slots.tolist(), strict=True):
+            found.setdefault(text, slot)
+        return {text: slot for text, slot in found.items() if text and slot > MISSING}
+
     @cached_property
     def as_listed(self) -> Spellings:
         """The levels, with the slots that `of_text` gives them. Such text needs no cleaning."""

@@ -26,6 +26,7 @@ class EncodeReport:
     unseen: Counter[str] = field(default_factory=Counter)
     infinite: Counter[str] = field(default_factory=Counter)
     path: Path | None = None
+    has_counts: bool = True  # of those values; Spark counts only the rows
 
     def add(self, other: EncodeReport) -> None:
         """Counts what it met too."""

@@ -1,7 +1,7 @@
 """The rows of a regression, as a sparse matrix with a 1 in each term's cell; and their loss."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -13,7 +13,7 @@ _NUMBERS_IN_A_BLOCK = 1 << 19  # its cells, or its log-odds; they then stay in t
 
 class _Block(NamedTuple):
     rows: slice
-    matrix: scipy.sparse.csr_array
+    matrix: Any  # of scipy.sparse, which takes too long to load for an annotation
 
 
 class Loss(NamedTuple):

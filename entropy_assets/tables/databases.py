@@ -1,5 +1,7 @@
-"""A table in a DuckDB file."""
+"""A table in a DuckDB file, or a relation, as a stream."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import duckdb
@@ -8,9 +10,13 @@ import pyarrow as pa
 from entropy_assets.database import quoted, session, string_literal
 from entropy_assets.errors import DataError, listing, suggestion
 
+_CELLS_IN_A_PIECE = 2_000_000
+_LEAST_ROWS_IN_A_PIECE = 2048
 
-def read_database_table(path: Path, table: str | None) -> pa.Table:
-    """Read only, and just while it is copied: DuckDB locks its file against other processes."""
+
+@contextmanager
+def streamed_table(path: Path, table: str | None) -> Iterator[pa.RecordBatchReader]:
+    """Read only, and just within the block: DuckDB locks its file against other processes."""
     try:
         with session() as opened:
             database = opened.connection
@@ -33,9 +39,16 @@ def read_database_table(path: Path, table: str | None) -> pa.Table:
             found = next((parts for name, parts in tables.items() if name.lower() == wanted), None)
             if found is None:
                 raise DataError(f"{path} has no table {table!r}. {suggestion(wanted, tables)}")
-            return database.sql(f"from {'.'.join(map(quoted, found))}").to_arrow_table()
+            rows = database.sql(f"from {'.'.join(map(quoted, found))}")
+            with streamed(rows) as stream:
+                yield stream
     except duckdb.Error as error:
         raise DataError(
             f"Cannot read {path} ({str(error).splitlines()[0]}). "
             "If another program has it open, close that."
         ) from error
+
+
+def streamed(relation: duckdb.DuckDBPyRelation) -> pa.RecordBatchReader:
+    rows = max(_CELLS_IN_A_PIECE // max(len(relation.columns), 30), _LEAST_ROWS_IN_A_PIECE)
+    return relation.to_arrow_reader(rows)

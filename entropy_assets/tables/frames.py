@@ -11,6 +11,8 @@ import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
 from entropy_assets.model import STAMP, EncodeReport
+from entropy_assets.tables.databases import streamed
+from entropy_assets.tables.streams import kept
 from entropy_assets.tables.table import (
     Arrays,
     ArrowTable,
@@ -88,10 +90,14 @@ def open_frame(data: Any) -> Table:
     if isinstance(frame, nw.DataFrame | nw.LazyFrame) and frame.implementation.is_polars():
         return PolarsTable(frame)
     if isinstance(frame, nw.LazyFrame):
-        return ArrowTable(
-            frame.collect().to_arrow(),
-            restore=lambda table: nw.from_native(table).lazy(frame.implementation).to_native(),
-        )
+
+        def restore(table: pa.Table) -> Any:
+            return nw.from_native(table).lazy(frame.implementation).to_native()
+
+        if not frame.implementation.is_duckdb():
+            return ArrowTable(frame.collect().to_arrow(), restore=restore)
+        with streamed(data) as stream:
+            return kept(stream, restore=restore)
     raise DataError(
         f"Cannot read a {type(data).__name__} as a table. "
         "Pass a pandas, Arrow or Polars table, a DuckDB relation, or a path."

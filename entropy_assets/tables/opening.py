@@ -1,5 +1,7 @@
 """Opens whatever a user passes as `data`."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,18 +18,20 @@ from entropy_assets.files import (
 from entropy_assets.model import EntropyMap, Reading, Spec
 from entropy_assets.settings import scratch_folder
 from entropy_assets.tables import statistical
-from entropy_assets.tables.databases import read_database_table
+from entropy_assets.tables.databases import streamed_table
 from entropy_assets.tables.delimited import read_delimited
 from entropy_assets.tables.delta import read_delta
 from entropy_assets.tables.expected import NOTHING, Expected
 from entropy_assets.tables.frames import open_frame
 from entropy_assets.tables.parquet import ParquetTable, partition_columns
+from entropy_assets.tables.streams import kept
 from entropy_assets.tables.table import (
     ArrowTable,
     Table,
     concatenated,
     name_key,
     refuse_other_columns,
+    staged,
 )
 from entropy_assets.tables.unchanged import Unchanged
 from entropy_assets.tables.workbooks import read_sheet
@@ -66,6 +70,11 @@ def open_table(data: Any, reading: Reading | None = None, emap: EntropyMap | Non
     if formats == {"Delta"}:
         folders = list(dict.fromkeys(path.parent.parent for path in paths))
         return ArrowTable(_stacked(list(map(read_delta, folders)), folders), origin, paths)
+    if formats == {"DuckDB"} and not (paths[1:] or partition_columns(paths, root, [], expected)):
+        with _at_hand(paths[0]) as path, streamed_table(path, reading.table) as stream:
+            table = kept(stream, origin, paths)
+        table.expected = expected
+        return table
     # A database is read in a transaction, and its file changes with any table in it.
     with Unchanged([] if formats == {"DuckDB"} else paths).throughout():
         read = [_read(path, reading, expected) for path in paths]
@@ -91,19 +100,28 @@ def _shared_labels(read: list[_Part]) -> statistical.Labels:
     return shared
 
 
-def _read(path: Path, reading: Reading, expected: Expected) -> _Part:
-    if is_remote(path):
-        with scratch_folder() as folder:
-            return _read(fetch(path, folder), reading, expected)
-    match format_of(path):
-        case "DuckDB":
-            return _Part(read_database_table(path, reading.table))
-        case "Stata or SAS":
-            data, labels = statistical.read_statistical(path, reading.encoding, expected)
-            return _Part(data, labels=labels)
-        case "workbook":
-            return _Part(read_sheet(path, reading.sheet, expected), ",")
-    return _Part(*read_delimited(path, reading.encoding, expected.spec.encoding))
+def _read(location: Path, reading: Reading, expected: Expected) -> _Part:
+    with _at_hand(location) as path:
+        match format_of(path):
+            case "DuckDB":
+                with streamed_table(path, reading.table) as stream:
+                    return _Part(staged(stream.schema, stream))
+            case "Stata or SAS":
+                data, labels = statistical.read_statistical(path, reading.encoding, expected)
+                return _Part(data, labels=labels)
+            case "workbook":
+                return _Part(read_sheet(path, reading.sheet, expected), ",")
+        return _Part(*read_delimited(path, reading.encoding, expected.spec.encoding))
+
+
+@contextmanager
+def _at_hand(path: Path) -> Iterator[Path]:
+    """A remote file is copied to this machine."""
+    if not is_remote(path):
+        yield path
+        return
+    with scratch_folder() as folder:
+        yield fetch(path, folder)
 
 
 def format_of(path: Path) -> str:

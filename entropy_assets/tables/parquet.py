@@ -33,6 +33,7 @@ from entropy_assets.tables.table import (
     bytes_kept_in_memory,
     concatenated,
     contiguous,
+    joined,
     refuse_other_columns,
     stamp_in,
 )
@@ -94,7 +95,7 @@ class ParquetTable(Table):
     def _pieces(self, fields: Sequence[pa.Field], size: int) -> Iterator[list[pa.Array]]:
         """Consecutive slices of some columns, in the types that all the files share."""
         if not self._is_scattered:
-            return _joined(self._streamed(fields, size), size)
+            return joined(self._streamed(fields, size), size)
         columns = [self._gathered[field.name] for field in fields]
         starts = range(0, self.rows, size)
         return ([own.slice(start, size) for own in columns] for start in starts)
@@ -143,16 +144,6 @@ class ParquetTable(Table):
             return pa.repeat(self._partitions[field.name][file_index], len(batch))
         column, common = batch[field.name], _CODED_TEXT if field.name in self._coded else field.type
         return column if column.type == common else column.cast(common)
-
-
-def _joined(pieces: Iterator[list[pa.Array]], size: int) -> Iterator[list[pa.Array]]:
-    """Each of at least half that size. Short ones would each be encoded, and written, alone."""
-    for first in pieces:
-        waiting, rows = [first], len(first[0])
-        while 2 * rows < size and (following := next(pieces, None)):
-            waiting.append(following)
-            rows += len(following[0])
-        yield [contiguous(pa.chunked_array(own)) for own in zip(*waiting, strict=True)]
 
 
 def read_published(path: Any) -> pd.DataFrame:

@@ -223,6 +223,16 @@ def contiguous(column: pa.Array | pa.ChunkedArray) -> pa.Array:
     return (column.cast(pa.large_string()) if overflows else column).combine_chunks()
 
 
+def joined(pieces: Iterator[list[pa.Array]], size: int) -> Iterator[list[pa.Array]]:
+    """Each of at least half that size. Short ones would each be encoded, and written, alone."""
+    for first in pieces:
+        waiting, rows = [first], len(first[0])
+        while 2 * rows < size and (following := next(pieces, None)):
+            waiting.append(following)
+            rows += len(following[0])
+        yield [contiguous(pa.chunked_array(own)) for own in zip(*waiting, strict=True)]
+
+
 def refuse_too_wide(columns: int, origin: str) -> None:
     if columns > MOST_COLUMNS:
         raise DataError(
@@ -243,18 +253,24 @@ def bytes_kept_in_memory() -> int:
     return (settings.memory_bytes() or _DEFAULT_BYTES) // 4
 
 
+def first_past(size: int, batches: Iterator[pa.RecordBatch]) -> tuple[list[pa.RecordBatch], bool]:
+    """Takes batches until they are past that many bytes, and says whether they are."""
+    taken = []
+    for batch in batches:
+        taken.append(batch)
+        size -= batch.nbytes
+        if size < 0:
+            return taken, True
+    return taken, False
+
+
 def staged(
     schema: pa.Schema, batches: Iterable[pa.RecordBatch], in_memory: int | None = None
 ) -> pa.Table:
     """A table that, if it is large, lies on disk and is mapped into memory."""
-    in_memory = in_memory or bytes_kept_in_memory()
-    remaining, kept = iter(batches), []
-    for batch in remaining:
-        kept.append(batch)
-        in_memory -= batch.nbytes
-        if in_memory < 0:
-            break
-    else:
+    remaining = iter(batches)
+    kept, is_large = first_past(in_memory or bytes_kept_in_memory(), remaining)
+    if not is_large:
         return pa.Table.from_batches(kept, schema)
     # The system deletes the file with its last mapping, however the process ends, also on Windows.
     with settings.scratch_file() as file:

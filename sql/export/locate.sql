@@ -6,7 +6,7 @@ case
 {% for condition, result in first %}
     when {{ condition }} then {{ result | string | indent(4) }}
 {% endfor %}
-{% if bounds | length > 20 %}
+{% if bounds | length > 3 %}
     {# Halving keeps a row's comparisons few. #}
     {%- set half = bounds | length // 2 %}
     when {{ value }} <= {{ bounds[half] }} then {{ locate([], value, bounds[:half], results[:half + 1]) | indent(4) }}
@@ -18,8 +18,4 @@ case
     else {{ results[-1] | string | indent(4) }}
 {% endif %}
 end
-{%- endmacro %}
-
-{% macro among(value, literals) -%}
-{{ value }} in ({{ literals | batch(8) | map("join", ", ") | join(",\n        ") }})
 {%- endmacro %}

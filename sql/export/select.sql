@@ -1,13 +1,13 @@
-{# Reads a raw table; returns it encoded, in any dialect. The first `steps` give each value one
-   spelling, the next find its group, and `outputs` look the group's values up. #}
+{# Reads a raw table; returns it encoded, in any dialect. The first of the `steps` reads each
+   value, the next find its group, and `outputs` look the group's values up. #}
 -- {{ "Scores a table with scorecard " ~ card ~ ", on" if card else "Encodes a table with" }} entropy map {{ version }}.
 with
-{% for step, columns in steps %}
+{% for step, kept, columns in steps %}
 {{ step }} as (
     select
-{% if not loop.first %}
-        *,
-{% endif %}
+{% for name in kept %}
+        {{ name }},
+{% endfor %}
 {% for name, expression in columns.items() %}
         {{ (apart.format(expression) if loop.last else expression) | indent(8) }} as {{ name }}{{ "," if not loop.last }}
 {% endfor %}

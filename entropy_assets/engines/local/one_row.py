@@ -174,9 +174,7 @@ def _listed_values(slots: Slots) -> dict[Any, int]:
     if slots.is_numeric:
         named = slots.numbers().named.items()
         return {n: slot for n, slot in named if slot > MISSING and abs(n) < EXACT_IN_A_DOUBLE}
-    texts, places, _ = slots.as_listed
-    last_to_first = zip(texts.to_pylist()[::-1], places[::-1].tolist(), strict=True)
-    return {level: slot for level, slot in last_to_first if level and slot > MISSING}
+    return slots.listed_levels()
 
 
 def _among_intervals(

@@ -1,6 +1,6 @@
 """A table that this machine reads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,13 +8,13 @@ import numpy as np
 import pyarrow as pa
 
 from entropy_assets.columns import Columns
-from entropy_assets.contract import EXAMPLES, Encoding, Folds, Strata, View
-from entropy_assets.database import session
+from entropy_assets.contract import EXAMPLES, Audit, Encoding, Folds, Strata, View
 from entropy_assets.engines.local.arrays import positions_in
+from entropy_assets.engines.local.audit import audit_of
 from entropy_assets.engines.local.encode import Encoder
 from entropy_assets.engines.local.identities import hashes_of_keys, hashes_of_positions
 from entropy_assets.engines.local.sample import LocalSample
-from entropy_assets.model import EncodeReport, Reading, Slots, Written
+from entropy_assets.model import EncodeReport, Reading, Written
 from entropy_assets.tables import Table, write_batches
 
 
@@ -51,19 +51,8 @@ class LocalRows:
         write_batches(encoder.batches(), path)
         return encoder.report
 
-    def audit(self, is_numeric: Mapping[str, bool]) -> Iterator[pa.Table]:
-        columns, start = Columns(self.table, Reading(decimal=".")), 0
-        with session(numeric=tuple(is_numeric.values()), table="encoded") as database:
-            for batch in self.table.batches(list(is_numeric)):
-                typed = [
-                    columns.read_part(Slots(name, "number"), raw, start).data
-                    if is_numeric[name]
-                    else raw
-                    for name, raw in batch.items()
-                ]
-                start += len(typed[0])
-                database.register(encoded=pa.table({f"c{at}": own for at, own in enumerate(typed)}))
-                yield database.query("scan/audit")
+    def audit(self, is_numeric: Mapping[str, bool]) -> dict[str, Audit]:
+        return audit_of(self.table, is_numeric)
 
     def _fold_of_each_row(self, folds: Folds | None) -> np.ndarray | None:
         if folds is None:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
+from itertools import batched, starmap
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from entropy_assets.columns import Columns, refuse_new_zone
-from entropy_assets.contract import EXAMPLES, Encoding, Folds, Strata, View
+from entropy_assets.contract import EXAMPLES, Audit, Encoding, Folds, Strata, View
 from entropy_assets.database import macros
 from entropy_assets.engines.spark.sample import SparkSample
 from entropy_assets.engines.spark.table import (
@@ -39,6 +40,8 @@ from entropy_assets.model import (
 )
 from entropy_assets.spelling import TEXT, dates, numbers
 from entropy_assets.tables import Table, Unchanged, contiguous, format_of, name_key, open_table
+
+_COLUMNS_IN_AN_AUDIT = 500
 
 
 class SparkRows:
@@ -92,20 +95,21 @@ class SparkRows:
 
     def write(self, encoding: Encoding, path: Path) -> EncodeReport:
         """A folder of Parquet files, which every worker must be able to reach."""
-        report = EncodeReport(encoding.version, self.table.rows, encoding.folds is not None)
+        report = EncodeReport(
+            encoding.version, self.table.rows, encoding.folds is not None, has_counts=False
+        )
         with self.table.unchanged.throughout():
             self.encode(encoding).write.parquet(spark_path(path))
         (path / STAMP_BESIDE_FILES).write_text(json.dumps(report.in_advance()), encoding="utf-8")
         return report
 
-    def audit(self, is_numeric: Mapping[str, bool]) -> list[pa.Table]:
-        columns = map(self.table.dialect.column, is_numeric)
-        renamed = self.table.frame.select(*columns).toDF(
-            *(f"c{at}" for at in range(len(is_numeric)))
-        )
-        return [
-            collected(self.table.sql("scan/audit", renamed, numeric=tuple(is_numeric.values())))
-        ]
+    def audit(self, is_numeric: Mapping[str, bool]) -> dict[str, Audit]:
+        table, found = self.table, {}
+        for names in batched(is_numeric, _COLUMNS_IN_AN_AUDIT, strict=False):
+            columns = [(table.dialect.column(name), is_numeric[name]) for name in names]
+            *figures, table.rows = table.sql("spark/audit", table.frame, columns=columns).first()
+            found |= zip(names, starmap(Audit, batched(figures, 3, strict=True)), strict=True)
+        return found
 
     def _fold(self, folds: Folds | None) -> str:
         if folds is None:

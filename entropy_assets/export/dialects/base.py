@@ -2,10 +2,12 @@
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import batched
 from typing import Any, ClassVar, Literal
 
-from entropy_assets.database import quoted, string_literal
+from entropy_assets.database import macros, quoted, string_literal
 from entropy_assets.spelling import BLANKS, Number
 
 # "number" and "datetime" hold for whatever need not be parsed. "fraction" is any type that can
@@ -13,6 +15,7 @@ from entropy_assets.spelling import BLANKS, Number
 Stored = Literal["number", "datetime", "timestamp", "zoned", "float32", "fraction"]
 Condition = str | bool  # as SQL, or already known
 
+_ITEMS_IN_A_LINE = 8
 # The SELECT is indented as it is built, so until it is whole this stands for a line break.
 BREAK_IN_A_NAME = "\0"
 # A control character is written by its code. And dbt would run {{, {% and {#, and Spark would
@@ -27,6 +30,7 @@ class Dialect:
 
     stored: ClassVar[Mapping[Stored, Condition]]  # whether a column is stored as that
     number: str  # of a column of numbers; null where it is NaN
+    keeps_type = False  # whether `number` is of the column's own type
     exact_number: str | None = None  # the same, if `number` loses digits of vast whole numbers
     microseconds: str  # of a column of dates or times, since 1970 in UTC
     moment: str  # the same as a timestamp
@@ -43,6 +47,12 @@ class Dialect:
     double, string, quote = "double", "text", '"'
     apart = "{0}"  # wraps one expression of each step
     fence = ""  # keeps a step from being copied into every output that uses it
+    exactly = "{0}"  # text that equals only the same characters, whatever its column's collation
+    # `{2}`, in which the name `{0}` stands for `{1}`. It runs only for rows that need it.
+    with_name = "(select {2}\nfrom (select {1} as {0}{fence}) as own)"
+    item: str | None = None  # of the constants `{0}`, that at place `{1}`
+    first_place = 0
+    most_columns: int | None = None  # in a view, or in any step of a query
 
     def stored_as(self, column: str, stored: Stored) -> Condition:
         test = self.stored[stored]
@@ -64,7 +74,30 @@ class Dialect:
         whens = "".join(f"\n    when {key} then {choice}" for key, choice in choices.items())
         return f"case {subject}{whens}\nend"
 
-    pick = mapped  # for a small whole number that is sure to have a choice
+    def pick(self, subject: str, choices: Mapping[int, str]) -> str:
+        """The same, for a small whole number that is sure to have a choice."""
+        if self.item is None:
+            return self.mapped(subject, choices)
+        first = min(choices)
+        items = (choices.get(key, choices[first]) for key in range(first, max(choices) + 1))
+        return self.item.format(listed(items), f"{subject} + {self.first_place - first}")
+
+    def among(self, subject: str, literals: Sequence[str]) -> str:
+        return f"{subject} in ({listed(literals)})"
+
+    def members(self, subject: str, results: Mapping[str, object]) -> list[tuple[str, object]]:
+        """A condition for each result, given literals with their results."""
+        by_result = defaultdict(list)
+        for literal, result in results.items():
+            by_result[result].append(literal)
+        return [(self.among(subject, own), result) for result, own in by_result.items()]
+
+    def short_cut(self, text: str, results: Mapping[str, object]) -> str:
+        """The result of the literal that `text` is, or null. It may pass over some of them."""
+        return case(self.members(self.exactly.format(text), results), "null")
+
+    def named(self, name: str, expression: str, body: str) -> str:
+        return self.with_name.format(name, expression, body, fence=self.fence)
 
     def column(self, name: str) -> str:
         """A column of the user's table."""
@@ -92,6 +125,16 @@ class Dialect:
             return self.infinity if value > 0 else f"-{self.infinity}"
         text = repr(value)
         return as_double(value) if isinstance(value, float) and (narrow or len(text) > 15) else text
+
+
+def listed(items: Iterable[object]) -> str:
+    lines = batched(map(str, items), _ITEMS_IN_A_LINE, strict=False)
+    return ",\n        ".join(map(", ".join, lines))
+
+
+def case(first: Sequence[tuple[str, object]], otherwise: object) -> str:
+    """The result of the first condition that holds."""
+    return macros("export/locate").locate(first, "", [], [otherwise]) if first else str(otherwise)
 
 
 def as_double(value: float) -> str:

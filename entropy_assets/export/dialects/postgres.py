@@ -29,6 +29,8 @@ class Postgres(Dialect):
     infinity = "cast('Infinity' as numeric)"
     double = "double precision"
     fence = " offset 0"
+    exactly = '{0} collate "C"'
+    most_columns = 1600
 
     def lowered(self, text: str, letters: str) -> str:
         """Under any collation but C, `lower` follows the server's language."""

@@ -35,6 +35,8 @@ class Spark(Dialect):
     trimmed = "btrim({0}, '" + escapes(r"\u{0:04x}") + "')"
     character = "'\\u{0:04x}'"
     timestamp = "timestamp_ntz {0}"
+    with_name = "transform(array({1}), {0} -> {2})[0]"
+    item = "array({0})[{1}]"
     string, quote = "string", "`"
     # Spark compiles a whole step as one method, which the JVM only interprets if it is long. A
     # function that Spark cannot compile makes it compile each expression apart: five times faster.
@@ -51,11 +53,6 @@ class Spark(Dialect):
         """Spark cannot plan a CASE of very many branches."""
         pairs = ", ".join(f"{key}, {choice}" for key, choice in choices.items())
         return f"try_element_at(map({pairs}), {subject})"
-
-    def pick(self, subject: str, choices: Mapping[int, str]) -> str:
-        first = min(choices)
-        items = (choices.get(key, choices[first]) for key in range(first, max(choices) + 1))
-        return f"array({', '.join(items)})[{subject} - ({first})]"
 
     def escaped(self, text: str) -> str:
         return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
