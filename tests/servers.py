@@ -29,6 +29,9 @@ def spark(tmp_path_factory):
         "spark.driver.memory": "2g",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(free_port()),
         "spark.sql.shuffle.partitions": "3",
         "spark.sql.session.timeZone": "America/Lima",
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
@@ -38,6 +41,31 @@ def spark(tmp_path_factory):
     )
     yield session
     session.stop()
+
+
+@pytest.fixture(scope="session")
+def connect_client(spark):
+    """Of the Spark Connect server that runs in the JVM of `spark`."""
+    pytest.importorskip("grpc_status", reason="Spark Connect needs the extra spark")
+    from pyspark.sql.connect.session import SparkSession
+
+    port = spark.conf.get("spark.connect.grpc.binding.port")
+    client = SparkSession(f"sc://127.0.0.1:{port}")
+    yield client
+    client.stop()
+
+
+@pytest.fixture
+def spark_connect(connect_client, monkeypatch):
+    """For one test, the process is one whose only session is a client's."""
+    monkeypatch.setenv("SPARK_CONNECT_MODE_ENABLED", "1")
+    monkeypatch.setattr(type(connect_client), "getActiveSession", lambda: connect_client)
+    return connect_client
+
+
+@pytest.fixture(params=["spark", "spark_connect"])
+def any_spark(request):
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="session")

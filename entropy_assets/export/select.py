@@ -27,6 +27,7 @@ def export_sql(encoding: Encoding, table: str, dialect: Dialect) -> str:
 
 def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "0") -> str:
     """`fold` is an expression for the row's fold."""
+    _refuse_too_wide(len(encoding.names), dialect)
     locator = Locator(dialect)
     outputs = {column: column for column in map(dialect.carried, encoding.carried)}
     locator.steps["cleaned"] |= outputs
@@ -73,7 +74,7 @@ def _passed_on(
 ) -> list[list[str]]:
     """For each step, the earlier columns that it keeps: all, unless they would be too many."""
     most, (first, *later) = dialect.most_columns, steps.values()
-    if most is None or max(len(outputs), sum(map(len, steps.values()))) <= most:
+    if most is None or sum(map(len, steps.values())) <= most:
         return [[], *[["*"]] * len(later)]
     kept: list[list[str]] = []
     used = "\n".join(outputs.values())
@@ -82,12 +83,16 @@ def _passed_on(
         used += "\n".join(later[at].values())
     kept.insert(0, [])
     widths = (len(names) + len(own) for names, own in zip(kept, steps.values(), strict=True))
-    if (widest := max(len(outputs), *widths)) > most:
-        raise OptionError(
-            f"The query would need {widest:,} columns at once, and this database allows {most:,}. "
-            "Fit with fewer outputs, or choose the features, as by select_top."
-        )
+    _refuse_too_wide(max(widths), dialect)
     return kept
+
+
+def _refuse_too_wide(columns: int, dialect: Dialect) -> None:
+    if dialect.most_columns and columns > dialect.most_columns:
+        raise OptionError(
+            f"The query would need {columns:,} columns at once, and this database allows "
+            f"{dialect.most_columns:,}. Fit with fewer outputs or features."
+        )
 
 
 def _keys(lookup: Lookup) -> list[int]:

@@ -26,9 +26,8 @@ def rewritten_by(form: Literal["NFC", "NFD"], text: str) -> list[str]:
     """Patterns such as [ab][c]. A spelling of the letters of `text` not in `form` holds one."""
     cased = text + capitals(text)[0]
     parts = set(unicodedata.normalize("NFD", cased + cased.upper()))
-    joined = {
-        c: pieces for c, pieces in _changed_by(_decomposed).items() if parts.issuperset(pieces)
-    }
+    begun = (pair for first in parts for pair in _by_first_piece().get(first, ()))
+    joined = {letter: pieces for letter, pieces in begun if parts.issuperset(pieces)}
     joiners = {piece for pieces in joined.values() for piece in pieces[1:]}
     letters = sorted(parts | joined.keys())
     stable = [letter for letter in letters if unicodedata.is_normalized(form, letter)]
@@ -42,6 +41,15 @@ def rewritten_by(form: Literal["NFC", "NFD"], text: str) -> list[str]:
     for mark in sorted(joiners | set(filter(unicodedata.combining, parts))):
         runs.append(("".join(before for before in stable if is_rewritten(before, mark)), mark))
     return ["".join(f"[{choice}]" for choice in run) for run in runs if all(run)]
+
+
+@cache
+def _by_first_piece() -> dict[str, list[tuple[str, str]]]:
+    """The characters that come apart, each with its pieces."""
+    found: dict[str, list[tuple[str, str]]] = {}
+    for letter, pieces in _changed_by(_decomposed).items():
+        found.setdefault(pieces[0], []).append((letter, pieces))
+    return found
 
 
 @cache

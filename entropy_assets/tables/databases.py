@@ -40,7 +40,7 @@ def streamed_table(path: Path, table: str | None) -> Iterator[pa.RecordBatchRead
             if found is None:
                 raise DataError(f"{path} has no table {table!r}. {suggestion(wanted, tables)}")
             rows = database.sql(f"from {'.'.join(map(quoted, found))}")
-            with streamed(rows) as stream:
+            with streamed(rows, path) as stream:
                 yield stream
     except duckdb.Error as error:
         raise DataError(
@@ -49,6 +49,14 @@ def streamed_table(path: Path, table: str | None) -> Iterator[pa.RecordBatchRead
         ) from error
 
 
-def streamed(relation: duckdb.DuckDBPyRelation) -> pa.RecordBatchReader:
+@contextmanager
+def streamed(relation: duckdb.DuckDBPyRelation, origin: object) -> Iterator[pa.RecordBatchReader]:
+    def batches() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from reader
+        except (OSError, pa.ArrowException) as error:  # as a query fails once it is under way
+            raise DataError(f"Cannot read {origin} ({str(error).splitlines()[0]}).") from error
+
     rows = max(_CELLS_IN_A_PIECE // max(len(relation.columns), 30), _LEAST_ROWS_IN_A_PIECE)
-    return relation.to_arrow_reader(rows)
+    with relation.to_arrow_reader(rows) as reader:
+        yield pa.RecordBatchReader.from_batches(reader.schema, batches())

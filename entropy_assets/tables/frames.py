@@ -96,7 +96,7 @@ def open_frame(data: Any) -> Table:
 
         if not frame.implementation.is_duckdb():
             return ArrowTable(frame.collect().to_arrow(), restore=restore)
-        with streamed(data) as stream:
+        with streamed(data, "the relation") as stream:
             return kept(stream, restore=restore)
     raise DataError(
         f"Cannot read a {type(data).__name__} as a table. "

@@ -4,10 +4,10 @@
 {% from "spark/parts.sql" import numbers with context %}
 
 select
-    bin div {{ scales.span }} as col,
+    bin div {{ span }} as col,
     bin,
     sum(frequency) as row_count,
     min(x) as least,
     max(x) as greatest
-from ({{ numbers(table, columns, scales) }})
+from ({{ numbers(table, columns, bins) }})
 group by bin

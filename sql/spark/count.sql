@@ -1,15 +1,39 @@
 -- Reads a table with each row's `stratum`, `frequency` and `mass`; returns the rows and mass in each cell of each
--- grid. `codes` are expressions for grid × 2⁴⁰ + cell. `texts` are columns of levels, counted first
--- and then looked up in the plan's tables, so that unlisted levels pool on the cluster.
-{% from "spark/parts.sql" import exploded with context %}
+-- grid. `codes` are expressions for grid × 2⁴⁰ + cell. `numbers` are columns of plain intervals.
+-- `texts` are columns of levels, counted first and then looked up in the plan's tables, so that
+-- unlisted levels pool on the cluster.
+{% from "spark/parts.sql" import exploded, of_col with context %}
 
 {% set sums = "sum(frequency) as row_count, " ~ ("sum(mass)" if weighted else "sum(frequency)") ~ " as mass" %}
 {% if codes %}
-select cast(code >> 40 as int) as grid, code & 1099511627775 as cell, {{ sums }}
+select cast(shiftright(code, 40) as int) as grid, code & 1099511627775 as cell, {{ sums }}
 from {{ exploded(table, codes, "code", "frequency, mass,") }}
 group by code
 {% endif %}
-{{ "union all" if codes and texts }}
+{{ "union all" if codes and numbers }}
+{% if numbers %}
+-- One binary search serves every column, so the JVM compiles it early. Among `edges`, a column's
+-- own run from its `first` to its `last`, which is infinity.
+select cast(shiftright(code, 40) as int) as grid, code & 1099511627775 as cell, {{ sums }}
+from (
+    select missing + if(x is null, 0, place - first + 1) * {{ strata }} + stratum as code, frequency, mass
+    from
+{% for step in steps | reverse %}
+    (select x, stratum, frequency, mass, missing, first, last, place + if(x > array({{ edges }})[least(place + {{ step - 1 }}, last)], {{ step }}, 0) as place from
+{% endfor %}
+    (
+        select
+            x, stratum, frequency, mass,
+            {{ of_col(numbers, "missing") }} as missing,
+            {{ of_col(numbers, "first") }} as first,
+            {{ of_col(numbers, "last") }} as last,
+            {{ of_col(numbers, "first") }} as place
+        from {{ exploded(table, numbers | map(attribute="name") | list, "x", "stratum, frequency, mass,") }}
+    ){{ ")" * steps | length }}
+)
+group by code
+{% endif %}
+{{ "union all" if (codes or numbers) and texts }}
 {% if texts %}
 select /*+ broadcast(exact, lowered) */
     seen.grid,
@@ -28,8 +52,8 @@ from (
     select *, {{ key }} as key
     from (
         select
-            array({{ texts | map(attribute="grid") | join(", ") }})[col] as grid,
-            array({{ texts | map(attribute="lowest") | join(", ") }})[col] as lowest,
+            {{ of_col(texts, "grid") }} as grid,
+            {{ of_col(texts, "lowest") }} as lowest,
             {{ value }} as value,
             stratum,
             {{ sums }}

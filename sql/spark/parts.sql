@@ -9,24 +9,29 @@
 )
 {%- endmacro %}
 
+{# The item of a list of constants that belongs to the row's `col`. #}
+{% macro of_col(columns, field) -%}
+array({{ columns | map(attribute=field) | join(", ") }})[col]
+{%- endmacro %}
+
 {# A row for each observed value of `columns`, with its bin. A bin's number rises with the column,
-   and then with the value; it is one number because Spark hashes that fastest. `scales` holds each
-   column's rough centre and spread, and the bins to a unit. They only set how evenly the bins
-   fill; no result depends on them. The largest double has a logarithm of 710. #}
-{% macro numbers(table, columns, scales) -%}
+   and then with the value; it is one number because Spark hashes that fastest. Each column has the
+   `middle` of its numbers, and a rough `centre` and `factor`. Those only set how evenly the bins
+   fill; no result depends on them. The sixteenth root is nearly a logarithm, and much quicker. #}
+{% macro numbers(table, columns, bins) -%}
 select
     x,
     frequency,
-    col * {{ scales.span }}L + {{ scales.span // 2 }}
-        + cast(signum(distance) * least(log1p(abs(distance)), 710) * {{ scales.bins }} as int) as bin
+    {{ of_col(columns, "middle") }} + cast(
+        signum(distance) * least(sqrt(sqrt(sqrt(sqrt(1 + abs(distance))))) - 1, 60) * {{ 16 * bins }} as int
+    ) as bin
 from (
     select
         col,
         x,
         frequency,
-        (cast(x as double) - array({{ scales.centres | join(", ") }})[col])
-            * array({{ scales.factors | join(", ") }})[col] as distance
-    from {{ exploded(table, columns, "x", "frequency,") }}
+        (cast(x as double) - {{ of_col(columns, "centre") }}) * {{ of_col(columns, "factor") }} as distance
+    from {{ exploded(table, columns | map(attribute="name") | list, "x", "frequency,") }}
     where x is not null
 )
 {%- endmacro %}

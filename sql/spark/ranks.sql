@@ -5,7 +5,7 @@
 
 with counted as (
     select /*+ broadcast(bins) */ bin, x, sum(frequency) as row_count
-    from ({{ numbers(table, columns, scales) }})
+    from ({{ numbers(table, columns, bins) }})
     join (select bin from {{ wanted }}) as bins using (bin)
     group by bin, x
 ),

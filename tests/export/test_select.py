@@ -124,3 +124,36 @@ def test_what_a_dialect_cannot_hold_is_refused():
         ea.to_sql(emap, "t", "postgres")
     with pytest.raises(ea.EntropyAssetsError, match="Unknown dialect 'oracle'"):
         ea.to_sql(emap, "t", "oracle")
+
+
+def wide_map(features, outputs):
+    table = from_counts({"a": (90, 10), "b": (10, 90)})
+    wide = pd.DataFrame({f"x{at}": table["x"] for at in range(features)} | {"y": table["y"]})
+    return ea.fit(wide, target="y", outputs=outputs)
+
+
+@pytest.mark.parametrize(
+    ("dialect", "features", "outputs"),
+    [
+        pytest.param(name, *width, marks=pytest.mark.xdist_group(name))
+        for name, *width in [
+            ("postgres", 600, ["entropy", "woe"]),
+            ("postgres", 1599, ["woe"]),
+            ("sqlite", 1001, ["woe"]),
+        ]
+    ],
+)
+def test_a_map_whose_outputs_the_database_allows_runs(request, dialect, features, outputs):
+    emap = wide_map(features, outputs)
+    # A row of PostgreSQL's must fit a page, so it has short values.
+    table = pa.table({"id": range(3)} | dict.fromkeys(emap.sources, ("a", "B", None)))
+    expected = ea.encode(emap, table).add_column(0, "id", table["id"]).to_pandas()
+    query = ea.to_sql(emap, TABLE, dialect, carry="id")
+    assert_same(ENGINES[dialect](request, table, query), expected)
+
+
+def test_a_wider_map_is_refused_at_export():
+    emap = wide_map(1001, ["entropy", "woe"])
+    for dialect, most in (("postgres", "1,600"), ("sqlite", "2,000")):
+        with pytest.raises(ea.EntropyAssetsError, match=f"need 2,002 columns.* allows {most}"):
+            ea.to_sql(emap, TABLE, dialect)

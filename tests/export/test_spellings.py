@@ -41,9 +41,10 @@ CHANGES = [
     lambda text: text.replace("k", "\u212a").replace("Å", "\u212b").replace(";", "\u037e"),
     lambda text: text.replace("ệ", "ê\u0323").replace("\u0e38\u0e48", "\u0e48\u0e38"),
 ]
+SPARK_ENGINES = {"spark engine": "spark", "spark connect engine": "spark_connect"}
 EVERYWHERE = [
     *(pytest.param(name, marks=pytest.mark.xdist_group(name)) for name in ENGINES),
-    pytest.param("spark engine", marks=pytest.mark.xdist_group("spark")),
+    *(pytest.param(name, marks=pytest.mark.xdist_group("spark")) for name in SPARK_ENGINES),
 ]
 
 pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")
@@ -52,7 +53,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:PySpark does not yet")
 def encoded_on(request, engine, emap, table):
     if engine in ENGINES:
         return ENGINES[engine](request, table, ea.to_sql(emap, TABLE, engine))
-    frame = request.getfixturevalue("spark").createDataFrame(table)
+    frame = request.getfixturevalue(SPARK_ENGINES[engine]).createDataFrame(table)
     # Counting looks values up by another statement than encoding does.
     pd.testing.assert_frame_equal(
         ea.drift(emap, frame, by="group"), ea.drift(emap, table, by="group")

@@ -109,11 +109,11 @@ def on_spark(spark, loans):
 
 
 @pytest.mark.xdist_group("spark")
-def test_spark_gives_the_same_scorecard_scores_and_measures(spark, loans, new, card):
-    frame = on_spark(spark, new)
+def test_spark_gives_the_same_scorecard_scores_and_measures(any_spark, loans, new, card):
+    frame = on_spark(any_spark, new)
     assert_equal(card.predict(frame).toArrow().to_pandas(), card.predict(new))
     assert card.evaluate(frame).auc == pytest.approx(card.evaluate(new).auc)
-    there = ea.fit_scorecard(on_spark(spark, loans).repartition(3), **LOANS)
+    there = ea.fit_scorecard(on_spark(any_spark, loans).repartition(3), **LOANS)
     assert there.to_frame().equals(card.to_frame())
 
 

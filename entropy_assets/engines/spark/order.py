@@ -15,7 +15,9 @@ from entropy_assets.engines.spark.table import SparkTable, collected
 Fields = dict[str, np.ndarray]
 
 _SAMPLE_ROWS = 10_000
-_BINS_IN_ALL = 400_000
+_BINS_IN_ALL = 400_000  # more slow the first pass, and fewer make the second shuffle more
+_MOST_BINS = 32_768  # between a column's quartiles
+_SPAN = 1 << 26  # over twice the bins that the farthest number reaches
 _WANTED = pa.schema(
     {"col": pa.int32(), "bin": pa.int64(), "room": pa.int64(), "ranks": pa.list_(pa.int64())}
 )
@@ -24,8 +26,11 @@ _WANTED = pa.schema(
 def orders_of(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dict[str, Order]:
     """`asked` is by the column of `frame`. They are all whole, or none; an empty one has none."""
     names = list(asked)
-    shape = {"columns": names, "scales": _scales(frame, names)}
-    histograms = _by_column(collected(table.sql("spark/bins", frame, **shape)), "bin")
+    columns = _scales(table, frame, names)
+    shape = {"bins": int(np.clip(_BINS_IN_ALL / len(names), 1024, _MOST_BINS)), "span": _SPAN}
+    histograms = _by_column(
+        collected(table.sql("spark/bins", frame, columns=columns, **shape)), "bin"
+    )
     wanted, sought = [], {}
     for col, bins in histograms.items():
         bins["below"] = np.cumsum(bins["row_count"]) - bins["row_count"]
@@ -33,11 +38,14 @@ def orders_of(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> d
         wanted += [{"col": col, **each} for each in to_open]
     inside = {}
     if wanted:
-        listed, any_room = (
-            pa.Table.from_pylist(wanted, _WANTED),
-            any(w["room"] >= 0 for w in wanted),
+        opened = table.sql(
+            "spark/ranks",
+            frame,
+            columns=[columns[col] for col in dict.fromkeys(own["col"] for own in wanted)],
+            wanted=pa.Table.from_pylist(wanted, _WANTED),
+            any_room=any(own["room"] >= 0 for own in wanted),
+            **shape,
         )
-        opened = table.sql("spark/ranks", frame, wanted=listed, any_room=any_room, **shape)
         inside = _by_column(collected(opened), "x")
     return {
         names[col]: _order(
@@ -95,21 +103,23 @@ def _order(
     )
 
 
-def _scales(frame: Any, columns: list[str]) -> dict[str, Any]:
-    quartiles = (
-        f"percentile_approx(cast({column} as double), array(0.25, 0.5, 0.75), 100)"
-        for column in columns
-    )
-    sampled = frame.limit(_SAMPLE_ROWS).selectExpr(*quartiles).first()
-    found = np.array([each or [0, 0, 0] for each in sampled], float)
-    low, centre, high = np.nan_to_num(found, posinf=0, neginf=0).T
+def _scales(table: SparkTable, frame: Any, names: list[str]) -> list[dict[str, str]]:
+    """The `columns` of sql/spark/parts.sql."""
+    first_rows = frame.select(*names).limit(_SAMPLE_ROWS)
+    quartiles = np.zeros((len(names), 3))
+    for row in collected(table.sql("spark/scales", first_rows, names=names)).to_pylist():
+        quartiles[row["col"]] = row["quartiles"]
+    low, centres, high = np.nan_to_num(quartiles, posinf=0, neginf=0).T
     factors = 1 / np.where(high - low > 1e-300, high - low, 1)
-    return {
-        "centres": [f"{each!r}D" for each in centre.tolist()],
-        "factors": [f"{each!r}D" for each in factors.tolist()],
-        "bins": int(np.clip(_BINS_IN_ALL / len(columns), 1024, 32_768)),
-        "span": 1 << 26,  # over twice the bins that the largest double reaches
-    }
+    return [
+        {
+            "name": name,
+            "middle": f"{col * _SPAN + _SPAN // 2}L",
+            "centre": f"{float(centres[col])!r}D",
+            "factor": f"{float(factors[col])!r}D",
+        }
+        for col, name in enumerate(names)
+    ]
 
 
 def _by_column(rows: pa.Table, rising: str) -> dict[int, Fields]:

@@ -85,9 +85,10 @@ class SparkRows:
     def encode(self, encoding: Encoding) -> Any:
         """Lazy: no row is read here, so the stamp has the rows only if they were counted."""
         table, fold = self.table, self._fold(encoding.folds)
-        with table.views(table=table.frame) as views:
-            query = select_of(encoding, views["table"], table.dialect, fold)
-            frame = table.frame.sparkSession.sql(query)
+        frame = table.query(
+            lambda names: select_of(encoding, names["table"], table.dialect, fold),
+            table=table.frame,
+        )
         stamp = {"version": encoding.version, "out_of_fold": encoding.folds is not None}
         counted = {"rows": table.rows} if "rows" in vars(table) else {}
         stamped = frame.withMetadata(frame.columns[-1], {STAMP: stamp | counted})

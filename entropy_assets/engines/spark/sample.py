@@ -24,8 +24,9 @@ from entropy_assets.contract import (
 from entropy_assets.database import macros
 from entropy_assets.engines.spark.survey import survey_columns
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, inside, ordinary
-from entropy_assets.export import Locator, doubts, text_tables, values
+from entropy_assets.export import Locator, Spark, doubts, text_tables, values
 from entropy_assets.model import Slots, strides_of
+from entropy_assets.spelling import EXACT_IN_A_DOUBLE
 
 _KNOWN = pa.schema({"grid": pa.int32(), "text": pa.string(), "slot": pa.int64()})
 
@@ -72,10 +73,13 @@ class SparkSample:
     def tally(self, grids: Sequence[Sequence[View]]) -> Iterator[Tally]:
         strata = prod(self._shape)
         positions: dict[View, str] = {}
-        codes, texts = [], {}
+        codes, texts, numbers = [], {}, {}
         for number, grid in enumerate(grids):
-            if len(grid) == 1 and grid[0].remap is None and not grid[0].slots.is_numeric:
+            is_whole_column = len(grid) == 1 and grid[0].remap is None
+            if is_whole_column and not grid[0].slots.is_numeric:
                 texts[number] = grid[0].slots
+            elif is_whole_column and _has_plain_intervals(grid[0].slots):
+                numbers[number] = grid[0].slots
             else:
                 names = [positions.setdefault(view, f"p{len(positions)}") for view in grid]
                 strides = strides_of([view.size for view in grid])
@@ -83,10 +87,11 @@ class SparkSample:
                 codes.append(f"{number << 40}L + ({cell}) * {strata} + stratum")
         counted = self._table.sql(
             "spark/count",
-            self._with_positions(self._weighed[0], positions),
+            self._with_positions(self._with_numbers(self._weighed[0], numbers), positions),
             codes=codes,
             strata=strata,
             weighted=self._weight is not None,
+            **self._to_search(numbers),
             **self._to_join(texts),
         )
         grid_of, cell, rows, mass = (own.to_numpy() for own in collected(counted).sort_by("grid"))
@@ -165,8 +170,28 @@ class SparkSample:
     def _with_positions(self, frame: Any, names: Mapping[View, str]) -> Any:
         locator = Locator(self._table.dialect)
         positions = {name: locator.locate(view.slots, view.results) for view, name in names.items()}
+        if not positions:
+            return frame
         positions["stratum"] = locator.dialect.apart.format("known_stratum")
         return extended(frame.withColumnRenamed("stratum", "known_stratum"), locator, positions)
+
+    def _with_numbers(self, frame: Any, numbers: Mapping[int, Slots]) -> Any:
+        locator = Locator(self._table.dialect)
+        own = {f"x{grid}": f"double({locator.value(slots)})" for grid, slots in numbers.items()}
+        return extended(frame, locator, own)
+
+    def _to_search(self, numbers: Mapping[int, Slots]) -> dict[str, Any]:
+        """What sql/spark/count.sql needs to find the interval of a number."""
+        columns, edges, longest = [], list[str](), 0
+        for grid, slots in numbers.items():
+            own = slots.numbers(narrow=self._table.stored(slots.column) == "float").edges or ()
+            missing = (grid << 40) - slots.lowest * prod(self._shape)
+            span = {"first": len(edges), "last": len(edges) + len(own)}
+            columns.append({"name": f"x{grid}", "missing": f"{missing}L", **span})
+            edges += [*(f"{float(edge)!r}D" for edge in own), Spark.infinity]
+            longest = max(longest, len(own))
+        steps = [1 << power for power in reversed(range(longest.bit_length()))]
+        return {"numbers": columns, "edges": ", ".join(edges), "steps": steps}
 
     def _to_join(self, texts: Mapping[int, Slots]) -> dict[str, Any]:
         """What sql/spark/count.sql needs to look levels up by a join, as there may be very many."""
@@ -199,6 +224,12 @@ class SparkSample:
             "key": values.lowered("value", "", dialect),
         }
         return {"texts": columns, **reading, **known}
+
+
+def _has_plain_intervals(slots: Slots) -> bool:
+    """It names no number, and a double tells on which side of each edge a value lies."""
+    named, edges = slots.numbers()
+    return not named and edges is not None and all(abs(own) < EXACT_IN_A_DOUBLE for own in edges)
 
 
 def _audit(frame: Any, usable: str, summary: str) -> tuple[int, float | None]:

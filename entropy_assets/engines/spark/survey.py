@@ -8,8 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from entropy_assets import contract
 from entropy_assets.columns import Columns, mostly_repeat
-from entropy_assets.contract import Frequencies, Order, Question, Survey, least_rows_listed
+from entropy_assets.contract import Frequencies, Order, Question, Survey
 from entropy_assets.engines.spark.order import orders_of
 from entropy_assets.engines.spark.table import SparkTable, collected, extended, ordinary
 from entropy_assets.errors import DataError
@@ -67,13 +68,7 @@ def _levels(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dic
     """Levels too rare to list stay on the cluster; only how many there are comes back."""
     if not asked:
         return {}
-    totals = _totals(table, frame, list(asked)).persist()
-    try:
-        frequencies = _frequencies(totals, len(asked))
-        least = [least_rows_listed(each) for each in frequencies]
-        listed = collected(totals.where(f"row_count >= array({', '.join(map(str, least))})[col]"))
-    finally:
-        totals.unpersist()
+    listed, frequencies, least = _commonest(_totals(table, frame, list(asked)), len(asked))
     found = {}
     for col, (name, question) in enumerate(asked.items()):
         own, slots = listed.filter(pc.field("col") == col), question.slots
@@ -88,6 +83,21 @@ def _levels(table: SparkTable, frame: Any, asked: Mapping[str, Question]) -> dic
             frequencies=frequencies[col][:, frequencies[col][0] < least[col]],
         )
     return found
+
+
+def _commonest(totals: Any, columns: int) -> tuple[pa.Table, list[Frequencies], list[int]]:
+    """The levels to list, the frequencies if any are left out, and the rows that a level needs."""
+    listed = collected(totals.limit(contract.MOST_LEVELS_LISTED + 1))
+    if len(listed) <= contract.MOST_LEVELS_LISTED:
+        return listed, [np.zeros((2, 0), np.int64)] * columns, [1] * columns
+    totals = totals.persist()
+    try:
+        frequencies = _frequencies(totals, columns)
+        least = [contract.least_rows_listed(each) for each in frequencies]
+        listed = collected(totals.where(f"row_count >= array({', '.join(map(str, least))})[col]"))
+    finally:
+        totals.unpersist()
+    return listed, frequencies, least
 
 
 def _totals(table: SparkTable, frame: Any, names: Sequence[str]) -> Any:

@@ -4,8 +4,7 @@ import os
 import re
 import shutil
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -103,25 +102,29 @@ class SparkTable(Header):
         return values.astype(np.float32) if self.stored(name) == "float" else values
 
     def sql(self, statement: str, frame: Any, **context: Any) -> Any:
-        """Run a statement on `frame`. Arrow tables in `context` become views."""
+        """Run a statement on `frame`. Arrow tables in `context` become frames."""
         self.unchanged.verify()
         session = self.frame.sparkSession
         tables = {name: own for name, own in context.items() if isinstance(own, pa.Table)}
         frames = {name: from_arrow(session, own) for name, own in tables.items()}
-        with self.views(table=frame, **frames) as names:
-            return session.sql(template(statement).render(context | names, apart=Spark.apart))
+        return self.query(
+            lambda names: template(statement).render(context | names, apart=Spark.apart),
+            table=frame,
+            **frames,
+        )
 
-    @contextmanager
-    def views(self, **frames: Any) -> Iterator[dict[str, str]]:
+    def query(self, write: Callable[[dict[str, str]], str], **frames: Any) -> Any:
+        """`write` is given the name that stands for each frame, and gives the SQL.
+
+        The frames go with the query. Spark Connect would look a view up only once the query runs.
+        """
         names = {name: f"entropy_{uuid4().hex}" for name in frames}
-        for name, frame in frames.items():
-            # Dropping a view uncaches any equal plan, so this one must differ from the user's.
-            frame.selectExpr("*", f"0 as {names[name]}_mark").createTempView(names[name])
-        try:
-            yield names
-        finally:
-            for view in names.values():
-                self.frame.sparkSession.catalog.dropTempView(view)
+        text = write(names).replace("{", "{{").replace("}", "}}")
+        for name, stand_in in names.items():
+            text = text.replace(stand_in, f"{{{name}}}")
+        # Classic Spark drops a view of each, and so uncaches any equal plan, such as the user's.
+        own = {name: frame.selectExpr("*", f"0 as {names[name]}") for name, frame in frames.items()}
+        return self.frame.sparkSession.sql(text, **own)
 
 
 class _KnownTypes(Spark):

@@ -1,4 +1,4 @@
-"""Spark gives the map and the values that this machine gives."""
+"""Spark gives the map and the values that this machine gives, also through Spark Connect."""
 
 import shutil
 
@@ -29,22 +29,19 @@ def local():
 
 
 @pytest.mark.parametrize("partitions", [1, 5])
-def test_the_map_and_the_training_table_are_the_same(spark, local, partitions):
+def test_the_map_and_the_training_table_are_the_same(any_spark, local, partitions):
     emap, train = ea.fit_encode(
-        spark.createDataFrame(awkward(6000)).repartition(partitions), **OPTIONS
+        any_spark.createDataFrame(awkward(6000)).repartition(partitions), **OPTIONS
     )
     assert emap.to_frame().equals(local[0].to_frame())
     assert emap.version == local[0].version
     assert_same(train.toArrow().to_pandas(), local[1].to_pandas())
 
 
-def test_new_rows_are_encoded_lazily_checked_and_measured_alike(spark, local):
+def test_new_rows_are_encoded_checked_and_measured_alike(any_spark, local):
     emap, table = local[0], new_rows(local[0])
-    frame = spark.createDataFrame(table)
-    spark.sparkContext.setJobGroup("lazy", "")
+    frame = any_spark.createDataFrame(table)
     encoded = ea.encode(emap, frame)
-    assert not spark.sparkContext.statusTracker().getJobIdsForGroup("lazy")
-    assert "Python" not in encoded._jdf.queryExecution().executedPlan().toString()
     assert_same(encoded.toArrow().to_pandas(), ea.encode(emap, table).to_pandas())
     assert ea.check(emap, encoded, rows=400).success
     spoilt = encoded.withColumn("day__woe", encoded["day__woe"] * float("nan"))
@@ -54,21 +51,31 @@ def test_new_rows_are_encoded_lazily_checked_and_measured_alike(spark, local):
     ]
     labelled = awkward(500, seed=2)
     pd.testing.assert_frame_equal(
-        ea.drift(emap, spark.createDataFrame(labelled)), ea.drift(emap, labelled)
+        ea.drift(emap, any_spark.createDataFrame(labelled)), ea.drift(emap, labelled)
     )
 
 
-def test_profile_and_rank_are_the_same(spark):
+def test_encoding_is_lazy_runs_no_python_and_leaves_the_users_cache(spark, local):
+    frame = spark.createDataFrame(new_rows(local[0])).cache()
+    spark.sparkContext.setJobGroup("lazy", "")
+    encoded = ea.encode(local[0], frame)
+    assert not spark.sparkContext.statusTracker().getJobIdsForGroup("lazy")
+    assert "Python" not in encoded._jdf.queryExecution().executedPlan().toString()
+    assert frame.storageLevel.useMemory
+    frame.unpersist()
+
+
+def test_profile_and_rank_are_the_same(any_spark):
     table, options = (
         awkward(6000, classes=3),
         {"target": "y", "keys": "id", "columns": OPTIONS["columns"]},
     )
-    frame = spark.createDataFrame(table)
+    frame = any_spark.createDataFrame(table)
     pd.testing.assert_frame_equal(ea.profile(frame, **options), ea.profile(table, **options))
     pd.testing.assert_frame_equal(ea.rank(frame, **options), ea.rank(table, **options))
 
 
-def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch):
+def test_weights_selection_discovery_and_pooling_are_the_same(any_spark, monkeypatch):
     monkeypatch.setattr(contract, "MOST_LEVELS_LISTED", 40)
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(3000, 22)).round(2)).add_prefix("x")
@@ -90,7 +97,7 @@ def test_weights_selection_discovery_and_pooling_are_the_same(spark, monkeypatch
         "cuts": "search",
         "columns": {"zip": {"kind": "high_cardinality"}},
     }
-    emap = ea.fit(spark.createDataFrame(table), **options)
+    emap = ea.fit(any_spark.createDataFrame(table), **options)
     assert emap.columns[-1].name == "x20_x_x21"
     assert emap.version == ea.fit(table, **options).version
 
@@ -113,7 +120,7 @@ def test_the_passes_do_not_grow_with_the_columns(spark, options):
     assert jobs(2) == jobs(8)
 
 
-def test_a_text_file_settles_how_later_batches_are_read(spark, tmp_path):
+def test_a_text_file_settles_how_later_batches_are_read(any_spark, tmp_path):
     rows = [f"{at // 10},{at % 10}5;{at % 40}%;{at % 3}.50;{int(at > 150)}" for at in range(300)]
     (training := tmp_path / "training.csv").write_text("\n".join(["amount;rate;code;y", *rows]))
     options = {"target": "y", "columns": {"code": {"kind": "categorical"}}, "cuts": "quantile"}
@@ -126,7 +133,7 @@ def test_a_text_file_settles_how_later_batches_are_read(spark, tmp_path):
 
 
 @pytest.mark.parametrize("code", ["no file", "NA"])
-def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
+def test_a_worded_special_code_among_numbers_is_refused(any_spark, tmp_path, code):
     rows = [f"{at if at % 9 else code},{int(at > 150)}" for at in range(300)]
     (source := tmp_path / "scores.csv").write_text("\n".join(["score,y", *rows]))
     options = {"target": "y", "columns": {"score": {"special": [code]}}}
@@ -136,10 +143,10 @@ def test_a_worded_special_code_among_numbers_is_refused(spark, tmp_path, code):
     with pytest.raises(ea.EntropyAssetsError, match=f"special code '{code}'.*Spark"):
         ea.encode(emap, source, engine="spark")
     with pytest.raises(Exception, match=f"must hold numbers, but holds {code}"):
-        ea.encode(emap, spark.createDataFrame(pa.table({"score": ["7", code]}))).collect()
+        ea.encode(emap, any_spark.createDataFrame(pa.table({"score": ["7", code]}))).collect()
 
 
-def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
+def test_special_codes_in_a_text_file_keep_their_groups(any_spark, tmp_path):
     days = pd.date_range("2020-01-01", periods=300).strftime("%Y-%m-%d")
     rows = [
         f"{at},{['own', 'rent', 'NA', ''][at // 80]},{day if at % 5 else '2099-12-31'},"
@@ -161,7 +168,7 @@ def test_special_codes_in_a_text_file_keep_their_groups(spark, tmp_path):
 
 
 @pytest.mark.parametrize("markers", [None, ["NaN", "NA", "-9", "Infinity"]])
-def test_markers_in_text_are_missing_even_where_spark_could_parse_them(spark, markers):
+def test_markers_in_text_are_missing_even_where_spark_could_parse_them(any_spark, markers):
     at = np.arange(300)
     training = pd.DataFrame({"id": at, "score": at / 2, "y": at > 100})
     emap = ea.fit(training, target="y", keys="id", missing_values=markers)
@@ -169,12 +176,13 @@ def test_markers_in_text_are_missing_even_where_spark_could_parse_them(spark, ma
     rows = pa.table({"id": range(len(texts)), "score": texts})
     typed = pd.DataFrame({"id": range(len(texts)), "score": [7, 140.5, *[None] * (len(texts) - 2)]})
     assert_same(
-        ea.encode(emap, spark.createDataFrame(rows)).toArrow().to_pandas(), ea.encode(emap, typed)
+        ea.encode(emap, any_spark.createDataFrame(rows)).toArrow().to_pandas(),
+        ea.encode(emap, typed),
     )
 
 
-def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
-    frame = spark.createDataFrame(awkward(200))
+def test_what_spark_cannot_do_is_said(any_spark, local, tmp_path):
+    frame = any_spark.createDataFrame(awkward(200))
     with pytest.raises(ea.EntropyAssetsError, match="Spark cannot write"):
         ea.encode(local[0], frame, out=tmp_path / "encoded.csv")
     with pytest.raises(ea.EntropyAssetsError, match="needs keys"):
@@ -186,7 +194,7 @@ def test_what_spark_cannot_do_is_said(spark, local, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["loans.parquet", "loans.csv"])
-def test_the_cli_and_the_assets_can_choose_spark(spark, loans, tmp_path, source):
+def test_the_cli_and_the_assets_can_choose_spark(any_spark, loans, tmp_path, source):
     pq.write_table(pa.table(loans), tmp_path / "loans.parquet")
     loans.to_csv(tmp_path / "loans.csv", index=False)
     (tmp_path / "out" / "encoded.parquet").parent.mkdir()
@@ -226,7 +234,7 @@ def test_without_java_the_message_says_so(loans, monkeypatch):
         ea.fit(loans, engine="spark", **LOANS)
 
 
-def test_a_rollback_switches_sparks_folder_and_a_rerun_keeps_its_own(spark, loans, tmp_path):
+def test_a_rollback_switches_sparks_folder_and_a_rerun_keeps_its_own(any_spark, loans, tmp_path):
     def fit(rows):
         pq.write_table(pa.table(rows), tmp_path / "loans.parquet")
         return shown(run(defs, "loans_fit"), "map")["version"]
@@ -277,10 +285,10 @@ def snapshots():
     ],
     ids=["inferred", "frequency", "window"],
 )
-def test_entities_frequencies_and_windows_are_the_same(spark, options):
+def test_entities_frequencies_and_windows_are_the_same(any_spark, options):
     table, options = snapshots(), {"target": "y", "outputs": ["woe", "imputed"], **options}
     emap, train = ea.fit_encode(table, **options)
-    found, encoded = ea.fit_encode(spark.createDataFrame(pa.table(table)), **options)
+    found, encoded = ea.fit_encode(any_spark.createDataFrame(pa.table(table)), **options)
     assert (found, found.entities) == (emap, emap.entities)
     assert found.out_of_time == pytest.approx(emap.out_of_time)
     encoded = encoded.toArrow().to_pandas().sort_values("row", ignore_index=True)
@@ -291,14 +299,16 @@ def test_entities_frequencies_and_windows_are_the_same(spark, options):
     )
 
 
-def test_copies_of_rows_are_found_alike(spark, monkeypatch):
+def test_copies_of_rows_are_found_alike(any_spark, monkeypatch):
     monkeypatch.setattr("entropy_assets.fitting.copies._ROUGH_ROWS", 400)
     table = panel(1500, 1).drop(columns=["customer_id", "month"]).round({"driver": 0})
     table = pd.concat(
         [table.mask(table == table["noise0"][0])] * 2, ignore_index=True
     ).reset_index()
     emap, train = ea.fit_encode(table, target="y", keys="index")
-    found, encoded = ea.fit_encode(spark.createDataFrame(pa.table(table)), target="y", keys="index")
+    found, encoded = ea.fit_encode(
+        any_spark.createDataFrame(pa.table(table)), target="y", keys="index"
+    )
     assert (found, found.entities, found.entities.count) == (emap, emap.entities, 1500)
     pd.testing.assert_frame_equal(
         encoded.toArrow().to_pandas().sort_values("index", ignore_index=True), train
@@ -313,7 +323,7 @@ def test_copies_of_rows_are_found_alike(spark, monkeypatch):
         lambda own: (own + pd.Timedelta("23h")).dt.tz_localize("America/New_York"),
     ],
 )
-def test_stability_is_the_same(spark, written, tmp_path):
+def test_stability_is_the_same(any_spark, written, tmp_path):
     table = snapshots().assign(month=lambda own: written(own["month"]), w=2.0)
     emap = ea.fit(
         table,
@@ -330,7 +340,7 @@ def test_stability_is_the_same(spark, written, tmp_path):
     pd.testing.assert_frame_equal(found, ea.stability(emap, table, by="group"))
 
 
-def test_one_table_feeds_a_partition_its_own_rows(spark, tmp_path):
+def test_one_table_feeds_a_partition_its_own_rows(any_spark, tmp_path):
     snapshots().to_parquet(path := tmp_path / "rows.parquet")
     spec = {"target": "y", "entity": "customer_id", "time": "month", "features": ["driver"]}
     scoring = Scoring(source=path, start="2025-01-01")
@@ -338,30 +348,32 @@ def test_one_table_feeds_a_partition_its_own_rows(spark, tmp_path):
         "loans", source=path, spec=spec, root=tmp_path / "out", scoring=scoring, engine="spark"
     )
     assert shown(run(defs, "loans_fit"), "stability")["latest_period"] == "2025-08"
-    run(defs, "loans_score", partition_key="2025-03-01")
+    told = shown(run(defs, "loans_score", partition_key="2025-03-01"), "scored")
+    assert "max_missing_share" in told
+    assert not {"missing_values", "unseen_values"} & set(told)  # Spark has not counted them
     scored = pd.read_parquet(tmp_path / "out" / "scored" / "2025-03-01.parquet")
     assert scored["month"].dt.month.tolist() == [3] * 500
 
 
-def test_numbers_stored_as_text_are_typed_as_on_one_machine(spark):
+def test_numbers_stored_as_text_are_typed_as_on_one_machine(any_spark):
     table = stepped(np.arange(2000) * 17 % 9001, 4000).assign(code=np.arange(2000) % 4)
     text = table.astype({"x": str, "code": str})
     text.loc[0, "x"] = "?"
-    emap = ea.fit(spark.createDataFrame(pa.table(text)), target="y")
+    emap = ea.fit(any_spark.createDataFrame(pa.table(text)), target="y")
     assert [column.type for column in emap.columns] == ["number", "text"]
     assert emap.version == ea.fit(text, target="y").version
     text.loc[0, "x"] = "unknown"
     with pytest.raises(ea.EntropyAssetsError, match="holds numbers, except that 1 row"):
-        ea.fit(spark.createDataFrame(pa.table(text)), target="y")
+        ea.fit(any_spark.createDataFrame(pa.table(text)), target="y")
 
 
-def test_a_sessions_zone_is_not_taken_for_that_of_a_fit_with_none(spark):
+def test_a_sessions_zone_is_not_taken_for_that_of_a_fit_with_none(any_spark):
     hours = pd.date_range("2026-01-01", periods=400, freq="h", unit="us")
     emap = ea.fit(table := stepped(hours, hours[200]), target="y")
-    before = spark.conf.get("spark.sql.session.timeZone")
-    spark.conf.set("spark.sql.session.timeZone", "America/Lima")
+    before = any_spark.conf.get("spark.sql.session.timeZone")
+    any_spark.conf.set("spark.sql.session.timeZone", "America/Lima")
     try:
         with pytest.raises(ea.EntropyAssetsError, match="no zone, and now has America/Lima"):
-            ea.encode(emap, spark.createDataFrame(table))
+            ea.encode(emap, any_spark.createDataFrame(table))
     finally:
-        spark.conf.set("spark.sql.session.timeZone", before)
+        any_spark.conf.set("spark.sql.session.timeZone", before)
