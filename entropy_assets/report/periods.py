@@ -1,6 +1,9 @@
 """A column's groups over time as an SVG: each one's share of the rows, and its rate."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from heapq import nlargest
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -18,6 +21,8 @@ _LABELS_ON_AXIS = 5
 _RAMP = np.array([(59, 28, 140), (0, 114, 178), (0, 158, 115), (190, 170, 0), (140, 81, 10)])
 _APART = "#6b7480"  # missing, special and unseen
 
+Groups = dict[int, list[Any]]  # by number, each one's rows of `Stability.groups`
+
 
 @dataclass(frozen=True)
 class Periods:
@@ -31,59 +36,67 @@ class Periods:
 def periods_of(emap: EntropyMap, stability: Stability) -> dict[str, Periods]:
     places = {period: stability.periods[period] for period in stability.full_periods}
     drawn = stability.groups[stability.groups["period"].isin(places)]
+    # A frame for each group would take longer than all the rest of a report.
+    columns: dict[str, Groups] = defaultdict(lambda: defaultdict(list))
+    for row in drawn.itertuples(index=False):
+        columns[row.column][row.group].append(row)
     return {
-        str(name): _drawn(emap, str(name), groups, places)
-        for name, groups in drawn.groupby("column", sort=False)
-        if groups["group"].nunique() > 1
+        name: _drawn(emap, name, groups, places)
+        for name, groups in columns.items()
+        if len(groups) > 1
     }
 
 
-def _drawn(emap: EntropyMap, name: str, groups: pd.DataFrame, places: dict[str, str]) -> Periods:
+def _drawn(emap: EntropyMap, name: str, groups: Groups, places: dict[str, str]) -> Periods:
     periods = list(places)
-    marked = groups[groups["changes_order"]].groupby("group", sort=False)["period"].agg(list)
-    largest = groups.groupby("group")["new_rows"].sum().nlargest(GROUPS_DRAWN).index
-    shown = groups[groups["group"].isin(largest)]
-    observed = sorted(number for number in largest if number > 0)
+    changes = {
+        number: [row.period for row in rows if row.changes_order] for number, rows in groups.items()
+    }
+    sizes = {number: sum(row.new_rows for row in rows) for number, rows in groups.items()}
+    largest = sorted(nlargest(GROUPS_DRAWN, sorted(groups), key=sizes.__getitem__))
+    shown = {number: groups[number] for number in largest}
+    observed = [number for number in largest if number > 0]
     colours = dict.fromkeys(largest, _APART) | dict(
         zip(observed, _ramp(len(observed)), strict=True)
     )
     step = PANEL_WIDTH / len(periods)
-    shown = shown.assign(x=(pd.Categorical(shown["period"], periods).codes + 0.5) * step)
+    across = {period: round((at + 0.5) * step, 1) for at, period in enumerate(periods)}
+    panels = (
+        _panel("Share of the rows", shown, "new_share", across),
+        _panel(f"Share of {emap.positive}", shown, "rate", across),
+    )
     svg = render(
         "periods.svg",
         name=name,
-        panels=[
-            _panel("Share of the rows", shown, "new_share"),
-            *(
-                [_panel(f"Share of {emap.positive}", shown, "rate")]
-                if shown["rate"].notna().any()
-                else []
-            ),
-        ],
+        panels=list(filter(None, panels)),
         colours=colours,
         step=step,
         places=list(places.values()),
         labels=list(enumerate(periods))[:: -(-len(periods) // _LABELS_ON_AXIS)],
-        left_out=groups["group"].nunique() - len(largest),
+        left_out=len(groups) - len(largest),
         width=PANEL_WIDTH,
         height=PANEL_HEIGHT,
     )
-    return Periods(svg, colours, marked.to_dict())
+    return Periods(svg, colours, {number: own for number, own in changes.items() if own})
 
 
-def _panel(title: str, groups: pd.DataFrame, field: str) -> dict[str, Any]:
-    known = groups.dropna(subset=field)
-    scale = scale_to(known[field].max(), PANEL_HEIGHT)
-    known = known.assign(x=known["x"].round(1), y=known[field].map(scale.y))
-    marked = known[known["changes_order"] & (field == "rate")]
+def _panel(title: str, groups: Groups, field: str, across: dict[str, float]) -> dict[str, Any]:
+    """Empty if no period has that field."""
+    share_of = attrgetter(field)
+    known = {n: [row for row in rows if pd.notna(share_of(row))] for n, rows in groups.items()}
+    every = [row for rows in known.values() for row in rows]
+    if not every:
+        return {}
+    scale = scale_to(max(map(share_of, every)), PANEL_HEIGHT)
+
+    def point(row: Any) -> tuple[float, float]:
+        return across[row.period], scale.y(share_of(row))
+
     return {
         "title": title,
         "ticks": scale.ticks,
-        "lines": [
-            (number, own["label"].iloc[0], list(zip(own["x"], own["y"], strict=True)))
-            for number, own in known.groupby("group")
-        ],
-        "marks": list(zip(marked["x"], marked["y"], strict=True)),
+        "lines": [(n, rows[0].label, list(map(point, rows))) for n, rows in known.items() if rows],
+        "marks": [point(row) for row in every if row.changes_order and field == "rate"],
     }
 
 

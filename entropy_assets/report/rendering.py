@@ -44,6 +44,7 @@ _environment = jinja2.Environment(
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
+    auto_reload=False,
     finalize=_without_control_codes,
 )
 _environment.filters |= {"number": _number, "p_value": p_value_text}
