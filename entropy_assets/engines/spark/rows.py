@@ -105,7 +105,7 @@ class SparkRows:
         return report
 
     def audit(self, is_numeric: Mapping[str, bool]) -> dict[str, Audit]:
-        table, found = self.table, {}
+        table, found = self.table, dict[str, Audit]()
         for names in batched(is_numeric, _COLUMNS_IN_AN_AUDIT, strict=False):
             columns = [(table.dialect.column(name), is_numeric[name]) for name in names]
             *figures, table.rows = table.sql("spark/audit", table.frame, columns=columns).first()
