@@ -38,6 +38,9 @@ ui: .venv/.has-ui
 
 bench: .venv/.has-bench
 	$(BIN)/python benchmarks/speed.py
+	$(BIN)/python benchmarks/serving.py
+	$(BIN)/python benchmarks/files.py
+	$(BIN)/python benchmarks/wide.py
 	$(BIN)/python benchmarks/scale.py
 	$(BIN)/python benchmarks/growth.py
 	$(BIN)/python benchmarks/entities.py

@@ -12,7 +12,7 @@ from itertools import count
 from pathlib import Path
 
 import duckdb
-from scale import write_table
+from scale import measured
 from timing import best_of_turns
 from workloads import mixed
 
@@ -41,7 +41,7 @@ def report(work, own, floor, seconds, most):
 
 
 def large(folder):
-    write_table(source := folder / "large.parquet", MILLIONS)
+    source = folder / "large.parquet"
     emap, encoded = ea.fit(source, target="y"), folder / "encoded.parquet"
     writing, selecting, checking = best_of_turns(
         partial(ea.encode, emap, source, out=encoded),
@@ -50,6 +50,18 @@ def large(folder):
     )
     report("the SELECT, 3M rows", selecting, "encode, Parquet to Parquet", writing, 1.5)
     report("check, 3M rows", checking, "encode, Parquet to Parquet", writing, 0.3)
+
+
+def from_a_database(folder):
+    """First, while this process is small: a child's peak starts from its parent's."""
+    source, database = folder / "large.parquet", folder / "large.duckdb"
+    measured(Path(__file__).with_name("scale.py"), "--write", source, MILLIONS)
+    load = f"duckdb.connect({str(database)!r}).read_parquet({str(source)!r}).create('loans')"
+    python("-c", f"import duckdb; {load}")
+    for data in (source, database):
+        command = ("-m", "entropy_assets", "--memory-limit", "500MB", "fit", data)
+        seconds, peak = measured(*command, "--target", "y", "--out", folder / "map.json")
+        print(f"fit of {data.name:<15}{seconds:6.2f} s {peak:5.2f} GB, within 500MB", flush=True)
 
 
 def small(folder):
@@ -65,5 +77,6 @@ def small(folder):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
+        from_a_database(Path(scratch))
         large(Path(scratch))
         small(Path(scratch))

@@ -1,14 +1,14 @@
 """Fit plus encode on local Spark, beside Spark ML, with the shuffle and the driver's memory.
 
-python benchmarks/on_spark.py [MILLIONS_OF_ROWS ...]
+python benchmarks/on_spark.py [--tuned] [MILLIONS_OF_ROWS ...]
 
-Each side gets a new JVM, at Spark's default code generation and then with methods kept short
-enough to compile.
+Each side gets a new JVM: at Spark's default code generation, unless --tuned, and then with methods
+kept short enough to compile.
 """
 
+import argparse
 import json
 import os
-import sys
 import tempfile
 import warnings
 from itertools import product
@@ -86,12 +86,17 @@ def measured(method, path, tuning):
 
 
 def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("millions", nargs="*", type=int, default=[1, 5])
+    parser.add_argument("--tuned", action="store_true")
+    arguments = parser.parse_args()
+    tunings = {"tuned": TUNINGS["tuned"]} if arguments.tuned else TUNINGS
     with tempfile.TemporaryDirectory() as scratch, fresh_processes() as pool:
-        for millions in map(int, sys.argv[1:] or (1, 5)):
+        for millions in arguments.millions:
             pool.submit(
                 write_table, path := Path(scratch) / f"{millions}.parquet", millions
             ).result()
-            for (name, tuning), method in product(TUNINGS.items(), (ours, spark_ml)):
+            for (name, tuning), method in product(tunings.items(), (ours, spark_ml)):
                 seconds, shuffled, returned, peak = pool.submit(
                     measured, method, path, tuning
                 ).result()

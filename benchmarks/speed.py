@@ -4,7 +4,6 @@ python benchmarks/speed.py [--only WORD] [--plot docs/speed.png]
 """
 
 import argparse
-import time
 import warnings
 from functools import cache, partial
 
@@ -12,39 +11,33 @@ import numpy as np
 import pandas as pd
 from peers import Fastbinning, Optbinning, Ours, TargetEncoded
 from sklearn import feature_selection
+from timing import best_of_turns
 from workloads import mixed
 
 import entropy_assets as ea
 
-LONG_ENOUGH = 3  # seconds; a slower call is timed once
-
-
-def seconds(work):
-    """The best of up to five calls."""
-    times = []
-    while len(times) < 5 and sum(times) < LONG_ENOUGH:
-        start = time.perf_counter()
-        work()
-        times.append(time.perf_counter() - start)
-    return min(times)
+TURNS = 15
 
 
 @cache
-def main_table():
-    return mixed(1_000_000)
+def main_table(skewed=False):
+    return mixed(1_000_000, skewed=skewed)
 
 
 @cache
-def fitted(encoder):
-    return encoder().fit(main_table())
+def fitted(encoder, skewed):
+    return encoder().fit(main_table(skewed))
 
 
 def fitting(table):
     return lambda encoder: partial(encoder().fit, table())
 
 
-def encoding(rows):
-    return lambda encoder: partial(fitted(encoder).encode, main_table().drop(columns="y")[:rows])
+def encoding(rows, skewed=False):
+    def prepare(encoder):
+        return partial(fitted(encoder, skewed).encode, main_table(skewed).drop(columns="y")[:rows])
+
+    return prepare
 
 
 def mutual_information(name):
@@ -56,15 +49,18 @@ def mutual_information(name):
 
 # For each job: how to prepare a contender's call, ours, and each peer with its target ratio.
 JOBS = {
-    "fit, 1M × 30": (fitting(main_table), Ours, {Fastbinning: 2, Optbinning: 20}),
-    "encode, 1M × 30": (encoding(None), Ours, {Fastbinning: 2, Optbinning: 10}),
+    "fit, 1M × 30": (fitting(main_table), Ours, {Fastbinning: 5, Optbinning: 20}),
+    "encode, 1M × 30": (encoding(None), Ours, {Fastbinning: 3, Optbinning: 10}),
+    "encode, skewed levels": (encoding(None, skewed=True), Ours, {Fastbinning: 3}),
     "fit_encode, 1M × 30": (
         lambda encoder: partial(encoder().fit_encode, main_table()),
         Ours,
         {TargetEncoded: 4},
     ),
-    "fit, 10,000 × 30": (fitting(lambda: mixed(10_000)), Ours, {Optbinning: 5}),
-    "encode, one row": (encoding(1), Ours, {Optbinning: 2}),
+    "fit, 10,000 × 30": (fitting(lambda: mixed(10_000)), Ours, {Fastbinning: 1, Optbinning: 5}),
+    "encode, 10,000 rows": (encoding(10_000), Ours, {Fastbinning: 2}),
+    "encode, 100 rows": (encoding(100), Ours, {Fastbinning: 2}),
+    "encode, one row": (encoding(1), Ours, {Fastbinning: 2, Optbinning: 2}),
     "fit, 20,000 × 2,000": (
         fitting(lambda: mixed(20_000, 1400, (2, 5, 12, 40, 100) * 120)),
         Ours,
@@ -98,7 +94,7 @@ def plot(results, path):
     bars = axes.barh(results["work"] + "  vs " + results["peer"], results["ratio"], color="#0072b2")
     axes.bar_label(bars, fmt="%.1f×", padding=3)
     axes.set(
-        xscale="log", xlim=(0.5, 2 * results["ratio"].max()), xlabel="times faster than the peer"
+        xscale="log", xlim=(0.2, 2 * results["ratio"].max()), xlabel="times faster than the peer"
     )
     axes.xaxis.set_major_formatter("{x:g}")
     axes.axvline(1, color="#555555", linewidth=0.8)
@@ -116,13 +112,12 @@ def main():
     rows = []
     for work, (prepare, ours, peers) in JOBS.items():
         if arguments.only in work:
-            own = seconds(prepare(ours))
-            for peer, target in peers.items():
-                theirs = seconds(prepare(peer))
+            own, *others = best_of_turns(*map(prepare, (ours, *peers)), turns=TURNS)
+            for (peer, target), theirs in zip(peers.items(), others, strict=True):
                 rows.append({"work": work, "peer": NAMES[peer], "ratio": theirs / own})
                 verdict = "met" if theirs / own >= target else "MISSED"
                 print(
-                    f"{work:<24}{own:8.3f} s  {NAMES[peer]:<14}{theirs:8.3f} s",
+                    f"{work:<24}{own:9.4f} s  {NAMES[peer]:<14}{theirs:9.4f} s",
                     f"{theirs / own:6.1f}×  target {target}× {verdict}",
                     flush=True,
                 )

@@ -3,7 +3,7 @@
 import time
 
 MOST_TURNS = 5
-LONG_ENOUGH = 12  # seconds; a contender that has had these takes no more turns
+LONG_ENOUGH = 10  # seconds; a contender that has had these takes no more turns
 
 
 def best_of_turns(*works, turns=MOST_TURNS):
