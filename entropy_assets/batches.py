@@ -95,8 +95,10 @@ class Batch:
             )
         return read_times(self.rows, name, self.reading, self.emap.at_fit)
 
-    def mature(self, times: Times) -> int | None:
-        """The last moment whose labels are known, if they take time."""
+    def mature(self, times: Times, window: Spec | None = None) -> int | None:
+        """The last moment whose labels are known, if they take time: by `window`, or the map."""
+        if window and window.is_windowed:
+            return times.bounds(window)[2]
         dates, delay = self.emap.dates, self.emap.spec.label_delay
         if not (dates and delay):
             return None
@@ -109,7 +111,7 @@ class Batch:
     ) -> Stability:
         """Labels that have not matured by the date of `window`, or of the rows, are left out."""
         times = self.times(time)
-        mature = times.bounds(window)[2] if window and window.is_windowed else self.mature(times)
+        mature = self.mature(times, window)
         return measure_stability(
             self.emap, self.plan, self.rows, self.reading, times, every, mature
         )

@@ -82,7 +82,7 @@ def amounts():
         (1, [0.1, np.float32(0.1), Decimal("0.1"), "0.1", False, -np.inf, -(2**63)]),
         (2, [float(np.float32(0.1)), 10, 10.0, np.int8(10), np.float64(10), True, " 10 ", "$9"]),
         (3, [10.000001, 2**53 + 1, np.int64(2**53 + 1), "1,200.50"]),
-        (4, [2**53 + 2, np.inf, 1e300, 10**30]),
+        (4, [2**53 + 2, np.inf, Decimal("inf"), 1e300, 10**30]),
         (0, [None, np.nan, pd.NA, np.float32("nan"), -1, -1.0, "?", ""]),
         (-2, [-9, -9.0, np.int32(-9), "-9"]),
         (-3, ["no file", "NO FILE "]),
@@ -132,6 +132,7 @@ def test_unseen_error_stops_every_time(value):
         ({"x": "lots"}, "must hold numbers, but 1 row holds 'lots'"),
         ({"x": [1, 2]}, "'x'"),
         ({"x": {"a": 1}}, "'x'"),
+        ({"x": "\ud800"}, "not valid text"),
         ({"x ": 1, "X": 2}, "same name"),
         ([1], "must be a dict of its values, not a list"),
         (pd.DataFrame({"x": [1]}), "not a DataFrame"),
@@ -140,6 +141,28 @@ def test_unseen_error_stops_every_time(value):
 def test_a_bad_row_is_explained(amounts, row, message):
     with pytest.raises(ea.EntropyAssetsError, match=message):
         amounts.encode_row(row)
+
+
+def test_an_array_among_levels_is_explained():
+    emap = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y")
+    with pytest.raises(ea.EntropyAssetsError, match="holds a ndarray for 'x'"):
+        emap.encode_row({"x": np.array("a")})
+
+
+def test_plain_dates_on_and_beside_cuts_and_codes():
+    days = pd.date_range("1969-12-01", periods=90)
+    rules = {"cuts": ["1969-12-20", "1970-01-20"], "special": ["1970-01-05"]}
+    emap = ea.fit(stepped(days, days[40]), target="y", outputs="group", columns={"x": rules})
+    groups = {
+        date(1969, 12, 20): 1,
+        datetime(1969, 12, 20, microsecond=1): 2,
+        date(1970, 1, 5): -2,
+        pd.Timestamp("1970-01-20"): 2,
+        pd.Timestamp("1970-01-20 00:00:00.000001"): 3,
+        date(9999, 12, 31): 3,
+        pd.NaT: -1,
+    }
+    assert {own: emap.encode_row({"x": own})["x__group"] for own in groups} == groups
 
 
 def test_a_series_or_other_names_will_do_and_an_answer_is_the_callers_own(amounts):

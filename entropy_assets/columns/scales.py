@@ -35,7 +35,7 @@ def refuse_new_zone(name: str, zone: str, at_fit: Written) -> None:
 
 
 def has_own_scale(name: str, at_fit: Written) -> bool:
-    """Whether one of the two functions below may refuse a plain number."""
+    """Whether a plain number may be refused. If not, one row only looks it up."""
     return name in at_fit.clocks or name in at_fit.percentages
 
 

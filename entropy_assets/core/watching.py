@@ -38,7 +38,7 @@ def watch(
     checks = check_stability(stability, limits)
     card, on_batch = store.model(emap.version) if emap.spec.model else None, None
     if card:
-        on_batch = card.evaluation_of(batch)
+        on_batch = card.evaluation_of(batch, window=spec)
         checks += check_scores(card, on_batch, limits, is_seen=True)
     if publishes:
         ranking = ranking_of(root, emap)

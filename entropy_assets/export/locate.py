@@ -31,13 +31,22 @@ class Locator:
     def __init__(self, dialect: Dialect) -> None:
         self.dialect = dialect
         self.steps: dict[str, dict[str, str]] = {step: {} for step in _STEPS}
+        self._named: dict[str, tuple[str, str, str]] = {}  # in lower case, as databases match names
 
     def keep(self, step: str, label: str, expression: str) -> str:
         """The name under which `step` computes the expression, once."""
         name = self.dialect.name(label)
-        # Two views of one column may need different expressions.
-        is_own = self.steps.setdefault(step, {}).setdefault(name, expression) == expression
-        return name if is_own else self.keep(step, f"{label}_", expression)
+        # Two views of one column may need different expressions, and a user's name may be taken.
+        own = (step, name, expression)
+        if self._named.setdefault(name.lower(), own) != own:
+            return self.keep(step, f"{label}_", expression)
+        self.steps.setdefault(step, {})[name] = expression
+        return name
+
+    def carry(self, column: str) -> None:
+        """Passes a column of the table through, under its own name. It comes before any `keep`."""
+        self._named[column.lower()] = ("cleaned", column, column)
+        self.steps["cleaned"][column] = column
 
     def value(self, slots: Slots) -> str:
         return self.keep("cleaned", f"{slots.column}__value", values.value_of(slots, self.dialect))

@@ -30,7 +30,8 @@ def select_of(encoding: Encoding, relation: str, dialect: Dialect, fold: str = "
     _refuse_too_wide(len(encoding.names), dialect)
     locator = Locator(dialect)
     outputs = {column: column for column in map(dialect.carried, encoding.carried)}
-    locator.steps["cleaned"] |= outputs
+    for column in outputs:
+        locator.carry(column)
     if encoding.folds:
         fold = locator.keep("cleaned", "fold number", fold)
     if split := encoding.split:
@@ -77,7 +78,7 @@ def _passed_on(
     if most is None or sum(map(len, steps.values())) <= most:
         return [[], *[["*"]] * len(later)]
     kept: list[list[str]] = []
-    used = "\n".join(outputs.values())
+    used = "\n".join(outputs.values())  # names are quoted, so none is found within another
     for at in reversed(range(len(later))):
         kept.insert(0, [name for step in (first, *later[:at]) for name in step if name in used])
         used += "\n".join(later[at].values())

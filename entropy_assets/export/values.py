@@ -49,7 +49,7 @@ def _as_stored(slots: Slots, dialect: Dialect) -> str:
 def as_text(slots: Slots, dialect: Dialect) -> str:
     """A column of levels as text, whatever type it has come to be stored in."""
     column = dialect.column(slots.column)
-    text = f"cast({column} as {dialect.string})"
+    text = dialect.exactly.format(f"cast({column} as {dialect.string})")
     refusal = f"cast({failure(slots, _FITTED_AS_TEXT, text, dialect)} as {dialect.string})"
     named = pa.concat_arrays([table.texts for table in slots.spellings()])
     if pc.match_substring_regex(named, _DATE).true_count:

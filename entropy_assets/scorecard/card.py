@@ -24,6 +24,7 @@ from entropy_assets.model import (
     EntropyMap,
     Lookup,
     Record,
+    Spec,
     digest,
     loading,
     read_document,
@@ -127,12 +128,13 @@ class Scorecard(Record):
         *,
         is_mature: bool = True,
         by_period: bool = True,
+        window: Spec | None = None,
     ) -> Evaluation:
-        """It has periods only if the batch has the map's time."""
-        time, calendar = self.emap.spec.time, None
+        """It has periods only if the batch has the time: that of `window`, or else the map's."""
+        time, calendar = (window and window.time) or self.emap.spec.time, None
         if every or (by_period and time and time in batch.rows.table):
-            times = batch.times()
-            calendar = calendar_of(self.dates, times, every, batch.mature(times))
+            times = batch.times(time)
+            calendar = calendar_of(self.dates, times, every, batch.mature(times, window))
         return evaluate_batch(batch, self.points, self.bands, calendar, is_mature=is_mature)
 
     def scoring(self, batch: Batch, reasons: int) -> Batch:

@@ -96,7 +96,7 @@ def open_frame(data: Any) -> Table:
 
         if not frame.implementation.is_duckdb():
             return ArrowTable(frame.collect().to_arrow(), restore=restore)
-        with streamed(data, "the relation") as stream:
+        with streamed(frame.to_native(), "the relation") as stream:
             return kept(stream, restore=restore)
     raise DataError(
         f"Cannot read a {type(data).__name__} as a table. "
@@ -161,7 +161,7 @@ def _to_arrow(series: pd.Series) -> pa.Array:
         )
     try:
         return contiguous(pa.array(series, from_pandas=True))
-    except pa.ArrowException, OverflowError:
+    except pa.ArrowException, OverflowError, TypeError:
         # Objects of mixed types are read as they print.
         return pa.array(
             [str(value) for value in series], pa.large_string(), mask=series.isna().to_numpy()

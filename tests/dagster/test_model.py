@@ -132,3 +132,18 @@ def test_one_table_feeds_each_month_and_later_labels_are_watched(tmp_path):
     )
     found = pd.read_parquet(tmp_path / "predictions" / "2025-03-01.parquet")
     assert (len(found), found.columns[-1]) == (sum(table["month"] == "2025-03-31"), "reason_1")
+
+
+def test_a_longer_delay_that_awaits_approval_governs_the_models_watch_too(tmp_path):
+    def fit(spec, **arguments):
+        defs = build_entropy_definitions(
+            "loans", source=source, spec=spec, root=tmp_path, model=True, **arguments
+        )
+        return run(defs, "loans_fit")
+
+    table, source = synthetic_snapshots(), tmp_path / "snapshots.parquet"
+    is_late = table["month"] > "2025-06-30"
+    table.assign(churn=table["churn"] ^ is_late.astype(int)).to_parquet(source)
+    fit(CHURN)
+    later = fit({**CHURN, "label_delay": "3 months"}, promotion="manual")
+    assert "in 2025-09" in failed_checks(later)["stability", "gini_kept"]

@@ -2,6 +2,7 @@
 
 import sqlite3
 
+import duckdb
 import jinja2
 import numpy as np
 import pandas as pd
@@ -157,3 +158,23 @@ def test_a_wider_map_is_refused_at_export():
     for dialect, most in (("postgres", "1,600"), ("sqlite", "2,000")):
         with pytest.raises(ea.EntropyAssetsError, match=f"need 2,002 columns.* allows {most}"):
             ea.to_sql(emap, TABLE, dialect)
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_carried_column_may_have_the_name_of_a_step(request, dialect):
+    emap = ea.fit(from_counts({"a": (90, 10), "b": (10, 90)}), target="y", outputs="group")
+    carried = {"X__TEXT": ["b", "a"], "x__place": [7, 8], "spelled text": ["b", "a"]}
+    query = ea.to_sql(emap, TABLE, dialect, carry=list(carried))
+    found = ENGINES[dialect](request, pa.table({"x": ["a", "B"], **carried}), query)
+    assert found.to_dict("list") == {**carried, "x__group": [2, 1]}
+
+
+@pytest.mark.parametrize("database", [duckdb, sqlite3], ids=["duckdb", "sqlite"])
+def test_a_columns_collation_does_not_join_levels(database, request):
+    counts = {"aB": (90, 10), "Ab": (10, 90)}
+    emap = ea.fit(from_counts(counts), target="y", outputs=["group", "imputed"])
+    connection = database.connect(":memory:")
+    connection.execute("create table t (x text collate nocase)")
+    connection.execute("insert into t values ('aB'), ('Ab'), (' aB'), (' Ab'), ('AB')")
+    found = connection.execute(ea.to_sql(emap, "t", request.node.callspec.id)).fetchall()
+    assert found == [(2, "aB"), (1, "Ab"), (2, "aB"), (1, "Ab"), (-1, "AB")]

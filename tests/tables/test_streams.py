@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import duckdb
+import narwhals as nw
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -60,6 +61,12 @@ def test_a_relation_runs_once_and_comes_back_as_one(database):
         assert connection.sql("select nextval('reads')").fetchall() == [(len(whole) + 1,)]
     assert emap == expected
     assert found.to_arrow_table().equals(pa.table(table))
+
+
+def test_a_relation_may_come_wrapped_in_narwhals(database):
+    assert ea.fit(nw.from_native(duckdb.from_arrow(database[1])), **OPTIONS) == ea.fit(
+        database[1], **OPTIONS
+    )
 
 
 def test_the_file_is_free_once_it_is_read(database):

@@ -1,12 +1,13 @@
 """Executes a plan on one row, in microseconds.
 
-It holds no rule. A plain number or a listed level is looked up in the plan's tables. Any other
-value goes through `Encoder`, as a table of one cell, and the answer is remembered.
+It holds no rule. A plain number or date, or a listed level, is looked up in the plan's tables.
+Any other value goes through `Encoder`, as a table of one cell, and the answer is remembered.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -38,6 +39,8 @@ Outputs = dict[str, Any]  # shared between rows, and so never changed
 Finder = Callable[[Any], Outputs]
 
 _PLAIN_NUMBERS = frozenset({float, int, np.float64, np.int64})
+_PLAIN_MOMENTS = frozenset({datetime, pd.Timestamp})
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1), timedelta(microseconds=1)
 # These bound what a service holds for one column, whatever it is sent.
 _MOST_REMEMBERED = 4096
 _LONGEST_REMEMBERED = 100
@@ -53,6 +56,7 @@ class RowEncoder:
             for lookup in plan
         ]
         self._blank = dict.fromkeys(name for lookup in plan for name in lookup.names)
+        self._amounts = [own.column for lookup in plan for own in lookup.axes if own.is_numeric]
         # A level that pandas loses needs the warning that `Encoder` gives.
         self._gives_floats = all(
             not (own.imputation or own.levels_like_missing)
@@ -70,9 +74,10 @@ class RowEncoder:
         return encoded
 
     def as_table(self, table: Table, encoding: Encoding) -> Any:
-        """What `Encoder.result` gives, in a tenth of its time; or None unless there is one row."""
+        """What `Encoder.result` gives, in a third of its time; or None unless there is one row."""
         row = table.only_row() if self._gives_floats and not encoding.constants else None
-        if row is None:
+        # A cell that is parsed or placed in a zone costs more alone than in a table.
+        if row is None or any(map(_needs_reading, map(row.get, self._amounts))):
             return None
         report, encoded = EncodeReport(encoding.version, 1, out_of_fold=False), self._blank.copy()
         for part in self.parts(row):
@@ -101,7 +106,7 @@ class RowEncoder:
         sources = sources_of(self._plan)
         header.require(sources)
         own = {name: values[header.position(name)] for name in sources}
-        if nested := [name for name in sources if pd.api.types.is_list_like(own[name])]:
+        if nested := [name for name in sources if not _is_one_value(own[name])]:
             raise DataError(
                 f"The row holds a {type(own[nested[0]]).__name__} for {nested[0]!r}. "
                 "Give one value, or use encode for several rows."
@@ -115,9 +120,11 @@ class RowEncoder:
         (slots,), rule = lookup.axes, lookup.imputation
         general = _remembered(partial(self._through_a_table, lookup))
         is_plain = slots.type == "number" and not has_own_scale(slots.column, self._at_fit)
+        observed = by_cell[1 - slots.lowest :]
         if is_plain and slots.edges is not None:
-            observed = by_cell[1 - slots.lowest :]
             return _among_intervals(slots, observed, rule.name if rule else None, general)
+        if slots.type == "datetime" and slots.edges is not None and not (rule or slots.needs_zone):
+            return _among_moments(slots, observed, general)
         # A number's `imputed` depends on its width, which a dict's key does not tell.
         listed = _listed_values(slots) if slots.type == "text" or (is_plain and not rule) else {}
         if rule:
@@ -127,7 +134,11 @@ class RowEncoder:
         return _Known(known, general).__getitem__
 
     def _through_a_table(self, lookup: Lookup, value: Any) -> Outputs:
-        table = open_table(pd.DataFrame([{lookup.axes[0].column: value}]))
+        name = lookup.axes[0].column
+        try:
+            table = open_table(pd.DataFrame([{name: value}]))
+        except UnicodeError as error:
+            raise DataError(f"Column {name!r} holds {value!r}, which is not valid text.") from error
         columns = Columns(table, self._reading, self._at_fit)
         encoder = Encoder(columns, Encoding("", [lookup], (), {}), None)
         found = _Counted(pa.table(encoder.outputs()).to_pylist()[0])
@@ -193,6 +204,28 @@ def _among_intervals(
         return general(value)
 
     return find
+
+
+def _among_moments(slots: Slots, by_interval: list[Outputs], general: Finder) -> Finder:
+    named, edges = slots.numbers()
+
+    def find(value: Any) -> Outputs:
+        moment = datetime.combine(value, time()) if type(value) is date else value
+        if type(moment) in _PLAIN_MOMENTS and moment.tzinfo is None:
+            microseconds, finer = divmod(moment - _EPOCH, _MICROSECOND)
+            if not finer and microseconds not in named:
+                return by_interval[bisect_left(edges or (), microseconds)]
+        return general(value)
+
+    return find
+
+
+def _needs_reading(amount: Any) -> bool:
+    return isinstance(amount, str) or getattr(amount, "tzinfo", None) is not None
+
+
+def _is_one_value(value: Any) -> bool:
+    return isinstance(value, Hashable) and not pd.api.types.is_list_like(value)
 
 
 def _axes_of(lookup: Lookup) -> list[Lookup]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from entropy_assets.columns import Column, Values
@@ -109,8 +108,7 @@ def _bits(values: Values) -> np.ndarray:
         return (whole.fill_null(-(2**63)) if data.null_count else whole).to_numpy().view(np.uint64)
     if pa.types.is_dictionary(data.type):
         indices, found = values.dictionary()
-        # For a few levels, a query would cost far more than it saves.
-        return taken(pd.util.hash_array(found.to_numpy(zero_copy_only=False)), indices)
+        return taken(_bits(Values(values.type, found)), indices)
     with statistics_session() as database:
         database.register(cells=pa.table({"cell": data}))
         return np.asarray(database.query("scan/hashes")["hash"])

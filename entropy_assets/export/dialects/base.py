@@ -94,7 +94,7 @@ class Dialect:
 
     def short_cut(self, text: str, results: Mapping[str, object]) -> str:
         """The result of the literal that `text` is, or null. It may pass over some of them."""
-        return case(self.members(self.exactly.format(text), results), "null")
+        return case(self.members(text, results), "null")
 
     def named(self, name: str, expression: str, body: str) -> str:
         return self.with_name.format(name, expression, body, fence=self.fence)

@@ -26,6 +26,7 @@ class DuckDB(Dialect):
     failure = "error({0})"
     trimmed = f"regexp_replace({{0}}, '^{_BLANK}+|{_BLANK}+$', '', 'g')"
     composed = "nfc_normalize({0})"
+    exactly = '({0} collate "C")'
     with_name = "list_transform([{1}], lambda {0}: {2})[1]"
     item: str = "[{0}][{1}]"
     first_place = 1

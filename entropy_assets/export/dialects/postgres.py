@@ -29,7 +29,7 @@ class Postgres(Dialect):
     infinity = "cast('Infinity' as numeric)"
     double = "double precision"
     fence = " offset 0"
-    exactly = '{0} collate "C"'
+    exactly = '({0} collate "C")'
     most_columns = 1600
 
     def lowered(self, text: str, letters: str) -> str:

@@ -28,7 +28,7 @@ class SQLite(Dialect):
     infinity = "9e999"
     double = "real"
     fence = " limit -1 offset 0"
-    exactly = "{0} collate binary"
+    exactly = "({0} collate binary)"
     most_columns = 2000
 
     def lowered(self, text: str, letters: str) -> str:
