@@ -61,7 +61,7 @@ def from_a_database(folder):
     for data in (source, database):
         command = ("-m", "entropy_assets", "--memory-limit", "500MB", "fit", data)
         seconds, peak = measured(*command, "--target", "y", "--out", folder / "map.json")
-        print(f"fit of {data.name:<15}{seconds:6.2f} s {peak:5.2f} GB, within 500MB", flush=True)
+        print(f"fit of {data.name:<15}{seconds:6.2f} s {peak:5.2f} GB, limit 500MB", flush=True)
 
 
 def small(folder):

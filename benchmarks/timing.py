@@ -3,6 +3,7 @@
 import time
 
 MOST_TURNS = 5
+LEAST_IN_A_TURN = 0.1  # seconds; a quick call is repeated, so that it has the cache to itself
 LONG_ENOUGH = 10  # seconds; a contender that has had these takes no more turns
 
 
@@ -11,8 +12,8 @@ def best_of_turns(*works, turns=MOST_TURNS):
     times = [[] for _ in works]
     for _ in range(turns):
         for work, own in zip(works, times, strict=True):
-            if sum(own) < LONG_ENOUGH:
-                start = time.perf_counter()
+            end = time.perf_counter() + LEAST_IN_A_TURN
+            while (start := time.perf_counter()) < end and sum(own) < LONG_ENOUGH:
                 work()
                 own.append(time.perf_counter() - start)
     return [min(own) for own in times]
