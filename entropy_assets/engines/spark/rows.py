@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
-from itertools import batched, starmap
+from itertools import batched
 from pathlib import Path
 from typing import Any
 
@@ -109,7 +109,8 @@ class SparkRows:
         for names in batched(is_numeric, _COLUMNS_IN_AN_AUDIT, strict=False):
             columns = [(table.dialect.column(name), is_numeric[name]) for name in names]
             *figures, table.rows = table.sql("spark/audit", table.frame, columns=columns).first()
-            found |= zip(names, starmap(Audit, batched(figures, 3, strict=True)), strict=True)
+            for at, name in enumerate(names):
+                found[name] = Audit(*figures[3 * at : 3 * at + 3])
         return found
 
     def _fold(self, folds: Folds | None) -> str:
