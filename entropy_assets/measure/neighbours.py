@@ -144,7 +144,10 @@ def _distance_to_neighbour(ordered: np.ndarray, k: int) -> np.ndarray:
             padded[start : start + len(ordered)],
             padded[start + k : start + k + len(ordered)],
         )
-        np.minimum(best, np.maximum(ordered - low, high - ordered), out=best)
+        # In one expression, mypy takes minutes over NumPy's overloads.
+        below, above = ordered - low, high - ordered
+        reach: np.ndarray = np.maximum(below, above)
+        np.minimum(best, reach, out=best)
     return best
 
 
