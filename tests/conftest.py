@@ -1,4 +1,6 @@
 import os
+from contextvars import copy_context
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -19,6 +21,21 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_pyfunc_call(pyfuncitem):
+    """Each test has context variables of its own.
+
+    Dagster keeps its instance in one, and leaves some contexts to the garbage collector. Closed
+    late, such a context would give a dead instance to every later test.
+    """
+    test = pyfuncitem.obj
+    pyfuncitem.obj = partial(copy_context().run, test)
+    try:
+        return (yield)
+    finally:
+        pyfuncitem.obj = test
 
 
 @pytest.fixture(scope="session")
