@@ -7,14 +7,13 @@ import argparse
 import os
 import subprocess
 import sys
-import tempfile
-import time
 from functools import partial
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pandas as pd
+from timing import once_each
 from workloads import mixed, public_tables
 
 import entropy_assets as ea
@@ -102,13 +101,7 @@ def jobs(table, folder):
 
 
 def timed(table):
-    seconds = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, job in jobs(table, Path(folder)).items():
-            start = time.perf_counter()
-            job()
-            seconds[name] = time.perf_counter() - start
-    return seconds
+    return once_each(partial(jobs, table))
 
 
 def main():

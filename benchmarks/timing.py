@@ -1,6 +1,8 @@
 """Times contenders in turn, so that a slow spell of the machine meets them all."""
 
+import tempfile
 import time
+from pathlib import Path
 
 MOST_TURNS = 5
 LEAST_IN_A_TURN = 0.1  # seconds; a quick call is repeated, so that it has the cache to itself
@@ -17,3 +19,15 @@ def best_of_turns(*works, turns=MOST_TURNS):
                 work()
                 own.append(time.perf_counter() - start)
     return [min(own) for own in times]
+
+
+def once_each(jobs_in, only=""):
+    """The seconds of one call of each job whose name holds `only`. The jobs share a new folder."""
+    seconds = {}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, job in jobs_in(Path(folder)).items():
+            if only in name:
+                start = time.perf_counter()
+                job()
+                seconds[name] = time.perf_counter() - start
+    return seconds

@@ -5,14 +5,12 @@ python benchmarks/wide.py [--only WORD]
 
 import argparse
 import logging
-import tempfile
-import time
 from functools import cache, partial
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from click.testing import CliRunner
+from timing import once_each
 from workloads import LEVELS, mixed
 
 import entropy_assets as ea
@@ -75,14 +73,7 @@ def jobs(table, folder):
 
 
 def timed(shape, only):
-    seconds = {}
-    with tempfile.TemporaryDirectory() as folder:
-        for name, job in jobs(history(*shape), Path(folder)).items():
-            if only in name:
-                start = time.perf_counter()
-                job()
-                seconds[name] = time.perf_counter() - start
-    return seconds
+    return once_each(partial(jobs, history(*shape)), only)
 
 
 def main():

@@ -150,15 +150,18 @@ class Scorecard(Record):
         totals = self.points.totals(self.version, reasons)
         totals.refuse_names_of(carried)
         if lookups is None or lookups is self.emap.lookups:
-            plan = self._plans[bool(reasons)]
+            plan = self._plan_with_reasons if reasons else self._plain_plan
         else:
             plan = self.points.plan(self.emap, lookups, reasons)
         return Encoding(self.emap.version, plan, carried, self.emap.constants, totals=totals)
 
     @cached_property
-    def _plans(self) -> list[list[Lookup]]:
-        """Without reasons, and with."""
-        return [self.points.plan(self.emap, self.emap.lookups, reasons) for reasons in (0, 1)]
+    def _plain_plan(self) -> list[Lookup]:
+        return self.points.plan(self.emap, self.emap.lookups, reasons=0)
+
+    @cached_property
+    def _plan_with_reasons(self) -> list[Lookup]:
+        return self.points.plan(self.emap, self.emap.lookups, reasons=1)
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group of each column that carries points. An unseen value gets none."""

@@ -32,7 +32,7 @@ class Observed:
         chances = np.ones(len(order))
         if len(order) > most:
             by_class = _chances(np.bincount(self.code, self.times), most)
-            chances = np.minimum(by_class[self.code[order]] * self.times[order], 1)
+            chances = (by_class[self.code] * self.times)[order].clip(max=1)
         is_kept = np.diff(np.floor(np.cumsum(chances)), prepend=0) > 0
         at, chances = order[is_kept | (chances == 1)], chances[is_kept | (chances == 1)]
         return Observed(

@@ -165,7 +165,8 @@ class Regression:
         """The mean product of each pair of these terms' features, over some of the rows."""
         rows = slice(None, None, -(-len(sample.events) // _ROWS_FOR_CORRELATIONS))
         mass = sample.weights[rows].mean(axis=1)
-        features = np.hstack([self._terms[at].basis[sample.cells[at][rows]] for at in block])
+        parts = [self._terms[at].basis[sample.cells[at][rows]] for at in block]
+        features = np.hstack(parts)
         features *= np.sqrt(mass / mass.sum())[:, None]
         return features.T @ features
 

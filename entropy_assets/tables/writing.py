@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -41,7 +42,7 @@ def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
     guarded: dict[str, None] = {}
     tables = batches if is_parquet else (_inert(batch, guarded) for batch in batches)
     first, kind = next(tables), pq.ParquetWriter if is_parquet else csv.CSVWriter
-    with pa.output_stream(path) as stream, kind(stream, first.schema) as writer:
+    with pa.output_stream(path) as stream, _opened(kind, stream, first.schema) as writer:
         for table in chain([first], tables):
             writer.write_table(table)
     if guarded:
@@ -50,6 +51,16 @@ def write_batches(batches: Iterator[pa.Table], path: Path) -> None:
             "them. Write Parquet to keep them exactly.",
             listing(guarded, 20),
         )
+
+
+def _opened(kind: Any, stream: pa.NativeFile, schema: pa.Schema) -> Any:
+    try:
+        return kind(stream, schema)
+    except (pa.ArrowNotImplementedError, pa.ArrowInvalid) as error:
+        raise DataError(
+            f"A carried column has a type that this kind of file cannot hold ({error}). "
+            "Cast it to text."
+        ) from error
 
 
 def as_written(name: str, table: Header) -> str:

@@ -178,3 +178,14 @@ def test_a_columns_collation_does_not_join_levels(database, request):
     connection.execute("insert into t values ('aB'), ('Ab'), (' aB'), (' Ab'), ('AB')")
     found = connection.execute(ea.to_sql(emap, "t", request.node.callspec.id)).fetchall()
     assert found == [(2, "aB"), (1, "Ab"), (2, "aB"), (1, "Ab"), (-1, "AB")]
+
+
+@pytest.mark.xdist_group("spark")
+def test_nor_does_a_collation_on_spark(spark):
+    table = from_counts({"aB": (90, 10), "Ab": (10, 90)})
+    emap = ea.fit(table, target="y", outputs=["group"])
+    collated = spark.createDataFrame(table).selectExpr("collate(x, 'UTF8_LCASE') as x", "y")
+    assert ea.fit(collated, target="y", outputs=["group"]) == emap
+    collated.createOrReplaceTempView("collated")
+    for encoded in (spark.sql(ea.to_sql(emap, "collated", "spark")), ea.encode(emap, collated)):
+        assert encoded.toArrow()["x__group"].to_pylist() == [1 + (x == "aB") for x in table["x"]]

@@ -83,3 +83,13 @@ def test_a_view_that_fails_late_is_a_clear_error(tmp_path):
         connection.execute(f"create view t as select {late}, range % 2 as y from range(1000000)")
     with pytest.raises(ea.EntropyAssetsError, match=r"Cannot read .*no more"):
         ea.fit(path, target="y")
+
+
+@pytest.mark.parametrize(
+    ("carried", "name"), [("to_days(range::int)", "out.parquet"), ("[range]", "out.csv")]
+)
+def test_a_carried_type_that_the_file_cannot_hold_is_a_clear_error(carried, name, tmp_path):
+    rows = duckdb.sql(f"select range as x, range % 2 as y, {carried} as kept from range(50)")
+    with pytest.raises(ea.EntropyAssetsError, match="this kind of file cannot hold"):
+        ea.fit_encode(rows, target="y", carry="kept", out=tmp_path / name)
+    assert not list(tmp_path.iterdir())

@@ -16,12 +16,12 @@ from entropy_assets.model import MISSING, Slots
 from entropy_assets.spelling import Number, places_in
 from entropy_assets.tables import TEXT_TYPES
 
+ROWS_IN_CACHE = 1 << 16
 _ROWS_WORTH_THREADS = 50_000  # on fewer, threads mostly wait for the interpreter
 _ROWS_WORTH_ARROW = 20_000  # its call costs as much as NumPy takes for these
 _BYTES_A_ROW_AT_WORK = 12
 _MOST_EDGES_COMPARED = 250  # their count must fit a byte
 _COMPARISONS_IN_CACHE = 1 << 20
-_ROWS_IN_CACHE = 1 << 16
 _ROWS_IN_A_PIECE = 1 << 20
 
 
@@ -81,8 +81,8 @@ def counts_of(indices: np.ndarray, size: int, times: np.ndarray | None = None) -
     """How often each index below `size` occurs, with each row counted `times`."""
     totals = np.zeros(size, np.int64)
     # NumPy widens the indices first, which is quick while they fit the cache.
-    for start in range(0, len(indices), _ROWS_IN_CACHE):
-        part = slice(start, start + _ROWS_IN_CACHE)
+    for start in range(0, len(indices), ROWS_IN_CACHE):
+        part = slice(start, start + ROWS_IN_CACHE)
         np.add.at(totals, indices[part].astype(np.intp), 1 if times is None else times[part])
     return totals
 

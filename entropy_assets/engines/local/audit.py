@@ -10,11 +10,10 @@ import pyarrow as pa
 from entropy_assets import settings
 from entropy_assets.columns import Columns
 from entropy_assets.contract import Audit
-from entropy_assets.engines.local.arrays import in_parallel
+from entropy_assets.engines.local.arrays import ROWS_IN_CACHE, in_parallel
 from entropy_assets.model import Reading, Slots
 from entropy_assets.tables import Table
 
-_ROWS_IN_CACHE = 1 << 16
 _READS_FOR_A_THREAD = 16  # narrow reads stay in the cache, but each opens the files anew
 
 
@@ -23,7 +22,7 @@ def audit_of(table: Table, is_numeric: Mapping[str, bool]) -> dict[str, Audit]:
 
     def of_some(names: tuple[str, ...]) -> dict[str, Audit]:
         found, start = dict.fromkeys(names, Audit(0)), 0
-        for batch in table.batches(names, _ROWS_IN_CACHE):
+        for batch in table.batches(names, ROWS_IN_CACHE):
             for name, raw in batch.items():
                 own = Audit(raw.null_count)
                 if is_numeric[name]:

@@ -68,10 +68,7 @@ class RowEncoder:
         return RowEncoder, (self._plan, self._reading, self._at_fit)
 
     def encode(self, row: Row) -> Outputs:
-        encoded = self._blank.copy()  # it need not grow
-        for part in self.parts(row):
-            encoded |= part
-        return encoded
+        return self._joined(self.parts(row))
 
     def as_table(self, table: Table, encoding: Encoding) -> Any:
         """What `Encoder.result` gives, in a third of its time; or None unless there is one row."""
@@ -79,9 +76,9 @@ class RowEncoder:
         # A cell that is parsed or placed in a zone costs more alone than in a table.
         if row is None or any(map(_needs_reading, map(row.get, self._amounts))):
             return None
-        report, encoded = EncodeReport(encoding.version, 1, out_of_fold=False), self._blank.copy()
-        for part in self.parts(row):
-            encoded |= part
+        report, parts = EncodeReport(encoding.version, 1, out_of_fold=False), self.parts(row)
+        encoded = self._joined(parts)
+        for part in parts:
             if isinstance(part, _Counted):
                 report.add(part.report)
         columns = np.array([*encoded.values()])[:, None]
@@ -96,6 +93,12 @@ class RowEncoder:
             except KeyError, TypeError:  # a name is spelled otherwise, or a value is no scalar
                 pass
         return self._parts_of_any(row)
+
+    def _joined(self, parts: list[Outputs]) -> Outputs:
+        encoded = self._blank.copy()  # it need not grow
+        for part in parts:
+            encoded |= part
+        return encoded
 
     def _parts_of_any(self, row: Row) -> list[Outputs]:
         if not isinstance(row, Mapping | pd.Series):

@@ -8,11 +8,10 @@ import pyarrow as pa
 from entropy_assets.columns import Column, Values
 from entropy_assets.contract import Repeats
 from entropy_assets.database import statistics_session
-from entropy_assets.engines.local.arrays import run_lengths, taken
+from entropy_assets.engines.local.arrays import ROWS_IN_CACHE, run_lengths, taken
 
 _CLASS_BITS = np.uint64(9)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
-_ROWS_IN_CACHE = 1 << 15
 _COLUMNS_THAT_CHOOSE = 2  # a share of the rows; the others are read only for those
 
 
@@ -90,9 +89,9 @@ def _is_known(values: Values) -> np.ndarray | bool:
 
 def _mix_into(marks: np.ndarray, values: Values) -> None:
     bits = _bits(values)
-    for start in range(0, len(marks), _ROWS_IN_CACHE):
-        part = marks[start : start + _ROWS_IN_CACHE]
-        part += bits[start : start + _ROWS_IN_CACHE]
+    for start in range(0, len(marks), ROWS_IN_CACHE):
+        part = marks[start : start + ROWS_IN_CACHE]
+        part += bits[start : start + ROWS_IN_CACHE]
         for _ in range(2):
             part ^= part >> np.uint64(32)
             part *= _ODD

@@ -23,6 +23,7 @@ from entropy_assets.contract import (
 )
 from entropy_assets.database import session
 from entropy_assets.engines.local.arrays import (
+    ROWS_IN_CACHE,
     as_floats,
     counts_of,
     in_parallel,
@@ -32,8 +33,6 @@ from entropy_assets.engines.local.arrays import (
 from entropy_assets.engines.local.repeats import repeats_among
 from entropy_assets.engines.local.survey import survey_column
 from entropy_assets.model import Slots
-
-_ROWS_IN_CACHE = 1 << 16
 
 
 class LocalSample:
@@ -158,8 +157,8 @@ class LocalSample:
 
     def _by_chance(self, chances: np.ndarray) -> np.ndarray:
         random, kept = np.random.default_rng(0), []
-        for start in range(0, len(self.strata), _ROWS_IN_CACHE):
-            part = slice(start, start + _ROWS_IN_CACHE)
+        for start in range(0, len(self.strata), ROWS_IN_CACHE):
+            part = slice(start, start + ROWS_IN_CACHE)
             own = chances[self.strata[part] % self._shape[1]]
             own = own if self._times is None else own * self._times[part]
             kept.append(start + np.flatnonzero(random.random(len(own)) < own))
