@@ -27,6 +27,13 @@ from workloads import public_tables
 import entropy_assets as ea
 
 FOLDS = 4
+TREES = {
+    "n_estimators": 200,
+    "learning_rate": 0.03,
+    "num_leaves": 15,
+    "verbose": -1,
+    "random_state": 0,
+}
 
 
 def text_columns(X):
@@ -43,24 +50,30 @@ def ours(X, y, X_test, **options):
     return regression(train[emap.feature_names], y, ea.encode(emap, X_test))
 
 
-def optbinning(X, y, X_test):
+def binned(X, targets, X_test, binning, metric):
     """Column by column, because BinningProcess fails on a table with a pure or empty column."""
-    classes, text = np.unique(y), text_columns(X)
-    train, test = [], []
-    for positive in classes if len(classes) > 2 else classes[1:]:
+    text, train, test = text_columns(X), [], []
+    for y in targets:
         for name in X.dropna(axis=1, how="all"):
             stored, kind = (object, "categorical") if name in text else (float, "numerical")
             fitted, new = (rows[name].to_numpy(stored, na_value=np.nan) for rows in (X, X_test))
-            binning = OptimalBinning(dtype=kind).fit(fitted, (y == positive).astype(int))
+            bins = binning(dtype=kind).fit(fitted, y)
             for parts, values in ((train, fitted), (test, new)):
-                parts.append(binning.transform(values, metric="woe", metric_missing="empirical"))
-    return regression(np.column_stack(train), y, np.column_stack(test))
+                parts.append(bins.transform(values, metric=metric, metric_missing="empirical"))
+    return np.column_stack(train), np.column_stack(test)
 
 
-def scikit_learn(X, y, X_test, encoder):
+def optbinning(X, y, X_test):
+    classes = np.unique(y)
+    targets = [(y == own).astype(int) for own in (classes if len(classes) > 2 else classes[1:])]
+    train, test = binned(X, targets, X_test, OptimalBinning, "woe")
+    return regression(train, y, test)
+
+
+def imputed_and_encoded(X, y, X_test, encoder):
     text = text_columns(X)
     steps = make_column_transformer(
-        (encoder(), text),
+        (encoder, text),
         (
             SimpleImputer(strategy="median", add_indicator=True),
             [name for name in X if name not in text],
@@ -71,12 +84,17 @@ def scikit_learn(X, y, X_test, encoder):
         rows.astype(dict.fromkeys(text, object)).fillna(dict.fromkeys(text, "(missing)"))
         for rows in (X, X_test)
     )
-    return regression(steps.fit_transform(X, y), y, steps.transform(X_test))
+    return steps.fit_transform(X, y), steps.transform(X_test)
 
 
-def lightgbm(X, y, X_test):
+def scikit_learn(X, y, X_test, encoder):
+    train, test = imputed_and_encoded(X, y, X_test, encoder())
+    return regression(train, y, test)
+
+
+def with_categories(X, X_test):
     types = {name: pd.CategoricalDtype(X[name].dropna().unique()) for name in text_columns(X)}
-    X, X_test = (
+    return (
         rows.assign(
             **{
                 name: rows[name].where(rows[name].isin(t.categories)).astype(t)
@@ -85,10 +103,11 @@ def lightgbm(X, y, X_test):
         ).set_axis(range(X.shape[1]), axis=1)
         for rows in (X, X_test)
     )
-    model = LGBMClassifier(
-        n_estimators=200, learning_rate=0.03, num_leaves=15, verbose=-1, random_state=0
-    )
-    return model.fit(X, y).predict_proba(X_test)
+
+
+def lightgbm(X, y, X_test):
+    X, X_test = with_categories(X, X_test)
+    return LGBMClassifier(**TREES).fit(X, y).predict_proba(X_test)
 
 
 METHODS = {

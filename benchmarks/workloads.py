@@ -56,7 +56,5 @@ def public_tables(folder):
     """Each table that the folder's index.csv lists, by name, with its target renamed to `y`."""
     for entry in pd.read_csv(folder / "index.csv").itertuples():
         table = pd.read_parquet(folder / f"{entry.name}.parquet")
-        yield (
-            entry.name,
-            table.rename(columns={entry.target: "y"}).dropna(subset="y").reset_index(drop=True),
-        )
+        table = table.rename(columns={"y": "y_", entry.target: "y"})
+        yield entry.name, table.dropna(subset="y").reset_index(drop=True)

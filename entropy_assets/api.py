@@ -74,7 +74,7 @@ def profile(
 def fit(
     data: Any, spec: Spec | None = None, *, engine: Engine = "local", **options: Any
 ) -> EntropyMap:
-    """Group every feature against the class `target`, and return the map.
+    """Group every feature against the `target`, and return the map.
 
     Args:
         {data}
@@ -197,7 +197,7 @@ def rank(
         {data}
         {spec}
         estimator: "groups" measures the fitted groups. "neighbours" estimates mutual information
-            from the raw values, and also takes a continuous target.
+            from the raw values.
         {engine}
     """
     return core.rank(*_opened(data, spec, engine, options), estimator)
@@ -243,7 +243,7 @@ def stability(
         {emap}
         {data}
         every: "day", "week", "month", "quarter" or "year".
-        by: "column", or "group" for each group's part, share and rate, and if it changes order.
+        by: "column", or "group" for each group's part, share, rate or mean, and change of order.
         time: The column of times, if it is not the map's.
         as_of: The date of the table; by default its latest time, or the fit's date if that is
             later. Labels within the map's label_delay of it are left out.
@@ -308,7 +308,7 @@ def diff(old: EntropyMap | Location, new: EntropyMap | Location) -> pd.DataFrame
 
 @_public()
 def plot(emap: EntropyMap | Location, column: str) -> Chart:
-    """The sizes of a column's groups, with their rates or mixes. It shows itself in a notebook.
+    """The sizes of a column's groups, with their rates, mixes or means, for a notebook.
 
     Args:
         {emap}

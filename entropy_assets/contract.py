@@ -14,7 +14,15 @@ import numpy as np
 import pyarrow as pa
 
 from entropy_assets.errors import DataError, listing
-from entropy_assets.model import SPLIT_COLUMN, EncodeReport, Kind, Lookup, Slots, Written
+from entropy_assets.model import (
+    SPLIT_COLUMN,
+    Continuous,
+    EncodeReport,
+    Kind,
+    Lookup,
+    Slots,
+    Written,
+)
 from entropy_assets.spelling import TEXT, ValueType, name_key
 from entropy_assets.tables import Header
 
@@ -107,7 +115,7 @@ class Folds(NamedTuple):
 
 @dataclass(frozen=True)
 class Strata:
-    """Which rows count, and as what. The levels of `target` are the classes."""
+    """Which rows count, and as what. The levels or intervals of `target` are the classes."""
 
     target: Slots | None = None
     weight: Slots | None = None
@@ -116,6 +124,7 @@ class Strata:
     within: View | None = None  # only its position 1 is read
     is_filtered: bool = False  # rows with no class, or a weight of 0, are left out
     has_spare_class: bool = False  # rows with no class count under one more, and may lack a weight
+    continuous: Continuous | None = None  # the target is summed too
 
     @property
     def deals_frequency(self) -> bool:
@@ -124,7 +133,7 @@ class Strata:
     @property
     def shape(self) -> tuple[int, int]:
         """The folds and the classes."""
-        classes = len(self.target.levels) + self.has_spare_class if self.target else 1
+        classes = self.target.highest + self.has_spare_class if self.target else 1
         return self.folds.number if self.folds else 1, classes
 
 
@@ -192,10 +201,15 @@ class View:
 
 
 class Tally(NamedTuple):
-    """By [cell, fold, class]. A row's mass is its weight as a whole number, or 1."""
+    """By [cell, fold, class]. A row's mass is its weight as a whole number, or 1.
+
+    A continuous target has two `sums`, in whole ticks: of its distances from the median, and of
+    their squares. sql/scan/parts.sql defines both.
+    """
 
     rows: np.ndarray
     mass: np.ndarray
+    sums: Sequence[np.ndarray] = ()
 
 
 class Drawn(NamedTuple):
@@ -241,6 +255,8 @@ class ClassWeights(NamedTuple):
     mass: np.ndarray
     squares: np.ndarray
     heaviest: int  # the mass of the largest weight, and of its square
+    sums: Sequence[np.ndarray] = ()  # as in a tally
+    ticks: int = 1  # in the span of a continuous target, for each unit of mass
 
 
 class Totals(NamedTuple):

@@ -23,6 +23,16 @@ create macro smoothed(counts, size, prior, strength) as
         size > 0, (n + strength * prior[class]) / (size + strength), prior[class]
     ));
 
+-- The same for a continuous target, whose mean in the table is `prior`.
+create macro smoothed_mean(mean, size, prior, strength) as
+    if(size > 0, mean + (prior - mean) * (strength / (size + strength)), prior);
+
+-- The standard deviation, from the mean of some values and of their squares. The standard error of a
+-- mean adds one row that varies as the table does, since a few rows may hardly vary.
+create macro deviation_of(moments) as sqrt(greatest(moments[2] - moments[1] ^ 2, 0));
+create macro mean_error(deviation, size, table_deviation) as
+    table_deviation * sqrt(size * (deviation / table_deviation) ^ 2 + 1) / size;
+
 -- The weight of evidence of a class with share p in a group and q in the table. An unsmoothed share
 -- of 0 or 1 would give infinite odds, so the `cushioned` share, with one row added, stands in.
 create macro weight_of_evidence(p, cushioned, q) as case

@@ -1,20 +1,21 @@
 """Checks a candidate against the current map, before it is promoted with nobody watching."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import GATE_CHECKS, CheckReport, CheckResult
 from entropy_assets.database import tuned
-from entropy_assets.measure import class_shifts, information
+from entropy_assets.measure import class_shifts, information, mean_shift
 from entropy_assets.model import ColumnMap, EntropyMap, Spread
 from entropy_assets.spelling import name_key
 
 _EACH_COLUMN = (
     Bound("columns_kept", "kept", tuned.gate_least_share_kept, UNBOUNDED, "{loss}"),
-    Bound("no_new_leak", "new_leak", 0, 0, "it now nearly determines the class"),
+    Bound("no_new_leak", "new_leak", 0, 0, "it now nearly determines the target"),
 )
 _EACH_CLASS = (
     Bound("classes_stable", "in_both", 1, 1, "the class {name!r} {fate}"),
@@ -25,6 +26,9 @@ _EACH_CLASS = (
         tuned.gate_most_odds_shift,
         "the class {name!r} went from {old_share:.1%} to {new_share:.1%} of the rows",
     ),
+)
+_THE_MEAN = (
+    Bound("classes_stable", "move", 0, 1, "the target's mean went from {old:,.6g} to {new:,.6g}"),
 )
 _THE_WHOLE = (
     Bound(
@@ -51,7 +55,7 @@ def check_gate(current: EntropyMap | None, candidate: EntropyMap) -> CheckReport
         "candidate",
         GATE_CHECKS,
         (pd.DataFrame(_audit_columns(current, candidate)), _EACH_COLUMN),
-        (_audit_classes(current, candidate), _EACH_CLASS),
+        *_audit_target(current, candidate),
         (_audit_whole(current, candidate), _THE_WHOLE),
     )
     if candidate.spreads:
@@ -128,6 +132,18 @@ def _loss(old: Spread, old_rows: int, new: Spread, new_rows: int) -> tuple[float
     return 1, ""
 
 
+def _audit_target(old: EntropyMap, new: EntropyMap) -> list[tuple[pd.DataFrame, Sequence[Bound]]]:
+    """Bands move with each refit, so means are compared. A change of kind is one of aim."""
+    if old.continuous and new.continuous:
+        shift = mean_shift(old, new)
+        move = np.maximum(
+            shift["factor"] / tuned.gate_most_mean_factor,
+            shift["deviations"] / tuned.gate_most_mean_deviations,
+        )
+        return [(shift.assign(move=move), _THE_MEAN)]
+    return [] if old.continuous or new.continuous else [(_audit_classes(old, new), _EACH_CLASS)]
+
+
 def _audit_classes(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     shifts = class_shifts(old, new)
     in_both = shifts["name"].isin(old.classes) & shifts["name"].isin(new.classes)
@@ -136,13 +152,12 @@ def _audit_classes(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
 
 
 def _audit_whole(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
-    old_aim, new_aim = (f"{emap.spec.target} = {emap.positive}" for emap in (old, new))
     whole = {
         "old_rows": old.rows,
         "new_rows": new.rows,
         "rows_kept": new.rows / old.rows,
-        "old_aim": old_aim,
-        "new_aim": new_aim,
-        "same_aim": name_key(old_aim) == name_key(new_aim),
+        "old_aim": old.aim,
+        "new_aim": new.aim,
+        "same_aim": name_key(old.aim) == name_key(new.aim),
     }
     return pd.DataFrame([whole])

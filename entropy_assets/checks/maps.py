@@ -10,11 +10,27 @@ import pyarrow as pa
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
 from entropy_assets.database import statistics_session
-from entropy_assets.model import ColumnMap, EntropyMap
+from entropy_assets.model import ColumnMap, Continuous, EntropyMap, means_of
 
 # A uniform mix can exceed log k in its last bit.
 ROUNDING = 1e-12
 _WEIGHTED_ROUNDING = 1e-7
+_MEANS = (
+    Bound(
+        "counts_add_up",
+        "misfit",
+        0,
+        _WEIGHTED_ROUNDING,
+        "group {label} has the mean {mean:.6g}, but its own and the table's give {expected:.6g}",
+    ),
+    Bound(
+        "counts_add_up",
+        "excess",
+        0,
+        _WEIGHTED_ROUNDING,
+        "its groups' means average {average:.6g}, which is not the table's",
+    ),
+)
 
 
 @lru_cache(maxsize=2)
@@ -78,7 +94,25 @@ def check_map(emap: EntropyMap) -> CheckReport:
         ),
     ]
     by_column = pd.DataFrame([_audit_column(emap, column) for column in emap.columns])
-    return validate("map", MAP_CHECKS, (_audit_groups(emap), groups), (by_column, columns))
+    means = [(_audit_means(emap, emap.continuous), _MEANS)] if emap.continuous else []
+    return validate("map", MAP_CHECKS, (_audit_groups(emap), groups), (by_column, columns), *means)
+
+
+def _audit_means(emap: EntropyMap, continuous: Continuous) -> pd.DataFrame:
+    named = [
+        (column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)
+    ]
+    stated = {
+        "column": [name for name, _ in named],
+        "label": [group.label for _, group in named],
+        "size": [float(sum(group.counts)) for _, group in named],
+        "smoothing": [float(group.smoothing) for _, group in named],
+        **means_of([group for _, group in named]),
+    }
+    with statistics_session() as database:
+        database.register(stated=pa.table(stated))
+        unit = max(abs(continuous.least), abs(continuous.greatest))
+        return database.query("measure/audit_means", prior=emap.whole.mean, unit=unit).to_pandas()
 
 
 def _audit_groups(emap: EntropyMap) -> pd.DataFrame:

@@ -33,7 +33,8 @@ GATE_CHECKS = {
     "columns_kept": "No informative column of the current map has gone, or gone empty or constant.",
     "no_new_leak": "No column has newly become a likely leak.",
     "rows_kept": "The rows have not fallen by more than half.",
-    "classes_stable": "The classes are the same, and their mix has not changed sharply.",
+    "classes_stable": "The classes are the same, and their mix, or a continuous target's mean, "
+    "has not changed sharply.",
 }
 MODEL_GATE_CHECKS = {"model_no_worse": "The model ranks no worse than the current one."}
 SCORE_CHECKS = {

@@ -48,12 +48,20 @@ def check_table(emap: EntropyMap, encoded: Rows, rows: int | None = None) -> Che
         Bound("entropy_in_range", end, 0, emap.max_entropy + ROUNDING, outside % end)
         for end in ("least", "greatest")
     ]
+    ranges = [(entropies, in_range)] if "entropy" in emap.spec.outputs else []
+    if (own := emap.continuous) and "mean" in emap.spec.outputs:
+        outside = "holds {%s:.6g}, outside the target's range, {low:.6g} to {high:.6g}"
+        in_range = [
+            Bound("counts_add_up", end, own.least, own.greatest, outside % end)
+            for end in ("least", "greatest")
+        ]
+        ranges.append((columns[columns["output"] == "mean"], in_range))
     return validate(
         "table",
         TABLE_CHECKS,
         (pd.DataFrame([whole]), _WHOLE_TABLE),
         (columns, _EACH_COLUMN),
-        *([(entropies, in_range)] if "entropy" in emap.spec.outputs else []),
+        *ranges,
     )
 
 

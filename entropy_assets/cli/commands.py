@@ -55,7 +55,7 @@ class _Commands(click.Group):
 @click.option("--memory-limit", help="Working memory, such as 2GB.")
 @click.option("--spill-folder", help="Where temporary files go.")
 def main(**machine: Any) -> None:
-    """Group each column of a table against a class target, and encode it by its entropy."""
+    """Group each column of a table against a target, and encode it by its entropy."""
     click.get_current_context().with_resource(settings.configured(**machine))
 
 
@@ -114,7 +114,7 @@ def profile(data: str, engine: Engine, **flags: Any) -> None:
     "--estimator",
     type=click.Choice(ESTIMATORS),
     default="groups",
-    help="neighbours also takes a continuous target.",
+    help="groups measures the fitted groups, and neighbours the raw values.",
 )
 @_engine_flag
 @spec_flags
@@ -218,7 +218,9 @@ def drift(emap: str, data: str, groups: bool, engine: Engine, **flags: Any) -> N
 @click.argument("emap", metavar="MAP")
 @click.argument("data")
 @click.option("--every", type=click.Choice(list(PERIODS)), default="month", show_default=True)
-@click.option("--groups", is_flag=True, help="Show each group, with its share and rate.")
+@click.option(
+    "--groups", is_flag=True, help="Show each group, with its share and its rate or mean."
+)
 @click.option("--time", help="The column of times, if it is not the map's.")
 @click.option(
     "--as-of",
@@ -307,7 +309,7 @@ def diff(old: str, new: str, store: str | None) -> None:
     changes = api.diff(before, after)
     display.say(f"{before.version} → {after.version}: {len(changes):,} changes", "bold")
     if len(changes):
-        display.say(after.woe_means)
+        display.say(after.legend)
         display.show(changes)
 
 

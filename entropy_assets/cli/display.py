@@ -70,7 +70,7 @@ def show_map(emap: EntropyMap) -> None:
     )
     say(f"Entropy map {emap.version}", "bold")
     say(f"{emap.rows:,} rows; target {emap.spec.target}: {classes}")
-    say(emap.woe_means)
+    say(emap.legend)
     if emap.dates:
         say(f"Fitted on {emap.dates}")
     if emap.entities:

@@ -12,7 +12,7 @@ from entropy_assets.columns import carried, guessing, scales
 from entropy_assets.columns.parsing import PLURAL, Amounts, Parsed, Parser
 from entropy_assets.columns.values import Column, Values, as_stored, with_codes
 from entropy_assets.errors import DataError
-from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written
+from entropy_assets.model import UNSEEN, Kind, Reading, Slots, Written, are_amounts
 from entropy_assets.spelling import NUMERIC, TEXT, ValueType, numbers, spelled
 from entropy_assets.tables import Table, staged
 
@@ -104,6 +104,8 @@ class Columns:
         raw, expected = self.table.column(name), self.table.expected
         if not self.table.is_text:
             return self.table.as_stored(name, raw)
+        if expected.is_target(name) and (amounts := self._as_amounts(name)) is not None:
+            return amounts
         if expected.is_counted(name):
             indices, found = Values("text", raw).coded()
             absent = pc.is_in(found, pa.array(self.markers_among(found), TEXT))
@@ -142,6 +144,22 @@ class Columns:
             return markers
         others = found.filter(pc.invert(marked)).drop_null()
         return [marker for marker in markers if not guessing.is_level(marker, others)]
+
+    def _as_amounts(self, name: str) -> pa.Array | None:
+        """A continuous target comes back as numbers, however they were written, to train on."""
+        emap, slots = self.table.expected.emap, self._reading.slots(name)
+        kind = (emap or self.table.expected).spec.target_kind
+        if kind == "classes" or (emap and not emap.continuous):
+            return None
+        try:
+            amounts = self.read_part(replace(slots, type="number"), None).data
+        except DataError:  # classes in words; or a batch, whose target encoding does not need
+            return None
+        is_fraction = pa.types.is_floating(amounts.type)
+        if kind == "auto" and not are_amounts(len(pc.unique(amounts)), has_fractions=is_fraction):
+            return None
+        was_fraction = emap and emap.written.carried.get(name) in ("float", "double")
+        return amounts.cast(pa.float64(), safe=False) if was_fraction else amounts
 
     def _coded_once(self, name: str, values: Values) -> Values:
         """Hashing text is the dearest part of a pass, so small codes are kept for the next."""

@@ -27,6 +27,7 @@ from entropy_assets.export import DIALECTS
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.profile import profile
-from entropy_assets.fitting.training import Training, is_plain, prepare
+from entropy_assets.fitting.targets import is_plain
+from entropy_assets.fitting.training import Training, prepare
 from entropy_assets.measure import PERIODS, diff_by_column
 from entropy_assets.tables import exactly_as_pandas, read_published, stamp_of

@@ -15,11 +15,11 @@ from entropy_assets.database import tuned
 from entropy_assets.engines.local.arrays import as_floats
 from entropy_assets.engines.local.rows import LocalRows
 from entropy_assets.engines.local.sample import LocalSample
-from entropy_assets.errors import DataError, OptionError, suggestion
+from entropy_assets.errors import OptionError, suggestion
 from entropy_assets.fitting.fit import Fitted, fit
 from entropy_assets.fitting.profile import question_about
 from entropy_assets.fitting.roles import assign_roles
-from entropy_assets.fitting.training import ContinuousTarget, prepare
+from entropy_assets.fitting.training import prepare
 from entropy_assets.measure import information_of, rank_map
 from entropy_assets.model import Spec
 from entropy_assets.spelling import NUMERIC
@@ -41,15 +41,9 @@ def rank(rows: Rows, spec: Spec, estimator: str) -> pd.DataFrame:
                 "Rank a sample, or by groups."
             )
         return _by_neighbours(rows, *assign_roles(rows.table, spec))
-    try:
-        # Rows on a cluster have no position, so without keys there is no gain out of fold.
-        training = prepare(
-            rows, spec, with_folds=bool(spec.keys or spec.entity) or not rows.table.is_spread
-        )
-    except ContinuousTarget as error:
-        raise DataError(
-            f"{error} To rank against it as it is, set estimator to neighbours."
-        ) from None
+    # Rows on a cluster have no position, so without keys there is no gain out of fold.
+    with_folds = bool(spec.keys or spec.entity) or not rows.table.is_spread
+    training = prepare(rows, spec, with_folds=with_folds)
     return rank_fitted(fit(training, ranked=True))
 
 
@@ -70,22 +64,13 @@ def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataF
         slots = replace(question.slots, type=column.type)
         return column.mapped(partial(as_floats, slots=slots)), False
 
-    try:
-        training = prepare(rows, spec, with_folds=False)
-        if training.entities:
-            raise OptionError(_NOT_BY_NEIGHBOURS)
-        sample = cast(LocalSample, training.sample)
-        target, counted, is_discrete = sample.strata, sample.counted, True
-    except ContinuousTarget:
-        target, is_discrete = as_numbers(spec.target or "")
-        if is_discrete:
-            raise
-        counted = np.isfinite(target)
-        target = target[counted]
-    columns = (
-        (values if counted is None else values[counted], discrete)
-        for values, discrete in map(as_numbers, features)
-    )
+    training = prepare(rows, spec, with_folds=False)
+    if training.entities:
+        raise OptionError(_NOT_BY_NEIGHBOURS)
+    sample, is_discrete = cast(LocalSample, training.sample), not training.strata.continuous
+    counted = slice(None) if sample.counted is None else sample.counted
+    target = sample.strata if is_discrete else as_numbers(spec.target or "")[0][counted]
+    columns = ((values[counted], discrete) for values, discrete in map(as_numbers, features))
     nats = information_of(columns, target, discrete_target=is_discrete, threads=settings.threads())
     ranking = pd.DataFrame({"column": features, "mutual_information": nats / spec.nats_per_unit})
     return ranking.sort_values(

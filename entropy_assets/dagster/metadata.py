@@ -31,6 +31,7 @@ _MEANINGS = {
     "entropy": "Entropy of the target in the value's group",
     "woe": "Weight of evidence of the value's group",
     "probability": "Class probability in the value's group",
+    "mean": "Mean of the target in the value's group",
     "group": "Number of the value's group",
     "label": "Label of the value's group",
     "imputed": "The value, filled where it is missing",
@@ -57,7 +58,7 @@ def of_source(training: Training) -> dict[str, Any]:
     ]
     return {
         "source": table.origin,
-        "classes": ", ".join(training.classes),
+        "bands" if training.strata.continuous else "classes": ", ".join(training.classes),
         "dagster/row_count": table.rows,
         "dagster/column_schema": dg.TableSchema(columns),
     }
@@ -99,20 +100,20 @@ def _of_quality(card: Scorecard) -> dict[str, float]:
 
 def of_map(emap: EntropyMap, store: MapStore) -> dict[str, Any]:
     groups = emap.to_frame().filter(
-        regex="^(column|group|label|rows|rate|entropy|woe|probability)$"
+        regex="^(column|group|label|rows|rate|entropy|woe|probability|mean|observed_mean)$"
     )
     options = emap.spec.model_dump(mode="json", exclude_defaults=True)
     return {
         "version": emap.version,
         **tables(groups=groups),
-        "woe": emap.woe_means,
+        "target" if emap.continuous else "woe": emap.legend,
         "strongest_columns": _charts(emap),
-        "classes": ", ".join(emap.classes),
+        "bands" if emap.continuous else "classes": ", ".join(emap.classes),
         "rows": emap.rows,
         **({"fitted_on": str(emap.dates)} if emap.dates else {}),
         **({"entities": str(emap.entities)} if emap.entities else {}),
         "unlabelled_rows": emap.unlabelled_rows,
-        "target_entropy": emap.columns[0].unseen.entropy,
+        "target_entropy": emap.whole.entropy,
         "options": dg.MetadataValue.json(options),
         "path": _path(store.path(emap.version)),
     }

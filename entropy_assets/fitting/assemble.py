@@ -135,6 +135,9 @@ class _Builder:
             entropy=row["entropy"],
             probability=row["probability"],
             woe=row["woe"],
+            mean=row.get("mean"),
+            observed_mean=row.get("observed_mean"),
+            deviation=row.get("deviation"),
             counterpart=row.get("counterpart"),
         )
 

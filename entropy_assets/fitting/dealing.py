@@ -10,10 +10,11 @@ from entropy_assets.contract import ClassWeights, Tally
 
 
 def dealt_weights(weights: ClassWeights, folds: int) -> ClassWeights:
-    *sums, heaviest = weights
-    turns = np.arange(folds)[:, None]
-    mass, squares = ((own.sum(axis=0) + turns) // folds for own in sums)
-    return ClassWeights(mass, squares, heaviest)
+    def dealt(own: np.ndarray) -> np.ndarray:
+        return (own.sum(axis=0) + np.arange(folds)[:, None]) // folds
+
+    mass, squares, *sums = map(dealt, (weights.mass, weights.squares, *weights.sums))
+    return weights._replace(mass=mass, squares=squares, sums=sums)
 
 
 def dealt_tally(tally: Tally, folds: int) -> Tally:
@@ -22,4 +23,8 @@ def dealt_tally(tally: Tally, folds: int) -> Tally:
     rows = np.zeros((len(whole), folds, whole.shape[1]), np.int64)
     for fold in range(folds):
         rows[:, fold] = random.binomial(whole - rows.sum(axis=1), 1 / (folds - fold))
-    return Tally(rows, rows * (tally.mass.sum(axis=1) // np.maximum(whole, 1))[:, None])
+    mass, *sums = (
+        rows * (own.sum(axis=1) // np.maximum(whole, 1))[:, None]
+        for own in (tally.mass, *tally.sums)
+    )
+    return Tally(rows, mass, sums)

@@ -54,8 +54,9 @@ def measure_design(training: Training, counted: Sequence[Counted]) -> Design:
 
     weights, is_weighted = training.sample.class_weights, bool(training.spec.weight)
     cells = (len(by_pool) + sum(map(len, by_level))) * (folds + 1)
+    is_small = cells < _CELLS_WORTH_THREADS
     shape = {"classes": classes, "folds": folds, "parts": parts, "weighted": is_weighted}
-    with statistics_session(small=cells < _CELLS_WORTH_THREADS, **shape) as database:
+    with statistics_session(small=is_small, continuous=False, **shape) as database:
         database.run("group/planning")
         database.register(
             replicates=by_pool,

@@ -22,7 +22,7 @@ from entropy_assets.model import (
 from entropy_assets.progress import log
 from entropy_assets.spelling import periods, plain, spelled, value_label
 
-_LEAK = "It nearly determines the class, so it may restate the target. Exclude it if it is a leak."
+_LEAK = "It nearly determines the target, so it may restate it. Exclude it if it is a leak."
 _TIMES = (
     "It holds dates, so all later rows will get one value. If it says when a row was observed, "
     "name it as time; else make it an age."
@@ -165,7 +165,7 @@ def _on_groups(
     remarks = {
         f"Levels {pooled} are pooled.": reason["pooled"] and observed > 1,
         "Levels that no listed group names form the last group.": left_over,
-        f"No row fell in {absent}; it takes the table's class mix.": absent,
+        f"No row fell in {absent}; it takes the table's own values.": absent,
     }
     return [*list(filter(causes.get, causes))[:1], *filter(remarks.get, remarks)]
 
@@ -179,7 +179,8 @@ def _on_missing(column: ColumnMap, layout: Layout, reason: dict[str, Any]) -> li
     if isinstance(like := layout.options.missing, Like):
         return [f"Missing joins group {home}, which holds {like.like}, as asked."]
     if like == "highest":
-        return [f"Missing joins group {home}, with the highest share of the positive class."]
+        what = "share of the positive class" if column.unseen.mean is None else "mean"
+        return [f"Missing joins group {home}, with the highest {what}."]
     test = f"chi-square {reason['missing_statistic']:.3g}, p {_is(reason['missing_p_value'])}"
     asked = (
         "" if layout.options.missing == "auto" else f", as missing={layout.options.missing} asks"

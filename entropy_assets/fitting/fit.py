@@ -62,7 +62,9 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         features = with_fills(sample, features)
     columns = [feature.variants[0] for feature in features]
 
-    read = {*training.features, spec.time or ""}
+    continuous = training.strata.continuous
+    steering = {name for name in (spec.time, continuous and spec.target) if name}
+    read = {*training.features, *steering}
     timeline, table_rows = training.timeline, training.rows.table.rows
     is_all_counted = table_rows == training.counted_rows + training.unlabelled_rows
     emap = EntropyMap(
@@ -75,6 +77,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
         columns=tuple(columns),
         written=written_in(training.rows, spec, layouts, read),
         dates=timeline.dates(sample) if timeline else None,
+        continuous=continuous,
         entities=training.entities,
         table_rows=None if is_all_counted else table_rows,
         origin=Origin(
@@ -86,7 +89,7 @@ def fit(training: Training, layouts: list[Layout] | None = None, *, ranked: bool
     # 5. Leave out the columns that selection drops.
     if dropped := columns_to_drop(emap, held_out, training):
         kept = tuple(column for column in columns if column.name not in dropped)
-        read = {name for column in kept for name in column.sources} | {spec.time or ""}
+        read = {name for column in kept for name in column.sources} | steering
         left = {"columns": kept, "written": written_in(training.rows, spec, layouts, read)}
         emap = emap.model_copy(update={**left, "dropped": dropped})
     _refuse_clashing_names(emap, columns)

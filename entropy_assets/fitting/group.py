@@ -69,6 +69,7 @@ def group_counts(
         "classes": len(classes),
         "folds": folds if folds > 1 else 0,
         "weighted": bool(spec.weight),
+        "continuous": bool(training.strata.continuous),
         "clustered": design is not None,
         "methods": frozenset(trials["method"].to_pylist()),
         "pins": len(pinned) > 0,
@@ -78,7 +79,7 @@ def group_counts(
         "monotonic": any(layout.trend for layout in layouts),
         "events": any(layout.options.min_group_events for layout in layouts),
     }
-    steps = statements(shape, weights.heaviest, spec.nats_per_unit)
+    steps = statements(shape, *_parameters(training, weights))
     units, counts = len(trials) * (shape["folds"] + 1), len(tallies) * len(classes)
     small = units < _UNITS_WORTH_THREADS and counts < _COUNTS_WORTH_THREADS
 
@@ -116,15 +117,26 @@ def _with_counterparts(database: Session, scores: pa.Table, counted: list[Counte
     return scores.append_column("counterpart", pa.array(map(nearest.get, keys), pa.int32()))
 
 
-def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) -> dict[str, Step]:
+def _parameters(training: Training, weights: ClassWeights) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Those of samples.sql, and of scores.sql."""
+    spec = training.spec
+    of_samples = {"heaviest": weights.heaviest} if spec.weight else {}
+    of_scores = {"nats_per_unit": spec.nats_per_unit}
+    if own := training.strata.continuous:
+        of_samples["ticks"] = weights.ticks
+        of_scores |= own.for_sql() | {"least": own.least, "greatest": own.greatest}
+    return of_samples, of_scores
+
+
+def statements(
+    shape: Mapping[str, Any], of_samples: dict[str, Any], of_scores: dict[str, Any]
+) -> dict[str, Step]:
     """Each statement, with those that must end before it starts."""
     methods, weighted = shape["methods"], shape["weighted"]
     by_penalty, by_tree = bool(methods & {"optimal", "ranked"}), bool(methods & {"tree", "mdlp"})
     is_scaled = weighted or shape["clustered"]
     return {
-        "samples": Step(
-            "group/1_prepare/samples", parameters={"heaviest": heaviest} if weighted else {}
-        ),
+        "samples": Step("group/1_prepare/samples", parameters=of_samples),
         "slot_counts": Step("group/1_prepare/slot_counts", ("samples",) if is_scaled else ()),
         "units": Step("group/1_prepare/units", ("samples",)),
         "atoms": Step("group/1_prepare/atoms", ("slot_counts", "units")),
@@ -148,7 +160,7 @@ def statements(shape: Mapping[str, Any], heaviest: int, nats_per_unit: float) ->
         "scores": Step(
             "group/4_finish/scores",
             ("choose",) if shape["competing"] else ("groups",),
-            parameters={"nats_per_unit": nats_per_unit},
+            parameters=of_scores,
         ),
         "reasons": Step("group/4_finish/reasons", ("choose",)),
     }

@@ -59,10 +59,13 @@ def refuse_broken_trends(grouped: Grouped, training: Training) -> None:
     if contradicted := marked("contradicted"):
         trend = str(contradicted[0].trend)
         names = [own.slots.column for own in contradicted if own.trend == trend]
+        what, remedy = f"the mean of {training.spec.target!r}", ""
+        if not training.strata.continuous:
+            what = f"the share of {training.positive!r}, the positive class,"
+            remedy = ", or set positive if it should refer to another class"
         raise OptionError(
-            f"The data contradicts monotonic={trend} in column {listing(names)}: the share of "
-            f"{training.positive!r}, the positive class, {_INSTEAD[trend]} there. Change the "
-            "trend, or set positive if it should refer to another class."
+            f"The data contradicts monotonic={trend} in column {listing(names)}: {what} "
+            f"{_INSTEAD[trend]} there. Change the trend{remedy}."
         )
     if broken := marked("breaks_trend"):
         raise OptionError(

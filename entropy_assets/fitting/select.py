@@ -11,7 +11,7 @@ from entropy_assets.errors import OptionError
 from entropy_assets.fitting.tallies import joint_counts
 from entropy_assets.fitting.training import Training
 from entropy_assets.measure import information, measure_stability
-from entropy_assets.model import ColumnMap, EntropyMap, resolve, slots_of
+from entropy_assets.model import ColumnMap, EntropyMap, Group, resolve, slots_of
 from entropy_assets.times import read_times
 
 _PAIRS_IN_A_PASS = 2000
@@ -124,11 +124,16 @@ def _likeness(
         slots = slots_of(columns[col], training.spec.slots)
         return View(slots, resolve(columns[col], [slots], "prior"))
 
-    woe = [[own.woe[positive] for own in (*column.groups, column.unseen)] for column in columns]
+    def value_of(group: Group) -> float:
+        if continuous := training.strata.continuous:
+            return ((group.mean or 0) - continuous.median) / continuous.span
+        return group.woe[positive]
+
+    values = [list(map(value_of, (*column.groups, column.unseen))) for column in columns]
     evidence = {
         "pair": range(len(pairs)),
-        "of_a": [woe[a] for a, _ in pairs],
-        "of_b": [woe[b] for _, b in pairs],
+        "of_a": [values[a] for a, _ in pairs],
+        "of_b": [values[b] for _, b in pairs],
     }
     joint = joint_counts(training.sample, [(by_group(a), by_group(b)) for a, b in pairs])
     with statistics_session() as database:

@@ -53,9 +53,12 @@ def tabulate(layouts: Sequence[Layout], tallies: Iterable[Tally]) -> tuple[list[
         observed = tally.rows[0 if layout.axes else 1 - layout.slots.lowest :]
         counted.append(Counted(layout, np.einsum("sfc->s", observed), tally))
         parts.append(_listed(layout, tally))
-    slot, fold, rows, mass = (np.concatenate([part[name] for part in parts]) for name in parts[0])
+    slot, fold, rows, mass, *sums = (
+        np.concatenate([part[name] for part in parts]) for name in parts[0]
+    )
     col = np.repeat(np.arange(len(parts)), [len(part["slot"]) for part in parts])
-    return counted, pa.table([col, slot, fold, rows, lists(mass)], schema=_TALLIES)
+    table = pa.table([col, slot, fold, rows, lists(mass)], schema=_TALLIES)
+    return counted, table.append_column("sums", lists(sums[0])) if sums else table
 
 
 def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
@@ -74,17 +77,24 @@ def _listed(layout: Layout, tally: Tally) -> dict[str, np.ndarray]:
     # At fit, an unseen level is one that the layout left unlisted. The truly unseen have no rows.
     numbers[numbers == UNSEEN] = slots.highest + 1
     mass = tally.mass.reshape(rows.size, -1).take(kept, axis=0)
-    return {
+    found = {
         "slot": np.append(np.int32(UNSEEN), numbers[at]),
         "fold": np.append(1, fold + 1),
         "rows": np.append(0, rows.take(kept)),
         "mass": np.vstack([np.zeros(mass.shape[1], np.int64), mass]),
     }
+    if tally.sums:
+        found["sums"] = np.column_stack(
+            [np.append(0, own.sum(axis=2).take(kept)) for own in tally.sums]
+        )
+    return found
 
 
 def class_weights_of(weights: ClassWeights) -> pa.Table:
     fold, class_index = np.indices(weights.mass.shape).reshape(2, -1) + 1
     sums = {"mass": weights.mass.ravel(), "squares": weights.squares.ravel()}
+    if weights.sums:
+        sums["sums"] = lists(np.column_stack([own.ravel() for own in weights.sums]))
     return pa.table({"fold": fold, "class": class_index, **sums})
 
 

@@ -3,71 +3,17 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from entropy_assets.contract import Folds, Question, Rows, Sample, Strata
+from entropy_assets.contract import Folds, Rows, Sample, Strata, View
 from entropy_assets.errors import DataError, OptionError, listing
 from entropy_assets.fitting import entities
-from entropy_assets.fitting.categories import LevelCounts, level_counts
 from entropy_assets.fitting.copies import exact_copies
 from entropy_assets.fitting.layout import Layout
 from entropy_assets.fitting.roles import assign_roles
+from entropy_assets.fitting.targets import settle_target
 from entropy_assets.fitting.windows import Timeline, timeline_of
-from entropy_assets.model import Entities, Slots, Spec, places_among
+from entropy_assets.model import Entities, Spec
 from entropy_assets.progress import log
-from entropy_assets.spelling import NUMERIC, TEXT, spelled_options
-
-MOST_CLASSES = 256
-_MOST_FRACTIONAL_CLASSES = 10
-_MOST_UNQUESTIONED_CLASSES = 20
-_PLAIN_CLASSES = {("0", "1"), ("0.0", "1.0"), ("false", "true"), ("no", "yes"), ("n", "y")}
-
-
-class ContinuousTarget(DataError):
-    pass
-
-
-def is_plain(classes: tuple[str, ...]) -> bool:
-    """Whether the last of two classes is clearly the event."""
-    return tuple(map(str.lower, classes)) in _PLAIN_CLASSES
-
-
-def classes_of(spec: Spec, found: LevelCounts) -> tuple[tuple[str, ...], str]:
-    """The classes, and the positive one."""
-    if found.distinct < 2:
-        held = f"only one class, {found.levels[0].as_py()!r}" if found.distinct else "no values"
-        raise DataError(
-            f"The target {spec.target!r} has {held}. "
-            "It needs two classes or more: check the rows chosen."
-        )
-    fractional = found.type == "number" and pc.any(pc.match_substring(found.levels, ".")).as_py()
-    mostly_alone = 10 * np.count_nonzero(found.counts == 1) > found.distinct
-    if (
-        found.distinct > MOST_CLASSES
-        or (fractional and found.distinct > _MOST_FRACTIONAL_CLASSES)
-        or (found.distinct > _MOST_UNQUESTIONED_CLASSES and mostly_alone)
-    ):
-        looks = "continuous" if found.type in NUMERIC else "like an identifier"
-        raise ContinuousTarget(
-            f"The target {spec.target!r} looks {looks}: it has {found.distinct:,} distinct values. "
-            f"Name a column of classes (at most {MOST_CLASSES}), or band this one into classes "
-            "first."
-        )
-    names, place = tuple(found.levels.to_pylist()), found.distinct
-    if spec.model and spec.positive is None and len(names) == 2 and not is_plain(names):
-        raise OptionError(
-            f"A score must know which class of {spec.target!r} is the bad outcome. "
-            f"Set positive to {names[0]!r} or {names[1]!r}."
-        )
-    if spec.positive is not None:
-        (place,) = places_among(found.levels, pa.array(spelled_options([spec.positive]), TEXT))
-    if place <= 0:
-        raise OptionError(
-            f"positive is {spec.positive!r}, but {spec.target!r} has the classes "
-            f"{listing(names, 20)}. Name one of them; in YAML, quote a class such as 'yes'."
-        )
-    return names, names[place - 1]
 
 
 @dataclass(frozen=True)
@@ -112,8 +58,9 @@ def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = Tr
         all_rows = np.array([rows.table.rows])
         return Training(rows, spec, features, Strata(), rows.sample(Strata()), all_rows)
     if spec.target is None:
-        raise OptionError("No target is named. Set target to the column that holds the class.")
-    training = _with_entities(_labelled(rows, spec, features, spec.slots(spec.target)))
+        raise OptionError("No target is named. Set target to the column to predict.")
+    training = _with_entities(_labelled(rows, spec, features))
+    spec = training.spec
     if training.entities:
         entities.warn_if_lopsided(training.entities, training.counted_rows)
     if not (with_folds and spec.folds):
@@ -128,7 +75,7 @@ def prepare(rows: Rows, spec: Spec, *, with_folds: bool, needs_target: bool = Tr
     return training
 
 
-def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Training:
+def _labelled(rows: Rows, spec: Spec, features: list[str]) -> Training:
     timeline = timeline_of(rows, spec)
     weight, frequency = (
         replace(spec.slots(name), type="number") if name else None
@@ -139,21 +86,24 @@ def _labelled(rows: Rows, spec: Spec, features: list[str], target: Slots) -> Tra
     if strata != Strata():
         offered = int(rows.sample(strata).class_weights.mass.sum())
     strata = replace(strata, weight=weight, is_filtered=bool(weight))
-    (survey,) = rows.sample(strata).survey([Question(target, is_class=True)])
-    found = level_counts(survey, target, is_target=True)
-    classes, positive = classes_of(spec, found)
-    if left_out := offered - found.rows:
+    spec, target = settle_target(rows.sample(strata), spec)
+    if left_out := offered - target.rows:
         cause = f"no {spec.target!r} or a weight of 0" if weight else f"no {spec.target!r}"
         log.warning(
             "%s rows have %s. They are left out of the counts, and still encoded.",
             f"{left_out:,}",
             cause,
         )
-    target = replace(target, type=found.type, levels=found.levels)
-    strata = replace(strata, target=target, is_filtered=bool(left_out))
-    sample = rows.sample(strata)
+    strata = replace(
+        strata, target=target.slots, is_filtered=bool(left_out), continuous=target.continuous
+    )
+    sample, by_class = rows.sample(strata), target.rows_by_class
+    if by_class is None:
+        (tally,) = sample.tally([[View(target.slots)]])
+        by_class = tally.rows.sum(axis=(0, 1))
+    classes, positive = target.classes, target.positive
     return Training(
-        rows, spec, features, strata, sample, found.counts, classes, positive, left_out, timeline
+        rows, spec, features, strata, sample, by_class, classes, positive, left_out, timeline
     )
 
 

@@ -13,6 +13,7 @@ from entropy_assets.measure.maps import (
     ColumnSummary,
     class_shifts,
     information,
+    mean_shift,
     rank_map,
     summarise,
 )

@@ -1,5 +1,6 @@
 """What changed from one map to another."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -23,7 +24,6 @@ from entropy_assets.spelling import TEXT, value_label
 
 Change = tuple[Any, ...]  # the kind of change, what changed, and its old and new values
 
-_DATA = ("classes", "rows", "counts")
 _ROUNDING = 1e-9
 
 
@@ -74,15 +74,24 @@ def _in_the_whole(old: EntropyMap, new: EntropyMap) -> Iterator[Change]:
         "option": (before, after),
         "dates": tuple(dict(m.dates or {}) for m in (old, new)),
         "reading": tuple(dict(m.written.deciding()) for m in (old, new)),
-        "data": ({what: getattr(emap, what) for what in _DATA} for emap in (old, new)),
+        "data": map(_data_of, (old, new)),
     }
     for change, (was, now) in facts.items():
         pairs = ((what, was.get(what), now.get(what)) for what in was | now)
         yield from ((change, what, a, b) for what, a, b in pairs if a != b)
 
 
+def _data_of(emap: EntropyMap) -> dict[str, Any]:
+    data = {"rows": emap.rows, "counts": emap.counts}
+    if own := emap.continuous:
+        return {"bands": emap.classes, **data, "mean": emap.whole.mean, "huge_rows": own.huge_rows}
+    return {"classes": emap.classes, **data}
+
+
 def _shared_weights(old: EntropyMap, new: EntropyMap) -> dict[str, tuple[int, int]]:
     """Each weight of evidence that both maps give, and the class that it refers to in each."""
+    if old.continuous or new.continuous:
+        return {}
     before, after = old.output_fields("woe"), new.output_fields("woe")
     return {name: (before[name] or 0, after[name] or 0) for name in before if name in after}
 
@@ -126,6 +135,10 @@ def _in_column(
     for what, a, b in {what: (what, a, b) for what, a, b in shared}.values():
         if abs(a.entropy - b.entropy) > _ROUNDING:
             yield "entropy", what, a.entropy, b.entropy
+        if not (
+            a.mean is None or b.mean is None or math.isclose(a.mean, b.mean, rel_tol=_ROUNDING)
+        ):
+            yield "mean", what, a.mean, b.mean
         for name, (was, now) in weights.items():
             if abs(a.woe[was] - b.woe[now]) > _ROUNDING:
                 yield name, what, a.woe[was], b.woe[now]

@@ -12,7 +12,16 @@ import pyarrow.compute as pc
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Sample, Strata, Tally, View
 from entropy_assets.database import lists, statistics_session
-from entropy_assets.model import MISSING, UNSEEN, ColumnMap, EntropyMap, Lookup, Reading, Slots
+from entropy_assets.model import (
+    MISSING,
+    UNSEEN,
+    ColumnMap,
+    EntropyMap,
+    Lookup,
+    Reading,
+    Slots,
+    means_of,
+)
 from entropy_assets.spelling import TEXT
 
 _OF_GROUPS = ["rows", "new_rows", "share", "new_share", "psi", "entropy", "new_entropy"]
@@ -54,6 +63,8 @@ def measure_drift(
 ) -> Drift:
     found = compare(emap, plan, rows, reading, Stretches.one(is_mature=is_mature), within)
     groups = found.groups[["column", "group", "label", *_OF_GROUPS]]
+    if emap.continuous:
+        groups = groups.assign(mean=found.groups["fitted_mean"], new_mean=found.groups["mean"])
     groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
     columns = found.columns.drop(columns=["period", "information_value"])
     return Drift(columns, groups, found.groups)
@@ -68,7 +79,7 @@ def gains_out_of_time(
     gains = found.set_index("column")["information_gain"].dropna()
     if gains.empty:
         progress.log.warning(
-            "The holdout lacks labels of two classes, so no gain is measured on it."
+            "The holdout lacks labels of two classes or bands, so no gain is measured on it."
         )
     return (gains.round(12) + 0.0).to_dict()
 
@@ -110,6 +121,7 @@ def compare(
         "counts": lists(np.array([group.counts for *_, group in listed], float)),
         "probability": lists(np.array([group.probability for *_, group in listed])),
         "design_effect": [emap.columns[col].design_effect for col, _, _ in listed],
+        **means_of([group for *_, group in listed]),
     }
     entities = {
         "rows_each": rows_of_an_entity(emap, rows, sample, stretches),
@@ -119,16 +131,16 @@ def compare(
         "col": range(len(emap.columns)),
         "rows": [column.missing_rows for column in emap.columns],
     }
-    with statistics_session(classes=len(emap.classes)) as database:
+    of_target: dict[str, float] = {"positive": emap.classes.index(emap.positive) + 1}
+    if emap.continuous:
+        of_target = emap.continuous.for_sql() | {"ticks": sample.class_weights.ticks}
+    shape = {"classes": len(emap.classes), "continuous": bool(emap.continuous)}
+    with statistics_session(**shape) as database:
         database.register(
             batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing)
         )
-        database.run(
-            "measure/drift",
-            nats_per_unit=emap.spec.nats_per_unit,
-            positive=emap.classes.index(emap.positive) + 1,
-            **entities,
-        )
+        nats_per_unit = emap.spec.nats_per_unit
+        database.run("measure/drift", nats_per_unit=nats_per_unit, **of_target, **entities)
         groups = database.query("measure/drift_by_group").to_pandas()
         columns = database.query("measure/drift_by_column", **entities).to_pandas()
 
@@ -147,8 +159,11 @@ def compare(
 
 def strata_of_batch(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
     """Every row counts, and those with none of the map's classes under one more."""
-    spec, target = emap.spec, None
-    if (name := spec.target or "") in rows.table:
+    spec, target, name = emap.spec, None, emap.spec.target or ""
+    continuous = emap.continuous if name in rows.table else None
+    if continuous:
+        target = continuous.slots(reading.slots(name))
+    elif name in rows.table:
         (found,) = rows.sample(Strata(within=within)).survey(
             [Question(reading.slots(name), is_class=True)]
         )
@@ -163,7 +178,9 @@ def strata_of_batch(emap: EntropyMap, rows: Rows, reading: Reading, within: View
         replace(reading.slots(name), type="number") if name and name in rows.table else None
         for name in (spec.weight, spec.frequency)
     )
-    return Strata(target, weight, frequency=frequency, within=within, has_spare_class=True)
+    return Strata(
+        target, weight, None, frequency, within, has_spare_class=True, continuous=continuous
+    )
 
 
 def rows_of_an_entity(emap: EntropyMap, rows: Rows, sample: Sample, stretches: Stretches) -> float:
@@ -206,7 +223,11 @@ def _occupied_cells(
     novel = np.isin(slot, lookup.novel)
     position = np.where(novel, len(column.groups), lookup.groups[0, cells])
     # With no target in the batch, the spare class is the only one.
-    labelled, mass = (own[met, 0, :-1] * stretches.is_mature[stretch, None] for own in tally)
+    labelled, mass, *sums = (
+        own[met, 0, :-1] * stretches.is_mature[stretch, None]
+        for own in (tally.rows, tally.mass, *tally.sums)
+    )
+    totals = [own.sum(axis=1) for own in sums] or [np.zeros(len(met), np.int64)] * 2
     return pa.table(
         {
             "col": np.full(len(met), col),
@@ -218,5 +239,6 @@ def _occupied_cells(
             "rows": rows[met],
             "labelled": labelled.sum(axis=1),
             "mass": lists(np.pad(mass, [(0, 0), (0, len(column.unseen.counts) - mass.shape[1])])),
+            "sums": lists(np.column_stack(totals)),
         }
     )

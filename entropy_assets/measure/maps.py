@@ -54,7 +54,7 @@ def rank_map(
 def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     """A row of sql/measure/class_shift.sql for each class of either map."""
     before, after = (dict(zip(emap.classes, emap.counts, strict=True)) for emap in (old, new))
-    old_each, new_each = (emap.entities.rows_each if emap.entities else 1 for emap in (old, new))
+    old_each, new_each = map(_rows_each, (old, new))
     names = list(before | after)
     mixes = {
         "position": range(len(names)),
@@ -64,6 +64,23 @@ def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     with statistics_session() as database:
         database.register(mixes=pa.table(mixes))
         return database.query("measure/class_shift").to_pandas().assign(name=names)
+
+
+def mean_shift(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
+    """The row of sql/measure/mean_shift.sql, with the two means."""
+    means: dict[str, Any] = {
+        "is_signed": any(own.continuous and own.continuous.least < 0 for own in (old, new))
+    }
+    for name, emap in {"old": old, "new": new}.items():
+        means[name], means[f"{name}_deviation"] = emap.whole.mean, emap.whole.deviation
+        means[f"{name}_rows"] = sum(emap.counts) / _rows_each(emap)
+    with statistics_session() as database:
+        database.register(means=pa.Table.from_pylist([means]))
+        return database.query("measure/mean_shift").to_pandas().assign(**means)
+
+
+def _rows_each(emap: EntropyMap) -> float:
+    return emap.entities.rows_each if emap.entities else 1
 
 
 @dataclass(frozen=True)
@@ -81,7 +98,10 @@ def summarise(emap: EntropyMap, columns: Sequence[ColumnMap]) -> list[ColumnSumm
         database.register(stated=stated_groups(columns))
         positive = emap.classes.index(emap.positive) + 1
         rows = database.query(
-            "measure/intervals", positive=positive, nats_per_unit=emap.spec.nats_per_unit
+            "measure/intervals",
+            positive=positive,
+            nats_per_unit=emap.spec.nats_per_unit,
+            table_deviation=emap.whole.deviation,
         )
         pairs = database.query("measure/lookalikes")
     figures = iter(figures_of(columns))

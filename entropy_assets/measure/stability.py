@@ -50,8 +50,9 @@ class Stability:
     def by_group(self) -> pd.DataFrame:
         """A group's measures are its parts of the column's."""
         groups = self.groups.assign(rows=self.groups["new_rows"], share=self.groups["new_share"])
+        level = "mean" if "mean" in groups else "rate"
         return groups[
-            ["column", "period", "group", "label", *_MEASURES, "share", "rate", "changes_order"]
+            ["column", "period", "group", "label", *_MEASURES, "share", level, "changes_order"]
         ]
 
 

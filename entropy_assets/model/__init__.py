@@ -1,8 +1,9 @@
 """Plain data: the options, the map, and the plan that it compiles to."""
 
+from entropy_assets.model.continuous import MOST_CLASSES, Continuous, are_amounts
 from entropy_assets.model.documents import loading, read_document
 from entropy_assets.model.entropy_map import EntropyMap
-from entropy_assets.model.figures import figures_of, stated_groups
+from entropy_assets.model.figures import figures_of, means_of, stated_groups
 from entropy_assets.model.freezing import SAW_LABELS
 from entropy_assets.model.grouping import (
     ANY_OTHER,

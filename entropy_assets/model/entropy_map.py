@@ -13,11 +13,13 @@ import pandas as pd
 import pyarrow as pa
 from pydantic import Field
 
+from entropy_assets.database import tuned
 from entropy_assets.drafts import write_text
 from entropy_assets.errors import MapError, listing, suggestion
 from entropy_assets.files import Location
+from entropy_assets.model.continuous import Continuous
 from entropy_assets.model.documents import loading, read_document
-from entropy_assets.model.figures import figures_of
+from entropy_assets.model.figures import groups_frame
 from entropy_assets.model.freezing import frozen
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
@@ -51,6 +53,7 @@ class EntropyMap(Record):
     written: Written = Written()
     dropped: dict[str, str] = Field({})  # what selection left out, each with the reason
     dates: Dates | None = None
+    continuous: Continuous | None = None  # then `classes` are its bands, from the lowest
     # The rest is not in the version.
     origin: Origin | None = None
     entities: Entities | None = None
@@ -132,14 +135,30 @@ class EntropyMap(Record):
         return math.log(len(self.classes)) / self.spec.nats_per_unit
 
     @property
-    def woe_means(self) -> str:
-        """A sentence to stand wherever a weight of evidence is shown."""
-        if len(self.classes) > 2:
+    def is_binary(self) -> bool:
+        return len(self.classes) == 2 and not self.continuous
+
+    @property
+    def whole(self) -> Group:
+        """What the table's own mix encodes to, with a continuous target's mean and deviation."""
+        return self.columns[0].unseen
+
+    @property
+    def aim(self) -> str:
+        target = self.spec.target
+        return f"the mean of {target}" if self.continuous else f"{target} = {self.positive}"
+
+    @property
+    def legend(self) -> str:
+        """A sentence to stand wherever the encoded values are shown."""
+        if self.continuous:
+            return (
+                f"The target {self.spec.target} is continuous, with a mean of "
+                f"{self.whole.mean:,.6g}. Entropy is over its {len(self.classes)} bands."
+            )
+        if not self.is_binary:
             return "Each weight of evidence is of one class against the rest."
-        return (
-            f"The positive class is {self.spec.target} = {self.positive}: "
-            "a weight of evidence above 0 means more of it."
-        )
+        return f"The positive class is {self.aim}: a weight of evidence above 0 means more of it."
 
     @property
     def training_table_rows(self) -> int:
@@ -208,35 +227,7 @@ class EntropyMap(Record):
 
     def to_frame(self) -> pd.DataFrame:
         """A row per group: its counts, what they show, and what it encodes to."""
-
-        def by_class(name: str, values: Sequence[Any]) -> dict[str, Any]:
-            fields = self.output_fields("woe").items()
-            return {name + field.removeprefix("woe"): values[at or 0] for field, at in fields}
-
-        def row(column: ColumnMap, group: Group, figures: dict[str, Any]) -> dict[str, Any]:
-            counts = zip(self.classes, group.counts, strict=True)
-            return {
-                "column": column.name,
-                "kind": column.kind,
-                "group": group.group,
-                "label": group.label,
-                "rows": group.rows,
-                **{f"count_{name}": count for name, count in counts},
-                "entropy": group.entropy,
-                **by_class("woe", group.woe),
-                **by_class("probability", group.probability),
-                "missing": group.missing,
-                "share": figures["share"],
-                **by_class("rate", figures["rate"]),
-                **by_class("observed_woe", figures["observed_woe"]),
-                "iv": figures["iv"],
-                "smoothing": group.smoothing,
-                **({"positive": self.positive} if len(self.classes) == 2 else {}),
-            }
-
-        groups = [(column, group) for column in self.columns for group in column.groups]
-        listed = zip(groups, figures_of(self.columns), strict=True)
-        return pd.DataFrame([row(*pair, figures) for pair, figures in listed])
+        return groups_frame(self)
 
     def to_spec(self, columns: str | Sequence[str] | None = None) -> Spec:
         """The options, with these columns' groups and missing's home fixed, to edit and refit.
@@ -318,6 +309,8 @@ class EntropyMap(Record):
                     "Upgrade entropy-assets."
                 )
             recorded = dict(document.pop("checksums"))
+            if format_version < 3 and len(document["classes"]) > tuned.most_unquestioned_classes:
+                document["spec"]["target_kind"] = "classes"  # so that a refit does not ask
             emap = cls.model_validate(document)
         checksums = emap._checksums()
         if emap._version(checksums) != version:
@@ -339,15 +332,18 @@ class EntropyMap(Record):
         totals = self.model_dump(mode="json", include=_TOTALS)
         if self.dates:
             totals["dates"] = self.dates.model_dump()
+        if self.continuous:
+            totals["continuous"] = self.continuous.model_dump()
         return version_of(
             self.format_version, self.spec, self.written, totals, list(checksums.values())
         )
 
     def __repr__(self) -> str:
         groups = sum(len(column.groups) for column in self.columns)
+        parts = "bands" if self.continuous else f"classes, positive {self.positive!r}"
         return (
             f"<EntropyMap {self.version}: target {self.spec.target!r}, "
-            f"{len(self.classes)} classes, positive {self.positive!r}, "
+            f"{len(self.classes)} {parts}, "
             f"{self.rows:,} rows, {len(self.columns)} columns, {groups} groups>"
         )
 
@@ -359,4 +355,4 @@ class EntropyMap(Record):
             groups = self.to_frame().set_index(["column", "group"])
             groups = groups.drop(columns=["kind", "missing", "positive"], errors="ignore")
             table = groups.to_html(float_format="{:.4f}".format, max_rows=1000)
-        return f"<h4>Entropy map {self.version}</h4>{why}<p>{escape(self.woe_means)}</p>{table}"
+        return f"<h4>Entropy map {self.version}</h4>{why}<p>{escape(self.legend)}</p>{table}"

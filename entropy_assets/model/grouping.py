@@ -69,7 +69,7 @@ class Grouping(Options):
     missing: Literal["auto", "separate", "merge", "highest"] | Like = Field(
         "auto",
         description="Where missing values go: auto, separate, merge, highest (the group with the "
-        "highest share of positive), or {like: 40} (the group that holds that value).",
+        "highest share of positive, or mean), or {like: 40} (the group that holds that value).",
     )
     unseen: Literal["prior", "missing", "error"] = Field(
         "prior", description="What a value first met at scoring gets: prior, missing or error."
@@ -93,8 +93,8 @@ class Grouping(Options):
     )
     monotonic: Trend | None = Field(
         None,
-        description="The trend of the positive class along ordered values: ascending, descending, "
-        "auto for either, peak, valley, or none.",
+        description="The trend of the positive class, or of the mean, along ordered values: "
+        "ascending, descending, auto for either, peak, valley, or none.",
     )
     alpha: float = Field(
         0.05, gt=0, le=1, description="The significance level of every test, above 0 up to 1."

@@ -30,7 +30,7 @@ class Record(BaseModel):
 
 
 class Group(Record):
-    """Values that are encoded alike. `counts`, `probability` and `woe` are by class."""
+    """Values that are encoded alike. `counts`, `probability` and `woe` are by class or band."""
 
     group: int
     label: str
@@ -45,6 +45,10 @@ class Group(Record):
     entropy: float
     probability: tuple[float, ...]
     woe: tuple[float, ...]
+    # Of a continuous target. A group with no rows has the table's mean and deviation.
+    mean: float | None = None
+    observed_mean: float | None = None
+    deviation: float | None = None
     counterpart: int | None = None  # in a fold of many levels: the map's group that is most alike
 
 

@@ -24,13 +24,14 @@ from entropy_assets.model.slots import Slots
 from entropy_assets.model.window import Window
 from entropy_assets.spelling import name_key
 
-Output = Literal["entropy", "woe", "group", "label", "probability", "imputed"]
+Output = Literal["entropy", "woe", "group", "label", "probability", "mean", "imputed"]
 
 UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
 # Each of these turns selection on.
 SELECTING = ("select_top", "select_min_gain", "select_min_iv", "max_correlation", "max_psi")
 
+_OUTPUTS_OF_AMOUNTS = ("entropy", "mean")
 # These are no part of a version, and new rows do not inherit them.
 _FINDING_THE_DATA = {"sheet", "table"}
 
@@ -77,7 +78,17 @@ class Reading(Options):
 class Roles(Options):
     """What each column of the table is for."""
 
-    target: str | None = Field(None, description="The name of the class column.")
+    target: str | None = Field(None, description="The name of the column to predict.")
+    target_kind: Literal["auto", "classes", "continuous"] = Field(
+        "auto",
+        description="What the target holds: classes, continuous, or auto to go by its values.",
+    )
+    target_bands: int = Field(
+        5,
+        ge=2,
+        le=50,
+        description="The bands of equal frequency that a continuous target is cut into, 2 to 50.",
+    )
     features: Names | None = Field(
         None, description="The columns to encode; by default every other column."
     )
@@ -148,7 +159,7 @@ class Spec(Reading, Grouping, Window, Roles):
         ("entropy", "woe"),
         min_length=1,
         description="What each feature becomes: any of entropy, woe, group, label, probability, "
-        "imputed.",
+        "mean, imputed. A continuous target has mean in place of woe.",
     )
     stamp: bool = Field(
         False,
@@ -212,6 +223,8 @@ class Spec(Reading, Grouping, Window, Roles):
     @classmethod
     def _fill_in_preset(cls, options: Any) -> Any:
         preset = dict(PRESETS.get(str(options.get("preset")), {}))
+        if options.get("target_kind") == "continuous":
+            preset.setdefault("outputs", _OUTPUTS_OF_AMOUNTS)
         if options.get("cuts", "optimal") != "optimal":
             preset.pop("monotonic", None)
         if options.get("preset") == "scorecard" and _as_scaling(options.get("model")) is not None:
@@ -238,6 +251,30 @@ class Spec(Reading, Grouping, Window, Roles):
             raise OptionError("A model is tuned and measured out of fold. Give 2 folds or more.")
         return self
 
+    @model_validator(mode="after")
+    def _refuse_what_needs_classes(self) -> Self:
+        if self.target_kind != "continuous":
+            return self
+        needs_classes = {
+            "no scorecard or points, which stand on the odds of a class. Fit a regression of your "
+            "own on the encoded table": self.model,
+            "no woe or probability, which are those of a class. Set outputs to mean": (
+                {"woe", "probability"} & set(self.outputs)
+            ),
+            "no positive class; monotonic refers to its mean. Drop positive": (
+                self.positive is not None
+            ),
+            "no events to count. Use min_group_share in place of min_group_events": any(
+                own.min_group_events for own in (self, *self.columns.values())
+            ),
+        }
+        if lacking := next(filter(needs_classes.get, needs_classes), None):
+            raise OptionError(
+                f"The target is continuous, and so has {lacking}. "
+                "If it holds classes, set target_kind=classes."
+            )
+        return self
+
     @classmethod
     def load(cls, path: Location) -> Spec:
         """Read the options from a YAML or JSON file."""
@@ -249,9 +286,10 @@ class Spec(Reading, Grouping, Window, Roles):
 
     def chosen(self) -> dict[str, Any]:
         """As JSON, the options that neither a default nor the preset gives."""
-        presetting = {name: getattr(self, name) for name in ("preset", "model", "time")}
+        names = ("preset", "model", "time", "target_kind")
+        presetting = {name: getattr(self, name) for name in names}
         own, given = (spec.model_dump(mode="json") for spec in (self, Spec(**presetting)))
-        given |= dict.fromkeys(presetting)
+        given |= {name: Spec.model_fields[name].default for name in names}
         return {name: value for name, value in own.items() if value != given[name]}
 
     @classmethod
@@ -269,10 +307,15 @@ class Spec(Reading, Grouping, Window, Roles):
         return math.log(2) if self.base == 2 else 1.0
 
     def deciding_options(self, *, exclude_defaults: bool = False) -> dict[str, Any]:
-        """As JSON, the options that bear on the map. A preset does through those that it sets."""
+        """As JSON, the options that bear on the map.
+
+        A preset does through those that it sets, and `target_kind` through the classes.
+        """
         ordered = self.missing_values and tuple(sorted(set(self.missing_values)))
         return self.model_copy(update={"missing_values": ordered}).model_dump(
-            mode="json", exclude={"preset", *_FINDING_THE_DATA}, exclude_defaults=exclude_defaults
+            mode="json",
+            exclude={"preset", "target_kind", *_FINDING_THE_DATA},
+            exclude_defaults=exclude_defaults,
         )
 
     def updated(self, **options: Any) -> Spec:
@@ -288,6 +331,11 @@ class Spec(Reading, Grouping, Window, Roles):
             others = {n: rules for n, rules in own["columns"].items() if name_key(n) not in named}
             options["columns"] = others | {n: r for n, r in given.items() if r not in (None, {})}
         return Spec(**{**own, **options})
+
+    def for_continuous_target(self) -> Spec:
+        """Outputs that were asked for stay, even if they are the default ones for classes."""
+        asked = self.model_dump(include={"outputs"}, exclude_unset=True)
+        return self.updated(target_kind="continuous", **asked)
 
     def for_new_data(self, **given: Any) -> Reading:
         """New data is read as the training data was, but for what is given."""

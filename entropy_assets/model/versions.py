@@ -47,6 +47,8 @@ def checksum(column: ColumnMap) -> str:
     for group in (*content["groups"], content["unseen"]):
         values = (group.pop("entropy"), *group.pop("probability"), *group.pop("woe"))
         values += (group.pop("smoothing") / (1 + group["rows"]), *group.pop("toward", ()))
+        for name in group.keys() & {"mean", "observed_mean", "deviation"}:
+            group[name] = float(f"{group[name]:.9g}") + 0.0
         group["values"] = [round(value, 9) + 0.0 for value in values]
     return digest(content)
 

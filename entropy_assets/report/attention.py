@@ -6,12 +6,12 @@ from typing import Any, NamedTuple
 from entropy_assets.checks import CheckReport
 from entropy_assets.database import tuned
 from entropy_assets.fitting.evidence import WARNINGS
-from entropy_assets.fitting.training import is_plain
+from entropy_assets.fitting.targets import is_plain
 from entropy_assets.measure import ColumnSummary
 from entropy_assets.model import SAW_LABELS, EntropyMap, Group
 
 _CONCERNS = {
-    "likely leak": "These nearly determine the class. Confirm that each is known beforehand",
+    "likely leak": "These nearly determine the target. Confirm that each is known beforehand",
     "new values": "The batch holds levels or missing values that the fit never met",
     "identifier": "These look like identifiers",
     "pure group": "These have a group of one class only, whose value rests on smoothing",
@@ -43,7 +43,7 @@ def marks_of(emap: EntropyMap, summary: ColumnSummary, is_new: bool) -> list[str
         "likely leak": evidence and evidence.likely_leak,
         "new values": is_new,
         "identifier": evidence and evidence.identifier,
-        "pure group": not is_fine and any(map(is_pure, column.groups)),
+        "pure group": not (is_fine or emap.continuous) and any(map(is_pure, column.groups)),
         "small group": not is_fine
         and any(0 < share < tuned.small_share - 1e-12 for share in shares),
         "equal entropies": summary.lookalikes and emap.spec.outputs == ("entropy",),
@@ -61,7 +61,9 @@ def concerns(
             verdict = "failed" if result.blocking else "warns"
             yield Concern(f"A check of the {result.subject} {verdict}: {result.message}.")
     is_chosen = emap.spec.positive is not None or is_plain(emap.classes)
-    if len(emap.classes) == 2 and not is_chosen:
+    if emap.continuous and emap.continuous.huge_rows:
+        yield Concern(emap.continuous.on_huge_values)
+    if emap.is_binary and not is_chosen:
         yield Concern(
             f"The positive class is {emap.positive} only because it comes last in order. "
             "If the other one is the event, set positive."

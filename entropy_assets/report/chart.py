@@ -1,14 +1,15 @@
-"""A column's groups as an SVG: sizes as bars, with the rate or the class mix of each."""
+"""A column's groups as an SVG: sizes as bars, with the rate, mean or class mix of each."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from entropy_assets.drafts import write_text
 from entropy_assets.files import Location
 from entropy_assets.measure import ColumnSummary, information, summarise
-from entropy_assets.model import ColumnMap, EntropyMap
-from entropy_assets.report.axes import fitted, scale_to
+from entropy_assets.model import ColumnMap, EntropyMap, Group
+from entropy_assets.report.axes import Scale, fitted, scale_over, scale_to
 from entropy_assets.report.rendering import render
 from entropy_assets.spelling import value_label
 
@@ -42,7 +43,7 @@ def charts_of_strongest(emap: EntropyMap, most: int) -> list[Chart]:
 
 
 def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
-    column, is_binary = summary.column, len(emap.classes) == 2
+    column, has_dots = summary.column, emap.is_binary or emap.continuous
     largest = sorted(column.groups, key=lambda group: -group.rows)[:GROUPS_DRAWN]
     numbers = {group.group for group in largest}
     groups = [group for group in column.groups if group.group in numbers]
@@ -50,7 +51,9 @@ def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
     cuts = column.cuts if len(groups) == len(column.groups) else None
     named = [group for group in groups if cuts is None or group.group <= 0]
     is_ordered = column.cuts is not None or bool(column.evidence and column.evidence.ordered)
-    highs = (summary.intervals.get(number, {}).get("share_high", 0) for number in numbers)
+    positive = fitted(emap.positive, _LETTERS_OF_A_CLASS)[0]
+    target = fitted(emap.spec.target or "", _LETTERS_OF_A_CLASS)[0]
+    dots, whole, levels = _dots(emap, summary, groups)
     svg = render(
         "chart.svg",
         emap=emap,
@@ -58,13 +61,15 @@ def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
         groups=groups,
         width=_WIDTH,
         title=fitted(column.name, _LETTERS_IN_A_LINE * 3 // 4)[0],
-        positive=fitted(emap.positive, _LETTERS_OF_A_CLASS)[0],
-        classes=[] if is_binary else [fitted(own, _LETTERS_OF_A_CLASS)[0] for own in emap.classes],
+        level=f"mean of {target}" if emap.continuous else f"share of {positive}",
+        classes=[] if has_dots else [fitted(own, _LETTERS_OF_A_CLASS)[0] for own in emap.classes],
         sizes=scale_to(
             max(summary.figures[number]["share"] for number in numbers),
-            _HEIGHT if is_binary else _HEIGHT // 2,
+            _HEIGHT if has_dots else _HEIGHT // 2,
         ),
-        rates=scale_to(max(highs), _HEIGHT),
+        dots=dots,
+        whole=whole,
+        levels=levels,
         is_ordered=is_ordered,
         cuts=[value_label(cut, column.type) for cut in cuts or ()],
         names=[
@@ -73,6 +78,19 @@ def chart_of(emap: EntropyMap, summary: ColumnSummary) -> Chart:
         ],
     )
     return Chart(svg)
+
+
+def _dots(
+    emap: EntropyMap, summary: ColumnSummary, groups: Sequence[Group]
+) -> tuple[dict[int, list[float]], float, Scale]:
+    """Each group's rate or mean, between the ends of its interval; the table's; and their scale."""
+    known = [(own, ends) for own in groups if (ends := summary.intervals.get(own.group))]
+    if (whole := emap.whole.mean) is not None:
+        dots = {own.group: [e["mean_low"], own.observed_mean, e["mean_high"]] for own, e in known}
+        return dots, whole, scale_over([whole, *chain(*dots.values())], _HEIGHT)
+    dots = {own.group: [e["share_low"], e["share"], e["share_high"]] for own, e in known}
+    whole = emap.counts[emap.classes.index(emap.positive)] / sum(emap.counts)
+    return dots, whole, scale_to(max(chain([0], *dots.values())), _HEIGHT)
 
 
 def batch_chart(name: str, shifts: Sequence[Mapping[str, Any]]) -> str:

@@ -1,5 +1,6 @@
 """One self-contained HTML page for someone who must sign the features off."""
 
+import math
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import UTC, datetime
@@ -70,6 +71,7 @@ def render_report(
         labels_in_full=labels_in_full,
         # The map's weighted counts add up to their effective number, which may exceed the rows.
         scale=emap.rows / sum(emap.counts) if emap.spec.weight else 1,
+        mean_form=_form_of_means(emap),
         stability=stability,
         over_time=periods_of(emap, stability) if stability else {},
         by_period=_by_period(stability) if stability else {},
@@ -78,6 +80,11 @@ def render_report(
         overrides={name: _in_a_line(own.overrides) for name, own in emap.spec.columns.items()},
         options=as_yaml(emap.spec.model_dump(mode="json", exclude={"columns"})),
     )
+
+
+def _form_of_means(emap: EntropyMap) -> str:
+    """Four digits of a continuous target's deviation."""
+    return f",.{max(3 - math.floor(math.log10(emap.whole.deviation or 1)), 0)}f"
 
 
 def _source(origin: str) -> str:

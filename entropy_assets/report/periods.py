@@ -1,4 +1,4 @@
-"""A column's groups over time as an SVG: each one's share of the rows, and its rate."""
+"""A column's groups over time as an SVG: each one's share of the rows, and its rate or mean."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ import pandas as pd
 
 from entropy_assets.measure import Stability
 from entropy_assets.model import EntropyMap
-from entropy_assets.report.axes import scale_to
+from entropy_assets.report.axes import scale_over, scale_to
 from entropy_assets.report.chart import GROUPS_DRAWN
 from entropy_assets.report.rendering import render
 
@@ -63,7 +63,9 @@ def _drawn(emap: EntropyMap, name: str, groups: Groups, places: dict[str, str]) 
     across = {period: round((at + 0.5) * step, 1) for at, period in enumerate(periods)}
     panels = (
         _panel("Share of the rows", shown, "new_share", across),
-        _panel(f"Share of {emap.positive}", shown, "rate", across),
+        _panel(f"Mean of {emap.spec.target}", shown, "mean", across)
+        if emap.continuous
+        else _panel(f"Share of {emap.positive}", shown, "rate", across),
     )
     svg = render(
         "periods.svg",
@@ -82,21 +84,24 @@ def _drawn(emap: EntropyMap, name: str, groups: Groups, places: dict[str, str]) 
 
 def _panel(title: str, groups: Groups, field: str, across: dict[str, float]) -> dict[str, Any]:
     """Empty if no period has that field."""
-    share_of = attrgetter(field)
-    known = {n: [row for row in rows if pd.notna(share_of(row))] for n, rows in groups.items()}
+    value_of = attrgetter(field)
+    known = {n: [row for row in rows if pd.notna(value_of(row))] for n, rows in groups.items()}
     every = [row for rows in known.values() for row in rows]
     if not every:
         return {}
-    scale = scale_to(max(map(share_of, every)), PANEL_HEIGHT)
+    values = list(map(value_of, every))
+    scale = (
+        scale_over(values, PANEL_HEIGHT) if field == "mean" else scale_to(max(values), PANEL_HEIGHT)
+    )
 
     def point(row: Any) -> tuple[float, float]:
-        return across[row.period], scale.y(share_of(row))
+        return across[row.period], scale.y(value_of(row))
 
     return {
         "title": title,
         "ticks": scale.ticks,
         "lines": [(n, rows[0].label, list(map(point, rows))) for n, rows in known.items() if rows],
-        "marks": [point(row) for row in every if row.changes_order and field == "rate"],
+        "marks": [point(row) for row in every if row.changes_order and field != "new_share"],
     }
 
 

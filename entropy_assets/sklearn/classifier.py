@@ -41,6 +41,8 @@ Attributes:
             raise DataError("y contains NaN. Leave out the rows that have no class.")
         check_classification_targets(labels := np.asarray(labels))
         self.classes_ = np.unique(labels)
+        if spec.target_kind == "auto":
+            spec = spec.updated(target_kind="classes")
         if is_unsaid := spec.positive is None:
             spec = spec.updated(positive=self.classes_[-1])
         scaling = {name: getattr(self, name) for name in Scaling.model_fields}

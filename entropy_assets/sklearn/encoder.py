@@ -14,7 +14,7 @@ from entropy_assets.sklearn.base import OPTIONS, Estimator, taking
 
 
 class EntropyEncoder(TransformerMixin, Estimator):
-    __doc__ = f"""Replaces each value by the entropy and weight of evidence of its group.
+    __doc__ = f"""Replaces each value by its group's entropy, and weight of evidence or mean.
 
 Missing values, text and unseen levels need no preparation. `fit_transform` encodes out of fold,
 so it differs from `fit(X, y).transform(X)`, which lets each row see its own label: train models
@@ -31,7 +31,7 @@ Attributes:
     __init__ = taking(OPTIONS)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """Group each column of X against the classes y.
+        """Group each column of X against y: classes, or numbers.
 
         `sample_weight` is each row's sampling weight, and `groups` its entity.
         """

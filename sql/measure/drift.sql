@@ -13,6 +13,7 @@ with gathered as (
         sum(labelled) as labelled_rows,
         sum(rows) filter (missing) as missing_rows,
         sum(rows) filter (unseen) as unseen_rows,
+        {{ sum_counts("sums", 2) ~ "::double[] as sums," if continuous }}
         {{ sum_counts("mass", classes) }}::double[] as new_counts
     from batch
     group by all
@@ -23,6 +24,7 @@ with gathered as (
 paired as (
     select
         col, period, position, rows, counts, probability, missing_rows, unseen_rows,
+        {{ "sums, observed_mean, deviation," if continuous }}
         1 / least($rows_each, greatest(design_effect, if(
             $fitted_each > 1, 1 + (design_effect - 1) * ($rows_each - 1) / ($fitted_each - 1), $rows_each
         ))) as worth,
@@ -71,8 +73,19 @@ select
     new_share * log_ratio as divergence,
     if(size > 0, entropy_of(counts, size) / $nats_per_unit, null) as entropy,
     if(new_size > 0, entropy_of(new_counts, new_size) / $nats_per_unit, null) as new_entropy,
+{% if continuous %}
+    observed_mean as fitted_mean,
+    $median + $span * sums[1] / $ticks / nullif(new_size, 0) as mean,
+    -- The last position is that of unseen values, which has the table's deviation.
+    mean_error(
+        $span * deviation_of(times(sums, 1 / $ticks / nullif(new_size, 0))),
+        nullif(labelled_rows * worth, 0),
+        arg_max(deviation, position) over (partition by col, period)
+    ) as mean_error,
+{% else %}
     counts[$positive] / nullif(size, 0) as fitted_rate,
     new_counts[$positive] / nullif(new_size, 0) as rate,
+{% endif %}
     new_size / labelled as labelled_share,
     case when has_classes then information_part(
         times(new_counts, scale), new_size * scale, times(new_totals, scale), all_labelled_rows

@@ -1,14 +1,20 @@
 -- Reads `shifts`; returns them with `changes_order`: in its period, the group's rate is clearly above
 -- that of a group which the fit put higher, or below one that it put lower. Clearly means that their
--- Wilson intervals do not meet.
+-- Wilson intervals do not meet. A continuous target has means, and their normal intervals.
 
 with bounded as (
     select
         *,
+{% if continuous %}
+        mean - {{ tuned.order_errors }} * mean_error as low,
+        mean + {{ tuned.order_errors }} * mean_error as high,
+        fitted_mean as fitted_order,
+{% else %}
         wilson(rate, labelled_rows * worth, -{{ tuned.order_errors }}) as low,
         wilson(rate, labelled_rows * worth, {{ tuned.order_errors }}) as high,
         round(fitted_rate, 9) as fitted_order,
-        fitted_rate is not null as is_fitted
+{% endif %}
+        fitted_order is not null as is_fitted
     from shifts
 )
 

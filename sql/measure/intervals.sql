@@ -1,11 +1,11 @@
 -- Reads `stated`; returns 95% confidence intervals for each group, from its raw counts over the design
 -- effect. A class's share has Wilson's interval. With two classes the entropy's is the image of that;
 -- with more, the delta method's, after Agresti and Coull's z² rows are spread over the classes. None
--- allows for the groups having been chosen on the same rows.
+-- allows for the groups having been chosen on the same rows. A mean has the normal interval.
 
 with sized as (
     select *, list_sum(counts) as size, 1.959964 as z, len(counts) as k
-    from (select col, grp, times(counts, 1 / design_effect) as counts from stated)
+    from (select * replace (times(counts, 1 / design_effect) as counts) from stated)
     where list_sum(counts) > 0
 ),
 
@@ -32,6 +32,8 @@ ends as (
 
 select
     col, grp, share, share_low, share_high,
+    observed_mean - z * mean_error(deviation, size, $table_deviation::double) as mean_low,
+    observed_mean + z * mean_error(deviation, size, $table_deviation::double) as mean_high,
     entropy / $nats_per_unit as entropy,
     case
         when k = 2 then list_min(images)

@@ -19,3 +19,18 @@ cast(cast(floor(greatest(least({{ scaled }}, 4e18), -4e18)) as bigint) as string
 {% macro mass_of(share, heaviest) -%}
 cast(greatest(floor({{ share }} * {{ heaviest }} + 0.5e0), 1) as bigint)
 {%- endmacro %}
+
+{# A `continuous` target's distance from its median, as a share of its span; 0 where it is missing. #}
+{% macro distance_of(target, continuous) -%}
+{% set median, reach = continuous.median, continuous.reach -%}
+(coalesce(case
+    when {{ target }} < {{ "%.17e" % (median - reach) }} then {{ "%.17e" % continuous.least }}
+    when {{ target }} > {{ "%.17e" % (median + reach) }} then {{ "%.17e" % continuous.greatest }}
+    else {{ target }}
+end - ({{ "%.17e" % median }}), 0) / {{ "%.17e" % continuous.span }})
+{%- endmacro %}
+
+{# What a row adds to a sum of such shares, or of their squares. In whole ticks, a sum is exact. #}
+{% macro ticks_of(share, mass) -%}
+cast(floor({{ share }} * {{ mass }} + 0.5e0) as bigint)
+{%- endmacro %}

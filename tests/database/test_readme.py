@@ -35,7 +35,7 @@ def test_the_statements_stand_in_an_order_that_they_may_run_in():
         "competing": True,
         "clustered": True,
     }
-    steps = statements(shape, heaviest=1, nats_per_unit=1)
+    steps = statements(shape, {}, {})
     listed = re.findall(r"^\| \d+ \| `(\w+/\w+)\.sql`", README, re.MULTILINE)
     assert listed == [step.statement.removeprefix("group/") for step in steps.values()]
     names = list(steps)

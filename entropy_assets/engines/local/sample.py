@@ -21,7 +21,7 @@ from entropy_assets.contract import (
     refuse_bad_frequencies,
     refuse_bad_weights,
 )
-from entropy_assets.database import session
+from entropy_assets.database import session, statistics_session
 from entropy_assets.engines.local.arrays import (
     ROWS_IN_CACHE,
     as_floats,
@@ -40,6 +40,7 @@ class LocalSample:
 
     def __init__(self, columns: Columns, strata: Strata, folds: np.ndarray | None) -> None:
         self._columns, self._shape = columns, strata.shape
+        self._target, self._continuous = strata.target, strata.continuous
         self._shared: dict[View, np.ndarray] = {}
         codes = np.zeros(columns.table.rows, np.int16)
         is_read = positions_in(strata.within, columns) == 1 if strata.within else codes == 0
@@ -53,7 +54,7 @@ class LocalSample:
             weights = _weights(columns, weight, is_read, may_lack=strata.has_spare_class)
             is_usable &= weights > 0
         if target:
-            codes[~is_usable] = len(target.levels)
+            codes[~is_usable] = target.highest
         counted = is_read & is_usable if strata.is_filtered else is_read
         if strata.frequency:
             self._frequency = _frequencies(columns, strata.frequency, is_read)
@@ -82,12 +83,13 @@ class LocalSample:
         paired = {view for grid in grids if len(grid) > 1 for view in grid}
         new = list(paired - self._shared.keys())
         self._shared |= zip(new, in_parallel(self._positions, new, len(self.strata)), strict=True)
-        mass = self._masses[0]
+        mass, (amounts, _) = self._masses[0], self._amounts
 
         def one(grid: Sequence[View]) -> Tally:
             axes = [(self._positions(view), view.size) for view in grid]
             rows = self._sum(axes, self._times)
-            return Tally(rows, rows if self._weights is None else self._sum(axes, mass))
+            weighed = rows if self._weights is None else self._sum(axes, mass)
+            return Tally(rows, weighed, [self._sum(axes, own) for own in amounts])
 
         return in_parallel(one, grids, len(self.strata))
 
@@ -135,16 +137,18 @@ class LocalSample:
     @cached_property
     def class_weights(self) -> ClassWeights:
         mass, square, heaviest = self._masses
-        sums = self._sum([], mass)[0]
-        return ClassWeights(sums, sums if square is None else self._sum([], square)[0], heaviest)
+        masses = self._sum([], mass)[0]
+        squares = masses if square is None else self._sum([], square)[0]
+        amounts, ticks = self._amounts
+        sums = [self._sum([], own)[0] for own in amounts]
+        return ClassWeights(masses, squares, heaviest, sums, ticks)
 
     @cached_property
     def _masses(self) -> tuple[np.ndarray | None, np.ndarray | None, int]:
         """Each row's mass and that of its square, if rows are weighted; and the largest."""
         if self._weights is None:
             return self._times, None, 1
-        times = self._times
-        heaviest = heaviest_mass(len(self._weights) if times is None else int(times.sum()))
+        times, heaviest = self._times, self._finest
         with session() as database:
             database.register(
                 weights=pa.table({"share": self._weights / (self._weights.max() or 1)})
@@ -154,6 +158,25 @@ class LocalSample:
         return (
             (mass, square, heaviest) if times is None else (mass * times, square * times, heaviest)
         )
+
+    @cached_property
+    def _amounts(self) -> tuple[list[np.ndarray], int]:
+        """What each row adds to the sums of a continuous target; and their `ticks`."""
+        if not (self._continuous and (slots := self._target)):
+            return [], 1
+        target = self._of_counted(self._columns.read(slots).mapped(partial(as_floats, slots=slots)))
+        times = 1 if self._times is None else self._times
+        ticks = self._finest if self._weights is None else 1
+        masses = self._masses[0]
+        mass = np.full(len(target), ticks) if masses is None else masses // times * ticks
+        with statistics_session(continuous=self._continuous) as database:
+            known = pa.array(target, from_pandas=True)  # NaN becomes null
+            database.register(amounts=pa.table({"target": known, "mass": mass}))
+            return [own.to_numpy() * times for own in database.query("scan/amounts")], ticks
+
+    @property
+    def _finest(self) -> int:
+        return heaviest_mass(len(self.strata) if self._times is None else int(self._times.sum()))
 
     def _by_chance(self, chances: np.ndarray) -> np.ndarray:
         random, kept = np.random.default_rng(0), []

@@ -38,10 +38,13 @@ class SparkSample:
         self._table, self._shape, self._weight = table, strata.shape, strata.weight
         locator = Locator(table.dialect)
         own = {"class_code": "0", "weight": "1", "frequency": "1L"}
-        none = len(strata.target.levels) if strata.target else 1
+        self._continuous = strata.continuous
+        none = strata.target.highest if strata.target else 1
         if strata.target:
             own["class_code"] = locator.locate(strata.target, [none, none, *range(none)])
-        for name, slots in (("weight", strata.weight), ("frequency", strata.frequency)):
+        target = strata.target if strata.continuous else None
+        numbers = {"weight": strata.weight, "frequency": strata.frequency, "target": target}
+        for name, slots in numbers.items():
             if slots:
                 own[name] = f"cast({ordinary(slots, locator)} as double)"
         frame = extended(
@@ -91,15 +94,17 @@ class SparkSample:
             codes=codes,
             strata=strata,
             weighted=self._weight is not None,
+            sums=self._sums,
             **self._to_search(numbers),
             **self._to_join(texts),
         )
-        grid_of, cell, rows, mass = (own.to_numpy() for own in collected(counted).sort_by("grid"))
+        grid_of, cell, *found = (own.to_numpy() for own in collected(counted).sort_by("grid"))
         for number, grid in enumerate(grids):
             own = slice(*np.searchsorted(grid_of, [number, number + 1]))
-            totals = np.zeros((2, prod(view.size for view in grid) * strata), np.int64)
-            totals[:, cell[own]] = rows[own], mass[own]
-            yield Tally(*totals.reshape(2, -1, *self._shape))
+            totals = np.zeros((len(found), prod(view.size for view in grid) * strata), np.int64)
+            totals[:, cell[own]] = [each[own] for each in found]
+            rows, mass, *sums = totals.reshape(len(found), -1, *self._shape)
+            yield Tally(rows, mass, sums)
 
     def overlaps(self, halves: Sequence[View]) -> np.ndarray:
         names = {view: f"p{at}" for at, view in enumerate(halves)}
@@ -146,26 +151,37 @@ class SparkSample:
 
     @cached_property
     def class_weights(self) -> ClassWeights:
-        frame, heaviest = self._weighed
-        stratum, *sums = collected(frame.groupBy("stratum").sum("mass", "square")).columns
-        totals = np.zeros((2, prod(self._shape)), np.int64)
-        totals[:, stratum.to_numpy()] = [each.to_numpy() for each in sums]
-        return ClassWeights(
-            totals[0].reshape(self._shape), totals[1].reshape(self._shape), heaviest
-        )
+        frame, heaviest, ticks = self._weighed
+        summed = frame.groupBy("stratum").sum("mass", "square", *self._sums)
+        stratum, *found = collected(summed).columns
+        totals = np.zeros((len(found), prod(self._shape)), np.int64)
+        totals[:, stratum.to_numpy()] = [each.to_numpy() for each in found]
+        mass, squares, *sums = totals.reshape(-1, *self._shape)
+        return ClassWeights(mass, squares, heaviest, sums, ticks)
+
+    @property
+    def _sums(self) -> list[str]:
+        return ["amount", "amount_square"] if self._continuous else []
 
     @cached_property
-    def _weighed(self) -> tuple[Any, int]:
-        """The frame with each row's `mass` and that of its `square`; and the largest."""
-        if not self._weight:
-            return self._frame.selectExpr("*", "frequency as mass", "frequency as square"), 1
-        rows, largest = self._frame.selectExpr("sum(frequency)", "max(weight)").first()
-        heaviest, share = heaviest_mass(rows), f"(weight / {largest or 1.0!r}D)"
-        mass, square = (
-            macros("scan/parts").mass_of(own, heaviest) for own in (share, f"{share} * {share}")
-        )
-        own = (f"{mass} * frequency as mass", f"{square} * frequency as square")
-        return self._frame.selectExpr("*", *own), heaviest
+    def _weighed(self) -> tuple[Any, int, int]:
+        """The frame with each row's `mass`, `square` and sums; and `heaviest` and `ticks`."""
+        parts, frame = macros("scan/parts"), self._frame
+        own, heaviest, ticks = {"mass": "1L", "square": "1L"}, 1, 1
+        if self._weight:
+            rows, largest = frame.selectExpr("sum(frequency)", "max(weight)").first()
+            heaviest, share = heaviest_mass(rows), f"(weight / {largest or 1.0!r}D)"
+            own["mass"] = parts.mass_of(share, heaviest)
+            own["square"] = parts.mass_of(f"{share} * {share}", heaviest)
+        elif self._continuous:
+            ticks = heaviest_mass(frame.selectExpr("coalesce(sum(frequency), 0)").first()[0])
+        if self._continuous:
+            distance = parts.distance_of("target", self._continuous)
+            mass = own["mass"] if self._weight else f"{ticks}L"
+            for name, share in zip(self._sums, (distance, f"{distance} * {distance}"), strict=True):
+                own[name] = parts.ticks_of(share, mass)
+        counted = (f"{each} * frequency as {name}" for name, each in own.items())
+        return frame.selectExpr("*", *counted), heaviest, ticks
 
     def _with_positions(self, frame: Any, names: Mapping[View, str]) -> Any:
         locator = Locator(self._table.dialect)

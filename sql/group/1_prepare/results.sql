@@ -9,6 +9,7 @@ create table rungs (
     below double[],
     counted_below double[],
     size_below double,
+    {{ "amount_below double," if continuous }}
     trust double
 );
 

@@ -1,6 +1,8 @@
 -- Reads `class_weights`; makes `samples`, a row for all the data and for the data without each fold.
 -- `scale` turns masses into an effective sample size, by Rao and Scott's mean design effect. That is
 -- Kish's size when weights ignore the class, and stays right when they undo undersampling.
+-- A continuous target has `moments`: the mean of its distance from the median, and of that squared.
+{% from "parts.sql" import sum_counts %}
 
 create table samples as
 with kept as (
@@ -42,6 +44,10 @@ scaled as (
 select
     sample,
     prior,
+{% if continuous %}
+    1 / $ticks as tick,
+    times(sums::double[], 1 / $ticks / greatest(list_sum(mass), 1)) as moments,
+{% endif %}
     classes,
     scale,
     times(mass, scale) as totals,
@@ -51,3 +57,11 @@ select
     -- Ordering by the rarest class makes the groups independent of how the classes are spelled.
     list_position(mass, list_min(present(mass))) as rarest
 from scaled
+{% if continuous %}
+join (
+    select sample, {{ sum_counts("sums", 2) }} as sums
+    from range({{ folds }} + 1) as numbers(sample)
+    join class_weights on fold <> sample
+    group by sample
+) using (sample)
+{% endif %}

@@ -1,12 +1,13 @@
 -- Reads `atoms` and `anchors`; fills `rungs`, which lines the atoms up for cutting, with the smoothed
--- counts at or below each position. Many levels line up by class mix. `trust` is the weight that
--- smoothing leaves on the data.
+-- counts at or below each position. Many levels line up by class mix, or by their mean band.
+-- `trust` is the weight that smoothing leaves on the data.
 {% from "parts.sql" import sum_counts %}
+{% set amount = "amount," if continuous else "" %}
 
 insert into rungs
 with chosen as (
     select
-        unit, method, prior, rarest, atom, repeats, size, trust,
+        unit, method, prior, rarest, atom, repeats, size, trust, {{ amount }}
         atoms.counts as counted,
         if(added is null, counted, times(plus(counted, added), trust)) as counts
     from (
@@ -21,7 +22,7 @@ with chosen as (
 ),
 
 stepped as (
-    select unit, atom, repeats, counts, counted, size, trust, atom as step
+    select unit, atom, repeats, counts, counted, size, trust, {{ amount }} atom as step
     from chosen
 {% if "ranked" in methods %}
     where method <> 'ranked'
@@ -29,14 +30,19 @@ stepped as (
     union all
 
     -- Levels sort by the class that they favour, then by how much: with two, by the event rate.
-    select unit, atom, repeats, counts, counted, size, trust, ceil(
+    select unit, atom, repeats, counts, counted, size, trust, {{ amount }} ceil(
         {{ tuned.ranked_steps }} * sum(size * repeats) over by_mix / sum(size * repeats) over whole
     ) as step
     from (
         select
             *,
+{% if continuous %}
+            rarest as favoured,
+            round(list_dot_product(excess, range({{ classes }})), 7) as lean
+{% else %}
             list_position(excess, list_max(excess)) as favoured,
             round(list_max(excess), 7) as lean
+{% endif %}
         from (
             select *, minus(times(counts, 1 / size), prior) as excess
             from chosen
@@ -60,6 +66,7 @@ steps as (
         {{ sum_counts("counts", classes, times="repeats") }} as counts,
         {{ sum_counts("counted", classes, times="repeats") if events else "null::double[]" }} as counted,
         sum(size * repeats) as size,
+        {{ "sum(amount) as amount," if continuous }}
         sum((size * trust)::decimal(18, 6) * repeats::decimal(10)) as trusted
     from (select * replace (summable(counts) as counts) from stepped)
     group by unit, step
@@ -74,6 +81,7 @@ climbed as (
         {{ sum_counts("counts", classes, "upwards") }} as below,
         {{ sum_counts("counted", classes, "upwards") if events else "counted" }} as counted_below,
         sum(size) over upwards as size_below,
+        {{ "sum(amount) over upwards as amount_below," if continuous }}
         (sum(trusted) over whole)::double / sum(size) over whole as trust
     from steps
     window upwards as (partition by unit order by step), whole as (partition by unit)
@@ -86,6 +94,7 @@ select * replace (
     [] as atoms,
     times(below, 0) as below,
     times(counted_below, 0) as counted_below,
+    {{ "0 as amount_below," if continuous }}
     0 as size_below
 )
 from climbed

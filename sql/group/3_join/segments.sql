@@ -5,7 +5,10 @@
 
 create table segments as
 with axes as (
-{% if classes > 2 and ordered %}
+{% if continuous %}
+    -- A mix is as high as its mean band. A trend that was asked for goes by the mean itself.
+    select unit, range({{ classes }})::double[] as class_heights from units
+{% elif classes > 2 and ordered %}
     -- With no class named, a mix is as high as the mean rank of its classes along the column.
     select unit, list_transform(any_value(totals), lambda n, c: moments[c] / (n + 1)) as class_heights
     from (
@@ -38,7 +41,12 @@ settings as materialized (
             list_transform(prior, lambda q, c: (c = positive)::int),
             class_heights
         ) as heights,
+{% if continuous %}
+        tick * scale as per_amount,
+        if(is_strict, moments[1], list_dot_product(prior, heights)) as prior_height
+{% else %}
         list_dot_product(prior, heights) as prior_height
+{% endif %}
     from units
     join axes using (unit)
     where method in ('optimal', 'ranked')
@@ -47,7 +55,11 @@ settings as materialized (
 climbs as materialized (
     select
         *,
+{% if continuous %}
+        if(is_strict, amount_below * per_amount, list_dot_product(below, heights)) as height_below,
+{% else %}
         list_dot_product(below, heights) as height_below,
+{% endif %}
         if(
             is_ranked,
             {{ tuned.least_penalty }} + trust ^ 2 * (

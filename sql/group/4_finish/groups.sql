@@ -22,6 +22,7 @@ select
     grp,
     flatten(list(slots)) as slots,
     sum(rows * repeats)::bigint as rows,
+    {{ sum_counts("sums", 2) ~ "::double[] as sums," if continuous }}
     times({{ sum_counts("mass", classes, times="repeats") }}::double[], any_value(scale)) as counts
 from members
 join units using (unit)

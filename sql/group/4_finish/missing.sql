@@ -3,10 +3,10 @@
 -- with the nearest class mix.
 {% from "parts.sql" import compared, may_part %}
 
-{# The share of the positive class, as observed and as encoded. #}
-{% macro rates(counts) -%}
+{# The share of the positive class, or the mean, as observed and as encoded. #}
+{% macro rates(counts, lifted) -%}
 list_transform([{{ counts }}], lambda own: [
-    (own[positive] + m * prior[positive]) / (list_sum(own) + m)
+    ({{ lifted }} + m * prior_height) / (list_sum(own) + m)
     for m in [0, coalesce(smoothing, rows_to_add(own, list_sum(own), prior, usual_rows))]
 ])[1]
 {%- endmacro %}
@@ -21,14 +21,19 @@ with pairs as (
     select
         unit, grp, missing, alpha, gated, live,
         prior, small_size, whole_entropy, share_of_all, min_events,
-        {{ "shapes, positive, smoothing, usual_rows," if monotonic }}
+{% if monotonic %}
+        shapes, smoothing, usual_rows,
+        {{ "moments[1]" if continuous else "prior[positive]" }} as prior_height,
+        {{ "sums[1] * tick * scale" if continuous else "slot_counts.counts[positive]" }} as a_lifted,
+{% endif %}
+        {{ "lifted" if continuous else "proposals.counts[positive]" }} as b_lifted,
         slot_counts.counts as a_counts,
         slot_counts.size as a_size,
         proposals.counts as b_counts,
         proposals.size as b_size,
         list_contains(proposals.slots, 0) as pinned,
         round(case
-            when missing = 'highest' then coalesce(-b_counts[positive] / nullif(b_size, 0), 1)
+            when missing = 'highest' then coalesce(-b_lifted / nullif(b_size, 0), 2)
             -- An empty interval belongs to the group above it, or else to the last.
             when missing = 'like' and ordered and like_slot > list_max(proposals.slots) then 1e6 - grp
             when missing = 'like' and ordered then grp
@@ -56,7 +61,10 @@ directed as (
     from (
         select *, lag(own) over in_order as before, lead(own) over in_order as after
         from (
-            select *, {{ rates("b_counts") }} as own, {{ rates("plus(a_counts, b_counts)") }} as joined
+            select
+                *,
+                {{ rates("b_counts", "b_lifted") }} as own,
+                {{ rates("plus(a_counts, b_counts)", "a_lifted + b_lifted") }} as joined
             from pairs
         )
         window in_order as (partition by unit order by grp)

@@ -1,6 +1,7 @@
 -- Reads `solutions` and `clusters`; makes `proposals`, each unit's groups of observed values, numbered
--- from 1: in their own order where they have one, otherwise by rising share of the rarest class.
+-- from 1: in their own order where they have one, otherwise by rising share of the rarest class, or mean.
 {% from "parts.sql" import sum_counts %}
+{% set ordered_by = "amount * tick * scale" if continuous else "counts[rarest]" %}
 
 create table proposals as
 with joined as (
@@ -26,6 +27,7 @@ gathered as (
         flatten(list(slots)) as slots,
         round(exact_sum(list_sum(added) * repeats)) as anchored,
         {{ sum_counts("counts", classes, times="repeats") }} as counts,
+        {{ "sum(amount) as amount," if continuous }}
         sum(size * repeats) as size
     from atoms
     join units using (unit)
@@ -37,10 +39,11 @@ gathered as (
 
 select
     unit, slots, counts, size,
+    {{ "amount * tick * scale as lifted," if continuous }}
     if(split, anchored, null) as anchored,
     row_number() over (
         partition by unit
-        order by if(ordered or method in ('fixed', 'leaves'), 0, round(counts[rarest] / size, 12)), id
+        order by if(ordered or method in ('fixed', 'leaves'), 0, round({{ ordered_by }} / size, 12)), id
     )::integer as grp
 from gathered
 join units using (unit)
