@@ -62,6 +62,18 @@ class Optbinning:
         return self.process.transform(table, metric="woe", metric_missing="empirical")
 
 
+class OursContinuous:
+    def fit(self, table):
+        return ea.fit(table, target="y", target_kind="continuous", outputs="mean")
+
+
+class OptbinningContinuous:
+    def fit(self, table):
+        X = table.drop(columns="y")
+        process = BinningProcess(list(X), categorical_variables=text_columns(X), n_jobs=THREADS)
+        return process.fit(X, table["y"].to_numpy())
+
+
 class Fastbinning:
     """It takes text as integer codes only. Arrow makes those fastest, on shared threads."""
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 import numpy as np
 import pandas as pd
-from peers import Fastbinning, Optbinning, Ours, TargetEncoded
+from peers import Fastbinning, Optbinning, OptbinningContinuous, Ours, OursContinuous, TargetEncoded
 from sklearn import feature_selection
 from timing import best_of_turns
 from workloads import mixed
@@ -67,6 +67,11 @@ JOBS = {
         {Optbinning: 10},
     ),
     "fit, 10 classes": (fitting(lambda: mixed(1_000_000, classes=10)), Ours, {Optbinning: 10}),
+    "fit, continuous target": (
+        fitting(lambda: mixed(1_000_000, classes=None)),
+        OursContinuous,
+        {OptbinningContinuous: 20},
+    ),
     "fit, 100,000 levels": (
         fitting(lambda: mixed(1_000_000, 0, (100_000,))),
         Ours,
@@ -82,6 +87,7 @@ JOBS = {
 NAMES = {
     Fastbinning: "fastbinning",
     Optbinning: "optbinning",
+    OptbinningContinuous: "optbinning",
     TargetEncoded: "TargetEncoder",
     feature_selection: "scikit-learn",
 }

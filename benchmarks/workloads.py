@@ -10,6 +10,7 @@ LEVELS = (2, 3, 5, 8, 12, 20, 40, 100, 400, 1500)
 def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0, skewed=False):
     """Numeric columns (normal, skewed, integer, counts; 2–20% missing), text and the target `y`.
 
+    With no `classes`, the target is a skewed amount.
     Levels are equally common or, if `skewed`, as words are: the nth has 1/n of the first's rows.
     """
     random = np.random.default_rng(seed)
@@ -39,6 +40,8 @@ def mixed(rows, numeric=20, levels=LEVELS, classes=2, seed=0, skewed=False):
             columns | {"y": (random.random(rows) < expit(score - 1.5)).astype(np.int64)}
         )
     noisy = score + random.logistic(size=rows)
+    if not classes:
+        return pd.DataFrame(columns | {"y": (1000 * np.exp(noisy / 2)).round(2)})
     return pd.DataFrame(
         columns | {"y": np.searchsorted(np.quantile(noisy, np.arange(1, classes) / classes), noisy)}
     )

@@ -7,6 +7,7 @@ import pandas as pd
 
 TEXTBOOK = {"merge": "none", "smoothing": 0, "min_group_share": 0}
 LOANS = {"target": "bad", "keys": "loan_id"}
+LOSSES = {"target": "loss", "keys": "id"}
 
 
 def from_counts(counts, name="x"):
@@ -84,3 +85,21 @@ def stepped(values, middle):
 def saved(table, folder, name="t.csv"):
     table.to_csv(folder / name, index=False)
     return folder / name
+
+
+def losses(rows=4000, seed=0):
+    """`loss` rises with `x`, and differs by `kind`, by `zip` and where `x` is missing."""
+    random = np.random.default_rng(seed)
+    x, kind, zips = random.normal(size=rows), *(random.integers(n, size=rows) for n in (4, 90))
+    is_missing = random.random(rows) < 0.1
+    level = np.where(is_missing, 1, 0.6 * x) + 0.4 * (kind > 1) + 0.5 * np.sin(zips)
+    return pd.DataFrame(
+        {
+            "id": np.arange(rows) + seed * 10**6,
+            "x": np.where(is_missing, np.nan, x),
+            "kind": np.array(list("abcd"))[kind],
+            "zip": [f"z{own}" for own in zips],
+            "noise": random.normal(size=rows),
+            "loss": (1000 * np.exp(level + 0.5 * random.normal(size=rows))).round(2),
+        }
+    )

@@ -99,8 +99,9 @@ def test_features_and_exclude_choose_the_columns(loans):
         (lambda t: t.assign(bad=1), LOANS, "only one class, '1'. It needs two"),
         (lambda t: t.assign(bad=None), LOANS, "has no values"),
         (lambda t: t[:0], LOANS, "no rows"),
-        (lambda t: t, {"target": "income"}, "'income' looks continuous.*band"),
-        (lambda t: t[:100], {"target": "lucky_number"}, "looks continuous"),
+        (lambda t: t, {"target": "income", "target_kind": "classes"}, "'income' looks continuous"),
+        (lambda t: t[:100], {"target": "lucky_number"}, "amounts or classes. Set target_kind"),
+        (lambda t: t, {"target": "customer_since"}, "like a time"),
         (lambda t: t, {"target": "loan_id"}, "like an identifier"),
         (
             lambda t: t,

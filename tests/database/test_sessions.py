@@ -39,7 +39,7 @@ def test_a_failed_statement_is_named_and_leaves_nothing_behind(loans):
     steps = {name: Step(f"group/1_prepare/{name}") for name in ("results", "units")}
     with (
         pytest.raises(duckdb.CatalogException) as raised,
-        statistics_session(clustered=False) as database,
+        statistics_session(clustered=False, continuous=False) as database,
     ):
         list(run_in_lanes(database, steps))
     assert raised.value.__notes__ == ["In sql/group/1_prepare/units.sql"]

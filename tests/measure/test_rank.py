@@ -76,8 +76,7 @@ def test_neighbours_rank_against_a_continuous_target(loans):
         limit=loans["age"] ** 2 + 100 * np.random.default_rng(0).normal(size=len(loans))
     )
     assert ea.rank(table, target="limit", estimator="neighbours")["column"][0] == "age"
-    with pytest.raises(ea.EntropyAssetsError, match="set estimator to neighbours"):
-        ea.rank(table, target="limit")
+    assert ea.rank(table, target="limit")["column"][0] == "age"
 
 
 def test_selection_drops_the_weak_and_the_repeated_and_says_why(loans, tmp_path):

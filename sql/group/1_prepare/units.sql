@@ -1,5 +1,6 @@
 -- Reads `trials` and `samples`; makes `units`, one grouping problem for each trial and sample.
 -- Every later statement solves all the units at once, on counts divided by the `design_effect`.
+{% set events_added = tuned.smoothing_events_of_bands if continuous else tuned.smoothing_events %}
 
 create table units as
 select
@@ -9,7 +10,7 @@ select
     small_share * total - 1e-9 as small_size,
     total * entropy_of(prior, 1) as whole_entropy,
     min_group_events * share_of_all / design_effect - 1e-9 as min_events,
-    ceil(round({{ tuned.smoothing_events }} / greatest(1 - list_max(prior), 1e-9), 6)) as usual_rows
+    ceil(round({{ events_added }} / greatest(1 - list_max(prior), 1e-9), 6)) as usual_rows
 {% if clustered %}
 from (
     select * replace (

@@ -1,6 +1,8 @@
 -- Reads `rungs`; makes `segments`, each run of positions that may be a group, with its cost in nats:
 -- size × entropy, a penalty, and the price of being small. Its `height` says whether the next group
 -- rises or falls from it, and `turn` is what it costs to change direction there.
+-- Bands cannot tell a large amount from a larger, so along an order a continuous target's mean counts too:
+-- the cost falls by what a normal law gains from it.
 {% from "parts.sql" import sum_counts %}
 
 create table segments as
@@ -43,6 +45,7 @@ settings as materialized (
         ) as heights,
 {% if continuous %}
         tick * scale as per_amount,
+        moments,
         if(is_strict, moments[1], list_dot_product(prior, heights)) as prior_height
 {% else %}
         list_dot_product(prior, heights) as prior_height
@@ -79,6 +82,9 @@ runs as (
         minus(high.below, low.below) as counts,
         high.size_below - low.size_below as size,
         high.height_below - low.height_below as lifted,
+{% if continuous %}
+        (high.amount_below - low.amount_below) * high.per_amount - size * high.moments[1] as excess,
+{% endif %}
         coalesce(
 {% if classes > 2 %}
             if(high.is_strict, null, 0),
@@ -102,12 +108,18 @@ priced as (
     select
         unit, start, stop, is_ranked, lifted, added, prior_height, size,
         size * entropy_of(counts, size)
+{% if continuous %}
+            -- No grouping gains over half a nat a row, so paid at the start, that keeps every path above 0.
+            + if(start = 0, total / 2, 0)
+            - if(is_ranked, 0, excess ^ 2 / size / 2)
+                / greatest(deviation_of(moments) ^ 2, 1e-18)
+{% endif %}
             + penalty
             + if(is_ranked, 0, least({{ tuned.narrow_share }} * total / size, 1))
             + small_group_price(size, small_size, whole_entropy, share_of_all)
             -- A column that carries signal is cut, unless every cut has that price.
             + if(start = 0 and stop = top, penalty + uncut_charge(), 0) as cost,
-        {{ tuned.turn_penalty }} * share_of_all + if(
+        {{ tuned.turn_penalty_of_bands if continuous else tuned.turn_penalty }} * share_of_all + if(
             size < {{ tuned.spike_share }} * total,
             greatest(
                 {{ tuned.overwhelming_nats }} * share_of_all,

@@ -15,7 +15,7 @@ from entropy_assets.cli import main
 from entropy_assets.dagster import Scoring, build_entropy_definitions
 from tests.awkward import NAME, OPTIONS, assert_same, awkward, new_rows
 from tests.dagster.running import JANUARY, config, run, shown
-from tests.examples import LOANS, draw, panel, stepped
+from tests.examples import LOANS, LOSSES, draw, losses, panel, stepped
 
 pytestmark = [
     pytest.mark.xdist_group("spark"),
@@ -377,3 +377,20 @@ def test_a_sessions_zone_is_not_taken_for_that_of_a_fit_with_none(any_spark):
             ea.encode(emap, any_spark.createDataFrame(table))
     finally:
         any_spark.conf.set("spark.sql.session.timeZone", before)
+
+
+@pytest.mark.parametrize("steering", [{}, {"weight": "w", "frequency": "n"}], ids=["plain", "both"])
+def test_a_continuous_target_gives_the_same_map_and_means(any_spark, steering):
+    table = losses(3000).assign(w=lambda own: own["id"] % 7 / 3, n=lambda own: own["id"] % 3)
+    table.loc[:2, "loss"] = [np.nan, 1e12, np.nan]
+    options = LOSSES | steering | {"features": ["x", "kind", "zip"], "monotonic": "auto"}
+    emap, train = ea.fit_encode(table, **options)
+    frame = any_spark.createDataFrame(pa.table(table)).repartition(3)
+    found, encoded = ea.fit_encode(frame, **options)
+    assert found.to_frame().equals(emap.to_frame())
+    assert found == emap
+    encoded = encoded.toArrow().to_pandas().sort_values("id", ignore_index=True)
+    assert encoded[emap.feature_names].equals(train[emap.feature_names])
+    pd.testing.assert_frame_equal(
+        ea.drift(emap, frame, by="group"), ea.drift(emap, table, by="group")
+    )
