@@ -134,8 +134,9 @@ def compare(
     of_target: dict[str, float] = {"positive": emap.classes.index(emap.positive) + 1}
     if emap.continuous:
         of_target = emap.continuous.for_sql() | {"ticks": sample.class_weights.ticks}
-    shape = {"classes": len(emap.classes), "continuous": bool(emap.continuous)}
-    with statistics_session(**shape) as database:
+    with statistics_session(
+        classes=len(emap.classes), continuous=bool(emap.continuous)
+    ) as database:
         database.register(
             batch=batch, fitted=pa.table(fitted), known_missing=pa.table(known_missing)
         )

@@ -255,6 +255,7 @@ class Spec(Reading, Grouping, Window, Roles):
     def _refuse_what_needs_classes(self) -> Self:
         if self.target_kind != "continuous":
             return self
+        groupings: list[Grouping] = [self, *self.columns.values()]
         needs_classes = {
             "no scorecard or points, which stand on the odds of a class. Fit a regression of your "
             "own on the encoded table": self.model,
@@ -265,7 +266,7 @@ class Spec(Reading, Grouping, Window, Roles):
                 self.positive is not None
             ),
             "no events to count. Use min_group_share in place of min_group_events": any(
-                own.min_group_events for own in (self, *self.columns.values())
+                own.min_group_events for own in groupings
             ),
         }
         if lacking := next(filter(needs_classes.get, needs_classes), None):

@@ -84,11 +84,14 @@ def _dots(
     emap: EntropyMap, summary: ColumnSummary, groups: Sequence[Group]
 ) -> tuple[dict[int, list[float]], float, Scale]:
     """Each group's rate or mean, between the ends of its interval; the table's; and their scale."""
-    known = [(own, ends) for own in groups if (ends := summary.intervals.get(own.group))]
+    name = "mean" if emap.continuous else "share"
+    dots = {
+        own.group: [ends[f"{name}_low"], ends[name], ends[f"{name}_high"]]
+        for own in groups
+        if (ends := summary.intervals.get(own.group))
+    }
     if (whole := emap.whole.mean) is not None:
-        dots = {own.group: [e["mean_low"], own.observed_mean, e["mean_high"]] for own, e in known}
         return dots, whole, scale_over([whole, *chain(*dots.values())], _HEIGHT)
-    dots = {own.group: [e["share_low"], e["share"], e["share_high"]] for own, e in known}
     whole = emap.counts[emap.classes.index(emap.positive)] / sum(emap.counts)
     return dots, whole, scale_to(max(chain([0], *dots.values())), _HEIGHT)
 

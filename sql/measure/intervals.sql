@@ -32,6 +32,7 @@ ends as (
 
 select
     col, grp, share, share_low, share_high,
+    observed_mean as mean,
     observed_mean - z * mean_error(deviation, size, $table_deviation::double) as mean_low,
     observed_mean + z * mean_error(deviation, size, $table_deviation::double) as mean_high,
     entropy / $nats_per_unit as entropy,
