@@ -1,4 +1,4 @@
-"""Synthetic tables: a loan book with every kind of column, and subscribers month by month."""
+"""Synthetic tables: a loan book with every kind of column, its losses, and subscribers by month."""
 
 import numpy as np
 import pandas as pd
@@ -57,6 +57,25 @@ def synthetic_loans(rows: int = 20_000, seed: int = 0) -> pd.DataFrame:
             "favourite_colour": random.choice(["red", "green", "blue", "yellow"], rows),
             "lucky_number": random.integers(1000, size=rows),
             TARGET: (random.random(rows) < scipy.special.expit(risk)).astype(int),
+        }
+    )
+
+
+def synthetic_losses(rows: int = 5000, seed: int = 0) -> pd.DataFrame:
+    """Loans in default. `lgd` is the share that was lost, which is often none or all of it."""
+    random = np.random.default_rng(seed)
+    collateral = random.choice(3, rows, p=[0.3, 0.3, 0.4])
+    cover = random.lognormal(-0.3, 0.5, rows).round(2)
+    months = random.integers(1, 85, rows)
+    recovered = np.array([0.7, 0.4, 0])[collateral] * cover + 0.003 * months
+    return pd.DataFrame(
+        {
+            KEY: [f"SYNTH-{seed}-{row:06d}" for row in range(rows)],
+            "collateral": np.array(["house", "car", "none"])[collateral],
+            "cover": np.where(collateral == 2, np.nan, cover),
+            "months_paid": months,
+            "lucky_number": random.integers(1000, size=rows),
+            "lgd": random.normal(0.85 - recovered, 0.35).clip(0, 1).round(4),
         }
     )
 

@@ -5,12 +5,15 @@ import shlex
 import shutil
 from pathlib import Path
 
+import dagster as dg
 import pandas as pd
 import pytest
+import yaml
 from click.testing import CliRunner
 
 import entropy_assets as ea
 from entropy_assets.cli import main
+from entropy_assets.dagster import EntropyComponent
 from entropy_assets.model import ColumnSpec
 from tests.dagster.running import run
 
@@ -93,3 +96,26 @@ def test_the_example_spec_fits(loans, tmp_path):
 def test_every_option_is_in_the_reference(options):
     reference = (ROOT / "docs" / "reference.md").read_text(encoding="utf-8")
     assert [name for name in options.model_fields if f"`{name}`" not in reference] == []
+
+
+def test_every_link_leads_to_a_file_and_a_heading():
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w\- ]", "", own.lower()).replace(" ", "-") for own in headings}
+
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), ROOT / "sql" / "README.md"]:
+        for name, anchor in re.findall(r"\]\(([\w./]*)(?:#([\w-]+))?\)", page.read_text("utf-8")):
+            linked = page.parent / name if name else page
+            assert linked.exists(), (page, name)
+            assert not anchor or anchor in anchors(linked), (page, name, anchor)
+
+
+def test_the_example_component_builds_its_assets(loans, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data").mkdir()
+    loans.to_csv("data/loans.csv", index=False)
+    (text,) = (block for _, block in blocks(MANUAL) if block.startswith("type: "))
+    component = EntropyComponent(**yaml.safe_load(text)["attributes"])
+    context = dg.ComponentTree.for_test().load_context
+    assert run(component.build_defs(context), "loans_fit").success
+    assert ea.MapStore("out/loans/maps").get("latest").spec.keys == ("loan_id",)

@@ -1,6 +1,6 @@
 """Great Expectations checks on maps, encoded tables, batches and candidates."""
 
-from entropy_assets.checks.drift import check_drift, clear_gain_kept, clear_psi
+from entropy_assets.checks.drift import check_drift, clear_gain_kept
 from entropy_assets.checks.gate import check_gate
 from entropy_assets.checks.maps import check_map
 from entropy_assets.checks.report import (

@@ -1,13 +1,12 @@
 """Checks a batch's drift against limits."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import DRIFT_CHECKS, CheckReport
 from entropy_assets.database import tuned
 from entropy_assets.errors import OptionError
+from entropy_assets.measure import clear_psi
 from entropy_assets.model import DriftLimits
 
 
@@ -60,20 +59,12 @@ def check_drift(drift: pd.DataFrame, limits: DriftLimits) -> CheckReport:
             "it keeps {gain_kept:.0%} of its information gain",
         ),
     ]
-    results = validate("batch", DRIFT_CHECKS, (audit, bounds)).results
-    report = CheckReport(
-        tuple(replace(result, blocking=result.name in limits.stop_on) for result in results)
-    )
+    report = validate("batch", DRIFT_CHECKS, (audit, bounds)).stopping_on(limits.stop_on)
     if drift["information_gain"].isna().all():
         return report.unchecked("signal_kept", "The batch has no labels.")
     if drift["gain_kept"].isna().all():
         return report.unchecked("signal_kept", "No column had a gain at fit.")
     return report
-
-
-def clear_psi(drift: pd.DataFrame) -> pd.Series:
-    """The PSI, or 0 where chance could explain it."""
-    return drift["psi"].mask(drift["psi_p_value"] >= tuned.drift_chance, 0)
 
 
 def clear_gain_kept(drift: pd.DataFrame, limits: DriftLimits) -> pd.Series:

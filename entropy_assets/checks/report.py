@@ -1,5 +1,6 @@
 """The outcome of the checks, as plain data."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -102,6 +103,10 @@ class CheckReport:
     @property
     def failures(self) -> list[CheckResult]:
         return [result for result in self.results if result.blocking and not result.success]
+
+    def stopping_on(self, names: Collection[str]) -> CheckReport:
+        """The other checks only warn."""
+        return CheckReport(tuple(replace(own, blocking=own.name in names) for own in self.results))
 
     def unchecked(self, name: str, why: str) -> CheckReport:
         """With that check marked as one that could not run."""

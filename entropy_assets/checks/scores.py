@@ -1,13 +1,11 @@
 """Checks a scorecard: its scores on new rows, and a challenger against the champion."""
 
-from dataclasses import replace
-
 import pandas as pd
 
-from entropy_assets.checks.drift import clear_psi
 from entropy_assets.checks.expectations import UNBOUNDED, Bound, validate
 from entropy_assets.checks.report import MODEL_GATE_CHECKS, SCORE_CHECKS, CheckReport, CheckResult
 from entropy_assets.database import tuned
+from entropy_assets.measure import clear_psi
 from entropy_assets.model import Comparison, DriftLimits
 
 
@@ -31,10 +29,7 @@ def check_scores(
                 [Bound("gini_kept", "kept", limits.min_gini_kept, UNBOUNDED, fallen)],
             )
         )
-    results = validate("scores", SCORE_CHECKS, *audits).results
-    report = CheckReport(
-        tuple(replace(own, blocking=own.name in limits.stop_on) for own in results)
-    )
+    report = validate("scores", SCORE_CHECKS, *audits).stopping_on(limits.stop_on)
     why = "There are no mature labels of two classes that the scorecard has not seen."
     return report if is_measured else report.unchecked("gini_kept", why)
 

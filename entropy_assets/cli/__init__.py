@@ -1,5 +1,4 @@
-"""The `entropy-assets` command."""
+"""The `entropy-assets` command. Each module adds its own commands to `main` as it loads."""
 
-from entropy_assets.cli.commands import main
-
-__all__ = ["main"]
+from entropy_assets.cli import applying, fitting, versions
+from entropy_assets.cli.group import main

@@ -1,4 +1,4 @@
-"""Command-line flags made from the fields of `Spec`, so that each option is defined once."""
+"""The flags that commands share. Most come from the fields of `Spec`, and so are defined once."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,8 +6,11 @@ from typing import Any
 import click
 import yaml
 
+from entropy_assets.core import ENGINES
 from entropy_assets.errors import OptionError
+from entropy_assets.files import as_path
 from entropy_assets.model import Options, Spec
+from entropy_assets.scorecard import DEFAULT_REASONS
 
 _LISTS = ("features", "exclude", "keys", "entity", "carry", "outputs", "missing_values", "stop_on")
 _HINTS = {
@@ -16,6 +19,18 @@ _HINTS = {
     "interactions": " As 'age,region;income,debt', or YAML.",
 }
 _SWITCH: dict[str, Any] = {"is_flag": False, "flag_value": "true"}  # its value may be left out
+
+PATH = click.types.FuncParamType(as_path)
+PATH.name = "path"
+engine_flag = click.option(
+    "--engine", type=click.Choice(ENGINES), default="local", help="What touches the rows."
+)
+reasons_flag = click.option(
+    "--reasons",
+    default=DEFAULT_REASONS,
+    show_default=True,
+    help="How many a scorecard gives a row.",
+)
 
 
 def flags_of(model: type[Options]) -> Callable[[Any], Any]:

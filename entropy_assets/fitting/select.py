@@ -6,11 +6,11 @@ from functools import cache
 import pyarrow as pa
 
 from entropy_assets.contract import View
-from entropy_assets.database import statistics_session, tuned
+from entropy_assets.database import statistics_session
 from entropy_assets.errors import OptionError
 from entropy_assets.fitting.tallies import joint_counts
 from entropy_assets.fitting.training import Training
-from entropy_assets.measure import information, measure_stability
+from entropy_assets.measure import clear_psi, information, measure_stability
 from entropy_assets.model import ColumnMap, EntropyMap, Group, resolve, slots_of
 from entropy_assets.times import read_times
 
@@ -48,7 +48,7 @@ def _too_weak(considered: EntropyMap) -> Iterator[tuple[str, str]]:
     measured = information(considered.columns, spec.nats_per_unit)
     gains, values = measured["information_gain"], measured["information_value"]
     for column, gain, value in zip(considered.columns, gains, values, strict=True):
-        if sum(group.rows > 0 for group in column.groups) < 2:
+        if column.is_constant:
             yield column.name, "It has one group, and so no information."
         elif gain < (spec.select_min_gain or 0):
             yield column.name, f"Its information gain, {gain:.3g}, is under select_min_gain."
@@ -68,8 +68,7 @@ def _unstable(considered: EntropyMap, training: Training) -> dict[str, str]:
         times = read_times(rows, spec.time or "", spec)
     found = measure_stability(considered, considered.lookups, rows, spec, times, None, None)
     periods = found.columns[found.columns["period"].isin(found.full_periods)]
-    is_clear = periods["psi_p_value"] < tuned.drift_chance
-    shifted = periods[is_clear & (periods["psi"] > spec.max_psi)].sort_values("psi")
+    shifted = periods[clear_psi(periods) > spec.max_psi].sort_values("psi")
     return {
         own["column"]: f"Its PSI in {own['period']}, {own['psi']:.3g}, is over max_psi."
         for own in shifted.to_dict("records")

@@ -4,6 +4,7 @@ from entropy_assets.measure.diff import diff_by_column, diff_maps
 from entropy_assets.measure.drift import (
     Drift,
     Stretches,
+    clear_psi,
     gains_out_of_time,
     measure_drift,
     rows_of_an_entity,

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Sample, Strata, Tally, View
-from entropy_assets.database import lists, statistics_session
+from entropy_assets.database import lists, statistics_session, tuned
 from entropy_assets.model import (
     MISSING,
     UNSEEN,
@@ -68,6 +68,11 @@ def measure_drift(
     groups = groups.assign(entropy_change=groups["new_entropy"] - groups["entropy"])
     columns = found.columns.drop(columns=["period", "information_value"])
     return Drift(columns, groups, found.groups)
+
+
+def clear_psi(drift: pd.DataFrame) -> pd.Series:
+    """The PSI, or 0 where chance could explain it."""
+    return drift["psi"].mask(drift["psi_p_value"] >= tuned.drift_chance, 0)
 
 
 def gains_out_of_time(

@@ -48,6 +48,8 @@ from entropy_assets.model.plan import (
     sources_of,
 )
 from entropy_assets.model.population import SPLIT_COLUMN, SPLITS, Dates, Entities, Origin
+from entropy_assets.model.reading import Reading
+from entropy_assets.model.roles import UNNAMED_ENTITY
 from entropy_assets.model.scaling import Comparison, Scaling
 from entropy_assets.model.slots import (
     FIRST_SPECIAL,
@@ -57,12 +59,7 @@ from entropy_assets.model.slots import (
     places_among,
     strides_of,
 )
-from entropy_assets.model.spec import (
-    SELECTING,
-    UNNAMED_ENTITY,
-    Reading,
-    Spec,
-)
+from entropy_assets.model.spec import SELECTING, Spec
 from entropy_assets.model.stamps import (
     STAMP,
     STAMP_BESIDE_FILES,

@@ -24,8 +24,9 @@ from entropy_assets.model.freezing import frozen
 from entropy_assets.model.groups import ColumnMap, Group, Merge, Record, Spread
 from entropy_assets.model.plan import FoldMaps, Lookup, compile_lookup
 from entropy_assets.model.population import Dates, Entities, Origin
+from entropy_assets.model.reading import Reading
 from entropy_assets.model.slots import Slots, places_among
-from entropy_assets.model.spec import SELECTING, Reading, Spec
+from entropy_assets.model.spec import SELECTING, Spec
 from entropy_assets.model.stamps import STAMP_COLUMN
 from entropy_assets.model.versions import FORMAT_VERSION, checksum, early_options, version_of
 from entropy_assets.model.written import Written

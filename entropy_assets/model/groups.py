@@ -131,6 +131,11 @@ class ColumnMap(Record):
         return [axis.name for axis in self.axes] or [self.name]
 
     @property
+    def is_constant(self) -> bool:
+        """All its rows lie in one group, whatever empty ones it has."""
+        return sum(group.rows > 0 for group in self.groups) < 2
+
+    @property
     def has_blind_groups(self) -> bool:
         """Whether the fit's labels had no say in which values go together."""
         if self.evidence is None or self.evidence.candidates or self.by_level:

@@ -1,7 +1,5 @@
-"""Every option and its default, defined once for every interface."""
+"""The spec: all the options of a fit together, for every interface."""
 
-import codecs
-import io
 import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
@@ -18,15 +16,14 @@ from pydantic import (
 from entropy_assets.errors import OptionError
 from entropy_assets.files import Location
 from entropy_assets.model.grouping import FEW_COLUMNS, PRESETS, ColumnSpec, FineColumn, Grouping
-from entropy_assets.model.options import Names, Options, Value, listed, read_options, write_options
+from entropy_assets.model.options import listed, read_options, write_options
+from entropy_assets.model.reading import Reading
+from entropy_assets.model.roles import Roles
 from entropy_assets.model.scaling import Scaling
-from entropy_assets.model.slots import Slots
 from entropy_assets.model.window import Window
 from entropy_assets.spelling import name_key
 
 Output = Literal["entropy", "woe", "group", "label", "probability", "mean", "imputed"]
-
-UNNAMED_ENTITY = "entropy_entity"  # given as an array, and so in no table of new rows
 
 # Each of these turns selection on.
 SELECTING = ("select_top", "select_min_gain", "select_min_iv", "max_correlation", "max_psi")
@@ -36,117 +33,8 @@ _OUTPUTS_OF_AMOUNTS = ("entropy", "mean")
 _FINDING_THE_DATA = {"sheet", "table"}
 
 
-def _as_encoding(name: Any) -> str | None:
-    try:
-        return name and io.TextIOWrapper(io.BytesIO(), codecs.lookup(name).name).encoding
-    except LookupError, TypeError:
-        raise ValueError from None
-
-
 def _as_scaling(given: Any) -> Any:
     return None if given is False else {} if given is True else given
-
-
-class Reading(Options):
-    """How text becomes values. These settle what a file leaves ambiguous."""
-
-    missing_values: Names | None = Field(
-        None,
-        description="Texts that mean missing, in place of NA, N/A, NaN, NULL, None, ?, . and #N/A.",
-    )
-    sheet: str | None = Field(None, description="The sheet of a workbook; by default the first.")
-    table: str | None = Field(
-        None, description="The table or view in a DuckDB file, if it holds several."
-    )
-    encoding: Annotated[str | None, BeforeValidator(_as_encoding)] = Field(
-        None,
-        description="Of a text, Stata or SAS file, such as cp1251 or shift_jis. "
-        "UTF-8, UTF-16 and Windows-1252 need none.",
-    )
-    decimal: Literal["auto", ".", ","] = Field(
-        "auto", description="The decimal mark: auto, '.' or ','."
-    )
-    date_order: Literal["auto", "dmy", "mdy"] = Field(
-        "auto", description="How to read 03/04/2026: auto, dmy or mdy."
-    )
-
-    def slots(self, name: str) -> Slots:
-        """A column's slots before any is laid out: they say how it is read."""
-        return Slots(name, missing_values=self.missing_values)
-
-
-class Roles(Options):
-    """What each column of the table is for."""
-
-    target: str | None = Field(None, description="The name of the column to predict.")
-    target_kind: Literal["auto", "classes", "continuous"] = Field(
-        "auto",
-        description="What the target holds: classes, continuous, or auto to go by its values.",
-    )
-    target_bands: int = Field(
-        5,
-        ge=2,
-        le=50,
-        description="The bands of equal frequency that a continuous target is cut into, 2 to 50.",
-    )
-    features: Names | None = Field(
-        None, description="The columns to encode; by default every other column."
-    )
-    exclude: Names = Field((), description="Columns to leave out.")
-    keys: Names = Field(
-        (),
-        description="Columns that identify a row or customer, carried through. "
-        "Unless entity is set, it is inferred from them.",
-    )
-    entity: Names = Field(
-        (),
-        description="The column or columns of the customer, carried through. "
-        "Its rows share a fold, and tests count them for what they are worth.",
-    )
-    time: str | None = Field(
-        None,
-        description="The column that says when a row's features were observed, carried through: "
-        "a date, time, month or year.",
-    )
-    carry: Names = Field((), description="Other columns to pass through; they are no features.")
-    weight: str | None = Field(None, description="The name of a column of sampling weights.")
-    frequency: str | None = Field(
-        None, description="The name of a column of row counts, in an aggregated table."
-    )
-    positive: Value | None = Field(
-        None,
-        description="The class that woe, probability and monotonic refer to; by default the last.",
-    )
-
-    def roles(self) -> list[tuple[str, str]]:
-        """Each column that steers a fit or passes through, and is no feature, after its role."""
-        named = {
-            "carried column": self.carry,
-            "key": self.keys,
-            "entity": self.entity,
-            "time": (self.time,),
-            "weight": (self.weight,),
-            "frequency": (self.frequency,),
-            "target": (self.target,),
-        }
-        return [(role, name) for role, names in named.items() for name in names if name]
-
-    @property
-    def unread(self) -> list[str]:
-        """The excluded columns that have no other role."""
-        named = {name_key(name) for _, name in self.roles()}
-        return [name for name in self.exclude if name_key(name) not in named]
-
-    @property
-    def identifying(self) -> tuple[str, ...]:
-        """The columns that pass through for new rows."""
-        names = (*self.keys, *self.entity, self.time, *self.carry)
-        return tuple(dict.fromkeys(name for name in names if name and name != UNNAMED_ENTITY))
-
-    @property
-    def carried(self) -> tuple[str, ...]:
-        """All the columns that pass through, if a table has them."""
-        return tuple(dict.fromkeys(filter(None, (*self.identifying, self.frequency, self.target))))
 
 
 class Spec(Reading, Grouping, Window, Roles):

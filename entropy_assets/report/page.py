@@ -9,8 +9,8 @@ from typing import Any
 import pandas as pd
 import yaml
 
-from entropy_assets.checks import CheckReport, clear_gain_kept, clear_psi
-from entropy_assets.measure import Drift, Stability, rank_map, summarise
+from entropy_assets.checks import CheckReport, clear_gain_kept
+from entropy_assets.measure import Drift, Stability, clear_psi, rank_map, summarise
 from entropy_assets.model import UNSEEN, DriftLimits, EntropyMap, as_yaml, labels_in_full
 from entropy_assets.report.attention import concerns, is_pure, marks_of
 from entropy_assets.report.chart import batch_chart, chart_of

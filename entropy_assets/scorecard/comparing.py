@@ -34,10 +34,7 @@ def _on_holdout(
     timeline, dates = training.timeline, champion.dates
     if not (timeline and timeline.holdout and dates) or timeline.holds_out(dates):
         return None
-    old, new = (
-        [lookup for lookup in card.emap.lookups if lookup.name in card.points.columns]
-        for card in (champion, challenger)
-    )
+    old, new = (card.points.carrying(card.emap.lookups) for card in (champion, challenger))
     batch = Batch(challenger.emap, training.rows, new, training.spec)
     observed, rows_each, _ = observe_batch(batch, [*old, *new], timeline.holdout, Stretches.one())
     rows, tables = len(observed.code), []

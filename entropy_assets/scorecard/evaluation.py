@@ -107,7 +107,7 @@ def evaluate_batch(
     is_mature: bool = True,
 ) -> Evaluation:
     stretches = calendar.stretches if calendar else Stretches.one(is_mature=is_mature)
-    plan = [lookup for lookup in batch.plan if lookup.name in points.columns]
+    plan = points.carrying(batch.plan)
     observed, *rows_each = observe_batch(batch, plan, within, stretches)
     scores = scores_by(points, plan, observed.cells, len(observed.code))
     stretch = observed.cells[-1] if calendar else np.zeros(len(scores), int)

@@ -46,7 +46,7 @@ def features_of(
         return math.sqrt(tuned.evidence_variance) * woe[:, outcomes]
 
     for column, in_map in zip(emap.columns, emap.lookups, strict=True):
-        if sum(group.rows > 0 for group in column.groups) < 2:
+        if column.is_constant:
             continue
         if column.name not in may_leak:
             is_signed = column.name not in free

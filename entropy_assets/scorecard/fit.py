@@ -101,7 +101,7 @@ def _fit(
     # 3. Band the scores, and measure them out of fold and out of time.
     drawn = [feature.in_map for feature in features] + by_fold
     cells = dict(zip((lookup.name for lookup in drawn), some.cells, strict=True))
-    plan = [lookup for lookup in emap.lookups if lookup.name in points.columns]
+    plan = points.carrying(emap.lookups)
     scores = scores_by(points, plan, [cells[lookup.name] for lookup in plan], len(some.code))
     positive = points.outcomes.index(emap.classes.index(training.positive))
     bands = Bands.of(scores[:, positive], some.rows, points.band_step)
@@ -182,7 +182,7 @@ def _without_points(emap: EntropyMap, points: Points, regressed: Collection[str]
     def reason(column: ColumnMap) -> str:
         if column.name in regressed:
             return "Beside the other columns it adds too little, or would have the wrong sign."
-        if sum(group.rows > 0 for group in column.groups) < 2:
+        if column.is_constant:
             return "It has one group, and so no information."
         return "Out of fold, these rows show no signal in it."
 

@@ -79,9 +79,13 @@ class Points(Record):
         """By [outcome, group]. Unseen values come last, with none."""
         return np.pad(np.array(self.columns[name], np.int32), [(0, 0), (0, 1)])
 
+    def carrying(self, lookups: Sequence[Lookup]) -> list[Lookup]:
+        """Those whose columns have points."""
+        return [lookup for lookup in lookups if lookup.name in self.columns]
+
     def plan(self, emap: EntropyMap, lookups: Sequence[Lookup], reasons: int) -> list[Lookup]:
         """The map's `lookups`, with ticks in place of their outputs."""
-        kept, plan = [lookup for lookup in lookups if lookup.name in self.columns], []
+        kept, plan = self.carrying(lookups), []
         for from_the_last, lookup in zip(reversed(range(len(kept))), kept, strict=True):
             table = self.table(lookup.name)
             by_group = dict(zip(self._sums, table, strict=True))

@@ -73,7 +73,7 @@ def test_profile_shows_names_as_text(folder):
         (["absent.csv", "--target", "bad"], "no file at absent.csv"),
         (["loans.csv", "--target", "bda"], "Did you mean 'bad'"),
         (["loans.csv"], "No target"),
-        (["loans.csv", "--target", "income"], "looks continuous"),
+        (["loans.csv", "--target", "age"], "amounts or classes"),
         (["good.csv", "--target", "bad"], "only one class"),
         (["header.csv", "--target", "bad"], "no rows"),
         (["loans.csv", "--target", "bad", "--smothing", "1"], "--smoothing"),
