@@ -145,7 +145,7 @@ class Question:
     kind: Kind | None = None  # as the user gave it, which may decide the type
     ranks: Callable[[int], np.ndarray] | None = None  # given the rows, the ranks wanted, from 0
     room: int = 0  # a column with no more distinct values gives them all
-    is_class: bool = False  # any text may be a class, so none is refused among numbers
+    is_target: bool = False  # any text may be a class, unless its `kind` is continuous
     describes: bool = False  # special codes count as values, and frequencies are wanted too
 
 

@@ -85,6 +85,14 @@ def test_drift_and_stability_show_each_groups_mean(months):
     assert ea.drift(emap, june.drop(columns="loss"), by="group")["new_mean"].isna().all()
 
 
+def test_a_batch_in_another_unit_shows_its_true_means(table, emap):
+    fitted = ea.drift(emap, table, by="group")["new_mean"]
+    in_cents = ea.drift(emap, table.assign(loss=table["loss"] * 1000), by="group")["new_mean"]
+    assert in_cents.tolist() == pytest.approx((1000 * fitted).tolist())
+    assert ea.drift(emap, table.assign(loss=7.5), by="group")["new_mean"].eq(7.5).all()
+    assert ea.drift(emap, table.assign(loss=None), by="group")["new_mean"].isna().all()
+
+
 def test_diff_lists_the_means_that_moved(table, emap):
     changes = ea.diff(emap, ea.fit(table.assign(loss=table["loss"] * 10), **LOSSES))
     means = changes[changes["change"] == "mean"]

@@ -155,8 +155,9 @@ class Columns:
             amounts = self.read_part(replace(slots, type="number"), None).data
         except DataError:  # classes in words; or a batch, whose target encoding does not need
             return None
-        is_fraction = pa.types.is_floating(amounts.type)
-        if kind == "auto" and not are_amounts(len(pc.unique(amounts)), has_fractions=is_fraction):
+        distinct = pc.unique(amounts).drop_null().cast(pa.float64(), safe=False)
+        has_fractions = bool(np.modf(distinct)[0].any())
+        if kind == "auto" and not are_amounts(len(distinct), has_fractions=has_fractions):
             return None
         was_fraction = emap and emap.written.carried.get(name) in ("float", "double")
         return amounts.cast(pa.float64(), safe=False) if was_fraction else amounts

@@ -64,7 +64,8 @@ def _by_neighbours(rows: LocalRows, spec: Spec, features: list[str]) -> pd.DataF
         slots = replace(question.slots, type=column.type)
         return column.mapped(partial(as_floats, slots=slots)), False
 
-    training = prepare(rows, spec, with_folds=False)
+    # It encodes nothing, so the options of that may suit another kind of target.
+    training = prepare(rows, spec.updated(outputs="entropy", positive=None), with_folds=False)
     if training.entities:
         raise OptionError(_NOT_BY_NEIGHBOURS)
     sample, is_discrete = cast(LocalSample, training.sample), not training.strata.continuous

@@ -1,6 +1,6 @@
-"""Lays out a continuous target: bands of equal frequency, and how far a value may lie out."""
+"""Cuts a continuous target into bands of equal frequency."""
 
-import math
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -10,67 +10,37 @@ from entropy_assets.database import tuned
 from entropy_assets.errors import DataError
 from entropy_assets.fitting.intervals import Gaps, gaps_of, marked_ranks
 from entropy_assets.fitting.rounding import roundest
+from entropy_assets.measure import question_about_range, range_of, ranks_of_range
 from entropy_assets.model import Continuous, Slots
 from entropy_assets.spelling import plain, plain_list
 
 
 def question_about_amounts(target: Slots) -> Question:
     def ranks(rows: int) -> np.ndarray:
-        outermost = np.arange(min(rows, tuned.most_huge_rows))
-        marked = marked_ranks(tuned.ranks_surveyed, rows)
-        return np.unique(np.r_[outermost, marked, rows // 2, rows - 1 - outermost])
+        return np.r_[marked_ranks(tuned.ranks_surveyed, rows), ranks_of_range(rows)]
 
-    return Question(target, "continuous", ranks, room=tuned.ranks_surveyed)
+    return replace(question_about_range(target), ranks=ranks, room=tuned.ranks_surveyed)
 
 
 def lay_out_bands(name: str, order: Order, bands: int) -> Continuous:
-    sizes = order.through - order.below
-    if infinite := int(sizes[np.isinf(order.values)].sum()):
-        raise DataError(
-            f"The target {name!r} is infinite in {infinite:,} of its rows, so it has no mean. "
-            "Mend those rows, or leave their target empty."
-        )
+    ranged = range_of(name, order)
     gaps = gaps_of(order, tuned.ranks_surveyed)
     if len(order.values) < 2 or gaps is None:
         raise DataError(
             f"The target {name!r} has only one value, {plain(order.values[0])!r}. "
             "It needs two or more: check the rows chosen."
         )
-    median, reach = _reach(order)
-    if not math.isfinite(2 * reach):
-        raise DataError(f"The target {name!r} is too large to add up. Give it in a larger unit.")
-    values = order.values.astype(float)
-    ordinary = np.flatnonzero((median - reach <= values) & (values <= median + reach))
-    first, last = ordinary[0], ordinary[-1]
-    return Continuous(
-        cuts=tuple(plain_list(_cuts(gaps, bands))),
-        median=median,
-        reach=reach,
-        least=float(values[first]),
-        greatest=float(values[last]),
-        huge_rows=int(order.below[first] + order.rows - order.through[last]),
-    )
-
-
-def _reach(order: Order) -> tuple[float, float]:
-    """The median, and a multiple of its distance from the values just inside a few outermost."""
-    middle = np.searchsorted(order.through, order.rows // 2, "right")
-    # Rows at the median are not counted, or all the amounts among many zeros would be the few.
-    others = order.rows - int(order.through[middle] - order.below[middle])
-    few = min(math.isqrt(others), tuned.most_huge_rows)
-    low, high = map(float, order.at(np.array([few - 1, order.rows - few])))
-    median = float(order.values[middle])
-    return median, tuned.huge_distance * max(median - low, high - median)
+    return ranged.model_copy(update={"cuts": tuple(plain_list(_cuts(gaps, bands)))})
 
 
 def _cuts(gaps: Gaps, bands: int) -> np.ndarray:
     """Heavy ties are set apart, and the stretches between them share the bands that are left."""
     bounds = _bounds_of_ties(gaps, bands)
     cuts = [_roundest_between(gaps, rank, rank) for rank in bounds[1:-1]]
-    play = tuned.band_rounding_share * gaps.rows
     stretches = list(pairwise(bounds))
     for (start, stop), parts in zip(stretches, _parts(gaps, stretches, bands), strict=True):
         inside = gaps.ranks[(start < gaps.ranks) & (gaps.ranks < stop)]
+        play = tuned.band_rounding_share * (stop - start) / parts
         for wanted in np.linspace(start, stop, parts + 1)[1:-1]:
             distances = np.abs(inside - wanted)
             near = inside[distances <= max(play, distances.min())]
@@ -83,7 +53,8 @@ def _bounds_of_ties(gaps: Gaps, bands: int) -> list[int]:
     ranks = np.r_[0, gaps.ranks, gaps.rows]
     sizes = np.diff(ranks)
     heavy = np.flatnonzero(sizes >= max(tuned.heavy_tie_share * gaps.rows / bands, 2))
-    bounds, fewest = {0, gaps.rows}, tuned.least_band_share * gaps.rows
+    bounds = {0, gaps.rows}
+    fewest = max(tuned.least_stretch_share * (gaps.rows - sizes[heavy].sum()), 1)
     for at in heavy[np.argsort(-sizes[heavy], kind="stable")]:
         sides = ranks[at : at + 2].tolist()
         new = {side for side in sides if all(abs(side - own) >= fewest for own in bounds)}
@@ -97,7 +68,8 @@ def _parts(gaps: Gaps, stretches: list[tuple[int, int]], bands: int) -> np.ndarr
     starts, stops = np.array(stretches).T
     sizes, parts = stops - starts, np.ones(len(stretches), int)
     values = np.searchsorted(gaps.ranks, stops) - np.searchsorted(gaps.ranks, starts, "right") + 1
-    most = np.minimum(values, sizes // (tuned.least_band_share * gaps.rows))
+    fewest = min(tuned.small_share * gaps.rows, tuned.rows_in_small_band)
+    most = np.minimum(values, sizes // fewest)
     while parts.sum() < bands and (parts < most).any():
         parts[np.argmax(np.where(parts < most, sizes / parts, 0))] += 1
     return parts

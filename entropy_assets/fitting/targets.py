@@ -49,7 +49,7 @@ def settle_target(sample: Sample, spec: Spec) -> tuple[Spec, Target]:
     slots = spec.slots(spec.target or "")
     if spec.target_kind == "continuous":
         return spec, _banded(sample, spec, slots)
-    (survey,) = sample.survey([Question(slots, is_class=True)])
+    (survey,) = sample.survey([Question(slots, is_target=True)])
     if spec.target_kind == "classes" or not _is_continuous(survey, slots):
         return spec, _of_classes(spec, slots, level_counts(survey, slots, is_target=True))
     spec = spec.for_continuous_target()
@@ -72,13 +72,15 @@ def _is_continuous(survey: Survey, slots: Slots) -> bool:
     if len(survey.values) + survey.frequencies[1].sum() > 2 * MOST_CLASSES:
         return True
     found = level_counts(survey, slots, is_target=True)
-    has_fractions = pc.match_substring_regex(found.levels, r"\d?[.,]\d*[1-9]|e-").true_count > 0
+    is_number = found.type == "number"  # as text, a few such as 2.1 and 2.2 are grades
+    has_fractions = is_number and bool(np.modf(found.levels.cast(pa.float64()))[0].any())
     if are_amounts(found.distinct, has_fractions=has_fractions):
         return True
     if found.distinct > tuned.most_unquestioned_classes:
+        what = "whole numbers" if is_number else "values, most of them numbers"
         raise OptionError(
-            f"The target {slots.column!r} has {found.distinct} distinct whole numbers, which may "
-            "be amounts or classes. Set target_kind to continuous or to classes."
+            f"The target {slots.column!r} has {found.distinct} distinct {what}, which may be "
+            "amounts or classes. Set target_kind to continuous or to classes."
         )
     return False
 
@@ -97,8 +99,11 @@ def _banded(sample: Sample, spec: Spec, slots: Slots) -> Target:
         held = "dates" if survey.type == "datetime" else "no numbers"
         raise DataError(f"The target {slots.column!r} holds {held}, so it cannot be continuous.")
     continuous = lay_out_bands(slots.column, survey.order, spec.target_bands)
-    if continuous.huge_rows:
-        log.warning("%s", continuous.on_huge_values)
+    if "-" in survey.markers:
+        log.warning(
+            "In the target %r, '-' is taken as missing. If it is an accounting 0, write 0.",
+            slots.column,
+        )
     cuts = continuous.cuts
     bands = tuple(interval_label(cuts, number, "number") for number in range(1, len(cuts) + 2))
     return Target(continuous.slots(slots), bands, bands[-1], survey.order.rows, None, continuous)

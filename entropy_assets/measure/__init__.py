@@ -1,5 +1,6 @@
 """What a finished map tells: information, ranking, intervals, drift, stability, differences."""
 
+from entropy_assets.measure.amounts import question_about_range, range_of, ranks_of_range
 from entropy_assets.measure.diff import diff_by_column, diff_maps
 from entropy_assets.measure.drift import (
     Drift,

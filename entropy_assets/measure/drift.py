@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from entropy_assets import progress
 from entropy_assets.contract import Question, Rows, Sample, Strata, Tally, View
 from entropy_assets.database import lists, statistics_session, tuned
+from entropy_assets.measure.amounts import question_about_range, range_of
 from entropy_assets.model import (
     MISSING,
     UNSEEN,
@@ -100,7 +101,7 @@ def compare(
     """Every field of sql/measure/drift.sql and drift_by_column.sql, for each period with rows."""
     rows.table.require(emap.sources)
     rows.table.require_rows()
-    sample = rows.sample(strata_of_batch(emap, rows, reading, within))
+    sample = rows.sample(strata := strata_of_batch(emap, rows, reading, within))
     views = [_views(lookup, coarse=bool(stretches.view)) for lookup in plan]
     tallies = sample.tally([[*filter(None, [stretches.view]), *own] for own, _ in views])
     counted = zip(
@@ -137,8 +138,8 @@ def compare(
         "rows": [column.missing_rows for column in emap.columns],
     }
     of_target: dict[str, float] = {"positive": emap.classes.index(emap.positive) + 1}
-    if emap.continuous:
-        of_target = emap.continuous.for_sql() | {"ticks": sample.class_weights.ticks}
+    if continuous := strata.continuous or emap.continuous:
+        of_target = continuous.for_sql() | {"ticks": sample.class_weights.ticks}
     with statistics_session(
         classes=len(emap.classes), continuous=bool(emap.continuous)
     ) as database:
@@ -165,13 +166,21 @@ def compare(
 
 def strata_of_batch(emap: EntropyMap, rows: Rows, reading: Reading, within: View | None) -> Strata:
     """Every row counts, and those with none of the map's classes under one more."""
-    spec, target, name = emap.spec, None, emap.spec.target or ""
-    continuous = emap.continuous if name in rows.table else None
-    if continuous:
+    spec, name = emap.spec, emap.spec.target or ""
+    weight, frequency = (
+        replace(reading.slots(own), type="number") if own and own in rows.table else None
+        for own in (spec.weight, spec.frequency)
+    )
+    target, continuous = None, None
+    if name in rows.table and (continuous := emap.continuous):
         target = continuous.slots(reading.slots(name))
+        counted = rows.sample(Strata(frequency=frequency, within=within))
+        # The bands are the fit's. The range is the batch's own, whose amounts may all have grown.
+        if order := next(iter(counted.survey([question_about_range(target)]))).order:
+            continuous = range_of(name, order).model_copy(update={"cuts": continuous.cuts})
     elif name in rows.table:
         (found,) = rows.sample(Strata(within=within)).survey(
-            [Question(reading.slots(name), is_class=True)]
+            [Question(reading.slots(name), is_target=True)]
         )
         target = replace(reading.slots(name), type=found.type, levels=pa.array(emap.classes, TEXT))
         if strangers := found.counts[target.of_values(found.values, found.type) == UNSEEN].sum():
@@ -180,10 +189,6 @@ def strata_of_batch(emap: EntropyMap, rows: Rows, reading: Reading, within: View
                 strangers,
                 name,
             )
-    weight, frequency = (
-        replace(reading.slots(name), type="number") if name and name in rows.table else None
-        for name in (spec.weight, spec.frequency)
-    )
     return Strata(
         target, weight, None, frequency, within, has_spare_class=True, continuous=continuous
     )

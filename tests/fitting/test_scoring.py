@@ -118,6 +118,16 @@ def test_weights_that_undo_undersampling_leave_a_test_as_strong_as_it_was():
     assert weighted.columns[0].evidence.p_value == pytest.approx(plain, rel=0.05)
 
 
+@pytest.mark.parametrize("kept", [0.15, 0.5])
+def test_nor_do_they_make_noise_significant(kept):
+    random = np.random.default_rng(0)
+    numbers = pd.DataFrame(random.normal(size=(3000, 60))).add_prefix("x")
+    levels = pd.DataFrame(random.integers(300, size=(3000, 60))).map("z{}".format).add_prefix("z")
+    y = (random.random(3000) > kept).astype(int)
+    emap = ea.fit(numbers.join(levels).assign(y=y, w=np.where(y, 1, 50)), target="y", weight="w")
+    assert sum(len(column.groups) > 1 for column in emap.columns) <= 12  # 6 are expected
+
+
 def test_uneven_weights_do_not_make_noise_significant():
     random = np.random.default_rng(0)
     table = pd.DataFrame(random.normal(size=(2000, 100))).add_prefix("x")

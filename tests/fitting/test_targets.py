@@ -30,6 +30,7 @@ def loss_rates(zeros, ones, rows=5000):
         (np.arange(20), "classes"),
         (np.arange(10) / 4, "classes"),
         ([f"{n:02}" for n in range(1, 53)], "classes"),
+        ([f"{a}.{b}" for a in "123" for b in "1234"], "classes"),
         (np.arange(11) / 4, "continuous"),
         (np.arange(257), "continuous"),
         ([f"{n / 8}" for n in range(300)], "continuous"),
@@ -89,6 +90,39 @@ def test_rare_amounts_among_zeros_are_neither_huge_nor_lost():
     assert emap.whole.mean == pytest.approx(y.mean())
 
 
+def test_rare_losses_are_still_parted_by_their_size():
+    random = np.random.default_rng(0)
+    x = np.arange(100_000) % 7
+    y = (random.random(len(x)) < 0.005) * random.lognormal(7, 0.5, len(x)) * np.where(x < 3, 10, 1)
+    emap = ea.fit(of(y), target="y")
+    assert len(emap.classes) == 5
+    assert 2 in emap.column("x").cuts
+
+
+@pytest.mark.parametrize(("amounts", "bands"), [(59, 2), (60, 3)])
+def test_such_a_band_has_thirty_rows(amounts, bands):
+    assert len(ea.fit(of(np.r_[np.zeros(9000), 1 : amounts + 1]), **CONTINUOUS).classes) == bands
+
+
+@pytest.mark.parametrize(
+    ("rows", "large", "huge"), [(1000, 10, 10), (1000, 11, 0), (5001, 25, 25), (5001, 26, 0)]
+)
+def test_more_than_a_few_large_values_are_a_real_tail(rows, large, huge):
+    y = np.r_[np.linspace(0, 0.03, rows - large), np.ones(large)]
+    assert ea.fit(of(y), target="y").continuous.huge_rows == huge
+
+
+@pytest.mark.parametrize("classes", [np.arange(15.0), [*np.arange(1, 11) / 2, np.nan]])
+def test_classes_with_decimals_come_back_from_a_file_as_written(classes, tmp_path):
+    cycling(classes).to_csv(path := tmp_path / "t.csv", index=False, float_format="%.2f")
+    assert ea.fit_encode(path, target="y")[1]["y"][0] == f"{classes[0]:.2f}"
+
+
+def test_a_dash_that_may_be_an_accounting_zero_is_named(tmp_path, caplog):
+    ea.fit(saved(cycling([*map(str, np.arange(1, 300) / 4), "-"]), tmp_path), target="y")
+    assert "'-' is taken as missing" in caplog.text
+
+
 @pytest.mark.parametrize(("factor", "huge"), [(19, 0), (21, 1)])
 def test_a_value_is_huge_from_twenty_times_the_others_distance(factor, huge):
     y = np.r_[np.resize([-1.0, 0, 1], 999), factor]
@@ -115,8 +149,8 @@ def test_a_target_that_has_no_mean_is_refused_with_the_cause(y, cause):
 @pytest.mark.parametrize(
     ("values", "cause"),
     [
-        ([*np.arange(400) / 3, "unknown"], "rows hold 'unknown'"),
-        ([*np.arange(15) / 4, "unknown"], "rows hold 'unknown'"),
+        ([*np.arange(400) / 3, "unknown"], "rows hold 'unknown'. Correct such values"),
+        ([*np.arange(25) / 4, "unknown"], "26 distinct values, most of them numbers"),
         ([*np.arange(400) / 3, "inf"], "infinite"),
         ([*range(101), "unknown"], "target_kind"),
     ],

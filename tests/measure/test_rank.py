@@ -75,7 +75,8 @@ def test_neighbours_rank_against_a_continuous_target(loans):
     table = loans.assign(
         limit=loans["age"] ** 2 + 100 * np.random.default_rng(0).normal(size=len(loans))
     )
-    assert ea.rank(table, target="limit", estimator="neighbours")["column"][0] == "age"
+    ranking = ea.rank(table, ea.Spec(outputs="woe"), target="limit", estimator="neighbours")
+    assert ranking["column"][0] == "age"
     assert ea.rank(table, target="limit")["column"][0] == "age"
 
 

@@ -25,7 +25,7 @@ def survey_column(
     columns: Columns, counted: np.ndarray | None, frequency: np.ndarray | None, question: Question
 ) -> Survey:
     """`counted` and `frequency` have an entry for each row of the table."""
-    column = columns.infer(question.slots, question.kind, is_label=question.is_class)
+    column = columns.infer(question.slots, question.kind, is_label=question.is_target)
     slots = replace(question.slots, type=column.type)
     if question.ranks is None or not slots.is_numeric:
         found = _levels(column, counted, frequency)
@@ -38,13 +38,15 @@ def survey_column(
     if not len(ordered):
         return Survey(column.type)
     found = Survey(column.type, _order(ordered, reach, question.ranks, question.room))
+    if question.describes or question.is_target:
+        found = replace(found, markers=tuple(columns.markers_in(slots)))
     if question.describes:
         frequencies = (
             run_lengths(ordered)
             if reach is None
             else np.array(np.unique(np.diff(reach), return_counts=True))
         )
-        return replace(found, frequencies=frequencies, markers=tuple(columns.markers_in(slots)))
+        return replace(found, frequencies=frequencies)
     return found
 
 

@@ -123,7 +123,7 @@ def _holds_numbers(question: Question, survey: Survey) -> bool:
     cells = pa.DictionaryArray.from_arrays(np.arange(len(repeats)).repeat(repeats), survey.values)
     reading = Reading(missing_values=question.slots.missing_values)
     columns = Columns(ArrowTable(pa.table({name: cells})), reading)
-    found = columns.infer(question.slots, question.kind).type
+    found = columns.infer(question.slots, question.kind, is_label=question.is_target).type
     if found == "text":
         return False
     slots = replace(question.slots, type=found)

@@ -51,6 +51,10 @@ select
     classes,
     scale,
     times(mass, scale) as totals,
+{% if weighted %}
+    -- What takes each class's counts to its own effective rows, by Kish's formula.
+    list_transform(mass, lambda n, c: if(n > 0, n / squares[c] / $heaviest / scale, 0)) as unweighing,
+{% endif %}
     list_sum(mass) * scale as total,
     -- A fold's sample meets the limits on groups in proportion, so that its groups are like the map's.
     list_sum(mass) / max(list_sum(mass)) over () as share_of_all,

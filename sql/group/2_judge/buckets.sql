@@ -3,6 +3,27 @@
 -- coarse parts, and as two tails and a middle; and missing against present.
 {% from "parts.sql" import sum_counts %}
 
+{# Weights that undo undersampling put the label into a bucket's size, and make a few rows look like
+   many. No class's scale bears on independence, so each is taken back to the rows that it is worth. #}
+{% macro unweighed(counted) -%}
+{% if weighted -%}
+(
+    select * exclude (even) replace (even as counts, list_sum(even) as size)
+    from (
+        select *, summable(list_transform(counts, lambda n, c: n * unweighing[c])) as even
+        from {{ counted }}
+        join (select sample, unweighing from samples) using (sample)
+    )
+)
+{%- else -%}
+{{ counted }}
+{%- endif %}
+{%- endmacro %}
+
+{% set first_trial -%}
+(from atoms join (select unit, col, sample, ordered from units where trial = 1) using (unit))
+{%- endset %}
+
 create table buckets as
 with lined_up as (
     select
@@ -10,8 +31,7 @@ with lined_up as (
         count(*) over whole as atoms,
         sum(size) over whole as total,
         sum(size) over (partition by unit order by atom) - size / 2 as middle
-    from atoms
-    join (select unit, col, sample, ordered from units where trial = 1) using (unit)
+    from {{ unweighed(first_trial) }}
     where size > 0
     window whole as (partition by unit)
 ),
@@ -47,7 +67,7 @@ viewed as (
     union all
 
     select col, sample, 'missing' as view, 0 as bucket, null as atom, 1 as repeats, counts, size
-    from slot_counts
+    from {{ unweighed("slot_counts") }}
     where slot = 0 and size > 0
 )
 
