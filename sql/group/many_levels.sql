@@ -11,20 +11,31 @@
 {%- endfor %}]
 {%- endmacro %}
 
+-- As in buckets.sql, each class counts for the rows that it is worth.
+with unweighed as (
+{% if weighted %}
+    select col, level, replicate, list_transform(mass, lambda n, c: n * unweighing[c]) as mass
+    from levels
+    cross join (select unweighing from samples where sample = 0)
+{% else %}
+    from levels
+{% endif %}
+),
+
 -- A cell far larger than its peers is one entity, such as a house account, and is cut down to size.
-with bounded as materialized (
+bounded as materialized (
     select col, level, replicate, times(mass, size / whole_size) as mass, size
     from (
         select *, least(whole_size, {{ tuned.most_cell_ratio }} * greatest(large, usual)) as size
-        from (select * replace (mass::double[] as mass), list_sum(mass)::double as whole_size from levels)
+        from (select * replace (mass::double[] as mass), list_sum(mass)::double as whole_size from unweighed)
         join (
             select col, quantile_disc(list_sum(mass), {{ tuned.large_cell_quantile }}) as large
-            from levels
+            from unweighed
             group by col
         ) using (col)
         join (
             select col, level, if(2 * count(*) > {{ tuned.replicates }}, median(list_sum(mass)), 0) as usual
-            from levels
+            from unweighed
             group by all
         ) using (col, level)
     )

@@ -9,7 +9,7 @@ from scipy import stats
 
 import entropy_assets as ea
 from tests import reference
-from tests.examples import TEXTBOOK, from_counts, motogp
+from tests.examples import TEXTBOOK, from_counts, motogp, panel
 
 
 def test_the_worked_example_comes_out_exactly():
@@ -126,6 +126,14 @@ def test_nor_do_they_make_noise_significant(kept):
     y = (random.random(3000) > kept).astype(int)
     emap = ea.fit(numbers.join(levels).assign(y=y, w=np.where(y, 1, 50)), target="y", weight="w")
     assert sum(len(column.groups) > 1 for column in emap.columns) <= 12  # 6 are expected
+
+
+def test_nor_among_the_many_levels_of_entities():
+    table, random = panel(customers=800), np.random.default_rng(0)
+    levels = pd.DataFrame(random.integers(200, size=(800, 40))).map("z{}".format).add_prefix("z")
+    table = table.join(levels, on="customer_id").assign(w=np.where(table["y"], 1, 50))
+    emap = ea.fit(table, target="y", weight="w", entity="customer_id", features=list(levels))
+    assert sum(len(column.groups) > 1 for column in emap.columns) <= 5  # 2 are expected
 
 
 def test_uneven_weights_do_not_make_noise_significant():
