@@ -124,6 +124,14 @@ def test_the_gate_holds_a_doubled_mean_that_is_small_beside_its_deviation(table)
     assert [check_gate(old, own).success for own in new] == [True, False]
 
 
+def test_and_a_mean_of_either_sign_that_moves_by_half_its_deviation(table):
+    signed = table["loss"] - table["loss"].mean()
+    old, *new = (
+        ea.fit(table.assign(loss=signed + n * signed.std()), **LOSSES) for n in (0, 0.45, 0.55)
+    )
+    assert [check_gate(old, own).success for own in new] == [True, False]
+
+
 @pytest.mark.parametrize("field", ["mean", "observed_mean"])
 def test_a_wrong_mean_fails_the_check_and_an_edited_one_is_refused(emap, field, tmp_path):
     column, *others = emap.columns

@@ -152,12 +152,12 @@ class Columns:
         if kind == "classes" or (emap and not emap.continuous):
             return None
         try:
+            if kind == "auto" and self.infer(slots, is_label=True).type != "number":
+                return None
             amounts = self.read_part(replace(slots, type="number"), None).data
-        except DataError:  # classes in words; or a batch, whose target encoding does not need
+        except DataError:  # as in a batch, whose target encoding does not need
             return None
-        distinct = pc.unique(amounts).drop_null().cast(pa.float64(), safe=False)
-        has_fractions = bool(np.modf(distinct)[0].any())
-        if kind == "auto" and not are_amounts(len(distinct), has_fractions=has_fractions):
+        if kind == "auto" and not are_amounts(pc.unique(amounts).drop_null()):
             return None
         was_fraction = emap and emap.written.carried.get(name) in ("float", "double")
         return amounts.cast(pa.float64(), safe=False) if was_fraction else amounts

@@ -73,8 +73,7 @@ def _is_continuous(survey: Survey, slots: Slots) -> bool:
         return True
     found = level_counts(survey, slots, is_target=True)
     is_number = found.type == "number"  # as text, a few such as 2.1 and 2.2 are grades
-    has_fractions = is_number and bool(np.modf(found.levels.cast(pa.float64()))[0].any())
-    if are_amounts(found.distinct, has_fractions=has_fractions):
+    if found.distinct > MOST_CLASSES or (is_number and are_amounts(found.levels)):
         return True
     if found.distinct > tuned.most_unquestioned_classes:
         what = "whole numbers" if is_number else "values, most of them numbers"

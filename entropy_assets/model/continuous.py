@@ -3,6 +3,9 @@
 import math
 from dataclasses import replace
 
+import numpy as np
+import pyarrow as pa
+
 from entropy_assets.database import tuned
 from entropy_assets.model.groups import Record
 from entropy_assets.model.slots import Slots
@@ -11,9 +14,10 @@ from entropy_assets.spelling import Number
 MOST_CLASSES = 256
 
 
-def are_amounts(distinct: int, *, has_fractions: bool) -> bool:
-    """Whether so many distinct numbers are surely no classes."""
-    return distinct > (tuned.most_fractional_classes if has_fractions else MOST_CLASSES)
+def are_amounts(distinct: pa.Array) -> bool:
+    """Whether these numbers are too many to be classes."""
+    has_fractions = np.modf(distinct.cast(pa.float64(), safe=False))[0].any()
+    return len(distinct) > (tuned.most_fractional_classes if has_fractions else MOST_CLASSES)
 
 
 class Continuous(Record):

@@ -18,7 +18,7 @@ from entropy_assets.database.sessions import render
 from entropy_assets.database.templates import tuned
 from entropy_assets.demo import synthetic_loans
 from tests import reference
-from tests.examples import draw, draw_classes, from_counts
+from tests.examples import draw, draw_classes, from_counts, losses
 
 GOLDEN = Path(__file__).with_name("golden_fits.json")
 
@@ -135,6 +135,8 @@ def golden_tables():
         "small": small,
         "three classes": three,
         "edges": edges(),
+        "amounts": losses(1500).drop(columns="id").rename(columns={"loss": "bad"}),
+        "waves": pd.DataFrame({"x": z[6], "bad": 0.4 * np.sin(3 * z[6]) + z[6] / 3 + z[7]}),
         "one missing row": lone.rename(columns={"y": "bad"}),
     }
 
@@ -189,6 +191,9 @@ CHANGED = {
     "step_penalty": 0.2,
     "narrow_share": 0.01,
     "turn_penalty": 1,
+    "turn_penalty_of_bands": 4,
+    "smoothing_events_of_bands": 1,
+    "band_rounding_share": 0,
     "spike_share": 0.05,
     "spike_entropy_share": 0.03,
     "smoothing_events": 1,

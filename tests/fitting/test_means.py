@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import entropy_assets as ea
-from tests.examples import LOSSES, groups_by_column, losses, panel
+from tests.examples import LOSSES, groups_by_column, losses, panel, partition
 
 EVERY_OUTPUT = ["entropy", "mean", "group"]
 
@@ -132,6 +132,14 @@ def test_cuts_part_amounts_that_share_the_top_band():
     x = np.random.default_rng(0).uniform(size=5000)
     emap = ea.fit(pd.DataFrame({"x": x, "y": np.exp(12 * x)}), target="y")
     assert sum(cut > 0.82 for cut in emap.column("x").cuts) >= 2
+
+
+def test_levels_with_like_bands_and_unlike_means_stay_apart():
+    random = np.random.default_rng(0)
+    x, y = random.choice(list("abcde"), 6000), random.lognormal(size=6000)
+    y *= np.where(x == "e", 0.3, np.where((x < "c") & (y > 2.6), 5, 1))
+    emap = ea.fit(pd.DataFrame({"x": x, "y": y}), target="y")
+    assert partition(emap) == {frozenset("ab"), frozenset("cd"), frozenset("e")}
 
 
 @pytest.mark.parametrize("missing", ["auto", "merge"])

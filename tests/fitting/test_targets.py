@@ -83,6 +83,12 @@ def test_no_band_is_made_for_a_few_values_beyond_a_tie():
     assert ea.fit(table, target="y").counts[-1] == 750
 
 
+def test_a_longer_stretch_beyond_a_tie_has_one():
+    table = loss_rates(1500, 750)
+    table.loc[table.index[table["y"] == 1][:150], "y"] = 1.2  # over 5% of the 2,900 untied rows
+    assert ea.fit(table, target="y").counts[-2:] == (600, 150)
+
+
 def test_rare_amounts_among_zeros_are_neither_huge_nor_lost():
     y = np.r_[np.zeros(4985), np.arange(1, 16) * 1000.0]
     emap = ea.fit(of(y), **CONTINUOUS)
@@ -110,6 +116,12 @@ def test_such_a_band_has_thirty_rows(amounts, bands):
 def test_more_than_a_few_large_values_are_a_real_tail(rows, large, huge):
     y = np.r_[np.linspace(0, 0.03, rows - large), np.ones(large)]
     assert ea.fit(of(y), target="y").continuous.huge_rows == huge
+
+
+@pytest.mark.parametrize(("large", "huge"), [(1000, 1000), (1001, 0)])
+def test_nor_are_over_a_thousand_ever_a_few(large, huge):
+    y = np.r_[np.linspace(0, 0.03, 1_100_000), np.ones(large)]
+    assert ea.fit(of(y), **CONTINUOUS).continuous.huge_rows == huge
 
 
 @pytest.mark.parametrize("classes", [np.arange(15.0), [*np.arange(1, 11) / 2, np.nan]])

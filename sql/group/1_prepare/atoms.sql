@@ -7,7 +7,7 @@ create table atoms as
 with observed as (
     select
         unit, method, min_size, small_size, max_groups, slot, repeats, counts, size,
-        {{ "sums[1] as amount," if continuous }}
+        {{ "sums," if continuous }}
         coalesce(
             {{ "pinned.atom," if pins }}
             if(slot = others_slot or rows < rare_rows, 0, slot)
@@ -49,7 +49,7 @@ select
     list(slot) as slots,
     if(atom = 0, 1, any_value(repeats)) as repeats,
     {{ sum_counts("counts", classes, times="pooled") }} as counts,
-    {{ "sum(amount) as amount," if continuous }}
+    {{ sum_counts("sums", 2) ~ " as sums," if continuous }}
     sum(size * pooled) as size
 from (select *, if(atom = 0, repeats, 1) as pooled from placed)
 group by unit, atom

@@ -12,11 +12,27 @@ with pairs as (
         a.counts as a_counts,
         a.size as a_size,
         b.counts as b_counts,
-        b.size as b_size
+        b.size as b_size,
+{% if continuous %}
+        moments,
+        times(a.sums, tick * scale / a.size) as a_moments,
+        times(b.sums, tick * scale / b.size) as b_moments
+{% endif %}
     from rounds as a
     join units using (unit)
     join rounds as b using (unit)
     where a.id < b.id and b.id = coalesce(a.neighbour, b.id)
+),
+
+tested as (
+{% if continuous %}
+    -- Like bands may hold unlike amounts, so the means are compared too.
+    select * replace (simes([p_value, chi_square_tail((a_moments[1] - b_moments[1]) ^ 2 / (
+        mean_error(deviation_of(a_moments), a_size, deviation_of(moments)) ^ 2
+        + mean_error(deviation_of(b_moments), b_size, deviation_of(moments)) ^ 2
+    ), 1)]) as p_value)
+{% endif %}
+    from ({{ compared("pairs") }})
 ),
 
 judged as (
@@ -33,7 +49,7 @@ judged as (
         when not {{ may_part("plus(a_counts, b_counts)", false) }} then {{ too_small }}
         when groups > max_groups then {{ too_many }}
     end as need
-    from ({{ compared("pairs") }})
+    from tested
 ),
 
 -- The least pair is preferred. Ties break on xor, which pairs 2 with 3 and 4 with 5, so that equal

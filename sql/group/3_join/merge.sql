@@ -14,6 +14,7 @@ with recursive rounds as (
         [atom] as atoms,
         counts,
         size,
+        {{ "sums," if continuous }}
         null::struct(a integer[], b integer[], statistic double, p_value double, reason varchar) as merged
     from atoms
     join (from units join signal using (col, sample) where method = 'merge' and split) using (unit)
@@ -39,6 +40,7 @@ with recursive rounds as (
             list_concat(own.atoms, other.atoms) as atoms,
             if(other.id is null, own.counts, plus(own.counts, other.counts)) as counts,
             own.size + coalesce(other.size, 0) as size,
+            {{ "plus(own.sums, coalesce(other.sums, [0, 0])) as sums," if continuous }}
             if(other.id is null, null, {
                 a: own.atoms,
                 b: other.atoms,

@@ -7,7 +7,8 @@
 insert into rungs
 with chosen as (
     select
-        unit, method, prior, rarest, atom, repeats, size, trust, {{ amount }}
+        unit, method, prior, rarest, atom, repeats, size, trust,
+        {{ "sums[1] as amount," if continuous }}
         atoms.counts as counted,
         if(added is null, counted, times(plus(counted, added), trust)) as counts
     from (

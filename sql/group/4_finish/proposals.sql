@@ -27,7 +27,7 @@ gathered as (
         flatten(list(slots)) as slots,
         round(exact_sum(list_sum(added) * repeats)) as anchored,
         {{ sum_counts("counts", classes, times="repeats") }} as counts,
-        {{ "sum(amount) as amount," if continuous }}
+        {{ "sum(sums[1]) as amount," if continuous }}
         sum(size * repeats) as size
     from atoms
     join units using (unit)
