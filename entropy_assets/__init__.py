@@ -1,4 +1,4 @@
-"""Group each column of a table against a class target, and encode it by its entropy."""
+"""Group each column of a table against a target, and encode it by its entropy."""
 
 from entropy_assets.api import (
     check,

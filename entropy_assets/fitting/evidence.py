@@ -22,7 +22,7 @@ from entropy_assets.model import (
 from entropy_assets.progress import log
 from entropy_assets.spelling import periods, plain, spelled, value_label
 
-_LEAK = "It nearly determines the target, so it may restate it. Exclude it if it is a leak."
+_LEAK = "It nearly tells the outcome, so it may restate the target. Exclude it if it is a leak."
 _TIMES = (
     "It holds dates, so all later rows will get one value. If it says when a row was observed, "
     "name it as time; else make it an age."
