@@ -10,7 +10,7 @@ import pyarrow as pa
 from entropy_assets.checks.expectations import Bound, validate
 from entropy_assets.checks.report import MAP_CHECKS, CheckReport
 from entropy_assets.database import statistics_session
-from entropy_assets.model import ColumnMap, Continuous, EntropyMap, means_of
+from entropy_assets.model import ColumnMap, Continuous, EntropyMap, Group, means_of
 
 # A uniform mix can exceed log k in its last bit.
 ROUNDING = 1e-12
@@ -98,10 +98,12 @@ def check_map(emap: EntropyMap) -> CheckReport:
     return validate("map", MAP_CHECKS, (_audit_groups(emap), groups), (by_column, columns), *means)
 
 
+def _named_groups(emap: EntropyMap) -> list[tuple[str, Group]]:
+    return [(own.name, group) for own in emap.columns for group in (*own.groups, own.unseen)]
+
+
 def _audit_means(emap: EntropyMap, continuous: Continuous) -> pd.DataFrame:
-    named = [
-        (column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)
-    ]
+    named = _named_groups(emap)
     stated = {
         "column": [name for name, _ in named],
         "label": [group.label for _, group in named],
@@ -116,9 +118,7 @@ def _audit_means(emap: EntropyMap, continuous: Continuous) -> pd.DataFrame:
 
 
 def _audit_groups(emap: EntropyMap) -> pd.DataFrame:
-    named = [
-        (column.name, group) for column in emap.columns for group in (*column.groups, column.unseen)
-    ]
+    named = _named_groups(emap)
     if not named:
         return pd.DataFrame()
     audit = pd.DataFrame(

@@ -131,7 +131,7 @@ def compare(
     }
     entities = {
         "rows_each": rows_of_an_entity(emap, rows, sample, stretches),
-        "fitted_each": emap.entities.rows_each if emap.entities else 1.0,
+        "fitted_each": emap.rows_each,
     }
     known_missing = {
         "col": range(len(emap.columns)),

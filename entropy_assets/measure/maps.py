@@ -54,12 +54,11 @@ def rank_map(
 def class_shifts(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     """A row of sql/measure/class_shift.sql for each class of either map."""
     before, after = (dict(zip(emap.classes, emap.counts, strict=True)) for emap in (old, new))
-    old_each, new_each = map(_rows_each, (old, new))
     names = list(before | after)
     mixes = {
         "position": range(len(names)),
-        "old": [before.get(name, 0) / old_each for name in names],
-        "new": [after.get(name, 0) / new_each for name in names],
+        "old": [before.get(name, 0) / old.rows_each for name in names],
+        "new": [after.get(name, 0) / new.rows_each for name in names],
     }
     with statistics_session() as database:
         database.register(mixes=pa.table(mixes))
@@ -73,14 +72,10 @@ def mean_shift(old: EntropyMap, new: EntropyMap) -> pd.DataFrame:
     }
     for name, emap in {"old": old, "new": new}.items():
         means[name], means[f"{name}_deviation"] = emap.whole.mean, emap.whole.deviation
-        means[f"{name}_rows"] = sum(emap.counts) / _rows_each(emap)
+        means[f"{name}_rows"] = sum(emap.counts) / emap.rows_each
     with statistics_session() as database:
         database.register(means=pa.Table.from_pylist([means]))
         return database.query("measure/mean_shift").to_pandas().assign(**means)
-
-
-def _rows_each(emap: EntropyMap) -> float:
-    return emap.entities.rows_each if emap.entities else 1
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ class Continuous(Record):
     """Band n is the n-th interval between `cuts`.
 
     A value over `reach` away from the `median` is huge. In every mean it counts as the `least` or
-    the `greatest` of the training values that are not.
+    the `greatest` of the values that are not.
     """
 
     cuts: tuple[Number, ...]

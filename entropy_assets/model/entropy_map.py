@@ -162,6 +162,11 @@ class EntropyMap(Record):
         return f"The positive class is {self.aim}: a weight of evidence above 0 means more of it."
 
     @property
+    def rows_each(self) -> float:
+        """Of an entity at fit; 1 where every row is its own."""
+        return self.entities.rows_each if self.entities else 1.0
+
+    @property
     def training_table_rows(self) -> int:
         return self.table_rows or self.rows + self.unlabelled_rows
 

@@ -105,8 +105,7 @@ def _fit(
     scores = scores_by(points, plan, [cells[lookup.name] for lookup in plan], len(some.code))
     positive = points.outcomes.index(emap.classes.index(training.positive))
     bands = Bands.of(scores[:, positive], some.rows, points.band_step)
-    rows_each = fitted.emap.entities.rows_each if fitted.emap.entities else 1
-    unseen = Scored(some, scores_of(best.log_odds, scaling), rows_each)
+    unseen = Scored(some, scores_of(best.log_odds, scaling), fitted.emap.rows_each)
     own_bands = Bands.at(bands.edges, unseen.scores[:, positive], some.rows)
     out_of_time = None
     if holdout := training.timeline and training.timeline.holdout:
